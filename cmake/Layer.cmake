@@ -1,0 +1,33 @@
+# An empty library whose only product is a precompiled header for other targets to reuse.
+function(ebb_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/${name}.cc)
+  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h ${ARGN})
+endfunction()
+
+ebb_precompile(ebb_precompiled)
+if(EBB_TESTS)
+  ebb_precompile(ebb_precompiled_tests <gtest/gtest.h> <gmock/gmock.h>)
+endif()
+
+# Makes the current folder the library ebb_NAME, linked with the other arguments. Its *_test.cc
+# files, and their helpers test_*.cc, become the program NAME_test.
+function(ebb_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  set(tests ${sources})
+  set(test_pattern "(_test|/test_[^/]*)\\.cc$")
+  list(FILTER tests INCLUDE REGEX ${test_pattern})
+  list(FILTER sources EXCLUDE REGEX "${test_pattern}|/main\\.cc$")
+
+  add_library(ebb_${name} STATIC ${sources})
+  target_include_directories(ebb_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(ebb_${name} PUBLIC ${ARGN})
+  target_precompile_headers(ebb_${name} REUSE_FROM ebb_precompiled)
+
+  if(EBB_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_link_libraries(${name}_test PRIVATE ebb_${name} GTest::gmock_main)
+    target_precompile_headers(${name}_test REUSE_FROM ebb_precompiled_tests)
+    add_test(NAME ${name} COMMAND ${name}_test)
+  endif()
+endfunction()

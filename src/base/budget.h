@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/clock.h"
+
+namespace ebb {
+
+// The time that one slice of upkeep may take. Work that grows with the data spends from a Budget,
+// stops when it is gone, and resumes in a later slice.
+class Budget {
+ public:
+  Budget(const Clock& clock, Nanos allowance)
+      : clock_(&clock), end_(clock.Stopwatch() + allowance) {}
+  static Budget Unlimited() { return {}; }
+
+  // Records work done, a step being about one cache miss, and says whether there is time for more.
+  bool Spend(int64_t steps = 1) {
+    steps_until_check_ -= steps;
+    if (steps_until_check_ <= 0 && clock_ != nullptr && !exhausted_) {
+      steps_until_check_ = kStepsPerCheck;
+      exhausted_ = clock_->Stopwatch() >= end_;
+    }
+    return !exhausted_;
+  }
+
+  bool exhausted() const { return exhausted_; }
+
+ private:
+  static constexpr int64_t kStepsPerCheck = 64;
+
+  Budget() = default;
+
+  const Clock* clock_ = nullptr;
+  Nanos end_{};
+  int64_t steps_until_check_ = kStepsPerCheck;
+  bool exhausted_ = false;
+};
+
+}  // namespace ebb

@@ -1,0 +1,22 @@
+#include "base/result.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace ebb {
+
+std::string Error::Message() const {
+  std::string message = text;
+  if (const size_t hole = message.find("{}"); hole != std::string::npos) {
+    message.replace(hole, 2, word);
+  }
+  return message;
+}
+
+tl::unexpected<std::string> SystemProblem(std::string_view action) {
+  return Problem(fmt::format("{}: {}", action, std::generic_category().message(errno)));
+}
+
+}  // namespace ebb

@@ -1,0 +1,76 @@
+#include "base/words.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cstdint>
+
+namespace ebb {
+namespace {
+
+constexpr std::string_view kEscapeLetters = "nrtba";
+constexpr std::string_view kEscapedBytes = "\n\r\t\b\a";
+
+bool IsSpace(char byte) { return absl::ascii_isspace(byte); }
+
+char Take(std::string_view& rest) {
+  const char first = rest.front();
+  rest.remove_prefix(1);
+  return first;
+}
+
+// Reads what follows a backslash between double quotes.
+char TakeEscaped(std::string_view& rest) {
+  const char letter = Take(rest);
+  uint8_t byte = 0;
+  if (letter == 'x' && rest.size() >= 2 &&
+      std::from_chars(rest.begin(), rest.begin() + 2, byte, 16).ptr == rest.begin() + 2) {
+    rest.remove_prefix(2);
+    return static_cast<char>(byte);
+  }
+  const size_t known = kEscapeLetters.find(letter);
+  return known == std::string_view::npos ? letter : kEscapedBytes[known];
+}
+
+// The closing quote must also end the word.
+bool TakeQuoted(std::string_view& rest, char quote, std::string& word) {
+  while (!rest.empty()) {
+    const char byte = Take(rest);
+    if (byte == quote) return rest.empty() || IsSpace(rest.front());
+    if (byte == '\\' && quote == '"' && !rest.empty()) word += TakeEscaped(rest);
+    else if (byte == '\\' && rest.starts_with('\'')) word += Take(rest);
+    else word += byte;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<std::vector<std::string>> SplitWords(std::string_view line) {
+  std::vector<std::string> words;
+  while (true) {
+    while (!line.empty() && IsSpace(line.front())) line.remove_prefix(1);
+    if (line.empty()) return words;
+    std::string& word = words.emplace_back();
+    while (!line.empty() && !IsSpace(line.front())) {
+      const char byte = Take(line);
+      if (byte != '"' && byte != '\'') word += byte;
+      else if (!TakeQuoted(line, byte, word)) return std::nullopt;
+    }
+  }
+}
+
+std::string Quote(std::string_view bytes) {
+  std::string quoted = "\"";
+  for (const char byte : bytes) {
+    const size_t known = kEscapedBytes.find(byte);
+    if (byte == '"' || byte == '\\') quoted += {'\\', byte};
+    else if (known != std::string_view::npos) quoted += {'\\', kEscapeLetters[known]};
+    else if (absl::ascii_isprint(byte)) quoted += byte;
+    else quoted += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+  }
+  return quoted + '"';
+}
+
+}  // namespace ebb

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ebb {
+
+// Splits an inline command or a config line at white space. "Double quotes" take \n, \r, \t, \b,
+// \a and \xHH; 'single quotes' take only \'. Gives nothing if a quote is unbalanced.
+std::optional<std::vector<std::string>> SplitWords(std::string_view line);
+
+// Any bytes as one double-quoted word of printable ASCII, which SplitWords reads back. This is how
+// users' text enters a log or a config file.
+std::string Quote(std::string_view bytes);
+
+}  // namespace ebb

@@ -33,8 +33,9 @@ std::optional<long double> ParseLongDouble(std::string_view text);
 class NumberText {
  public:
   template <std::integral T>
-  explicit NumberText(T value)
-      : size_(std::to_chars(text_.data(), text_.data() + text_.size(), value).ptr - text_.data()) {}
+  explicit NumberText(T value) {
+    size_ = std::to_chars(text_.data(), text_.data() + text_.size(), value).ptr - text_.data();
+  }
   explicit NumberText(double value);
 
   std::string_view view() const { return {text_.data(), size_}; }

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/flags.h"
+#include "base/log.h"
+
+namespace ebb {
+
+enum class ExpiryStrategy : uint8_t { kExact, kPeriodic, kLazy };
+
+enum class EvictionPolicy : uint8_t {
+  kNoEviction,
+  kAllKeysLru,
+  kAllKeysLfu,
+  kAllKeysLrm,
+  kAllKeysRandom,
+  kAllKeysAdaptive,
+  kVolatileLru,
+  kVolatileLfu,
+  kVolatileLrm,
+  kVolatileRandom,
+  kVolatileAdaptive,
+  kVolatileTtl,
+};
+
+// The letters of notify-keyspace-events.
+enum class EventClass : uint32_t {
+  kKeyspaceChannel = 1 << 0,           // K
+  kKeyeventChannel = 1 << 1,           // E
+  kGeneric = 1 << 2,                   // g
+  kString = 1 << 3,                    // $
+  kList = 1 << 4,                      // l
+  kSet = 1 << 5,                       // s
+  kHash = 1 << 6,                      // h
+  kSortedSet = 1 << 7,                 // z
+  kExpired = 1 << 8,                   // x
+  kEvicted = 1 << 9,                   // e
+  kStream = 1 << 10,                   // t
+  kKeyMiss = 1 << 11,                  // m
+  kModule = 1 << 12,                   // d
+  kNewKey = 1 << 13,                   // n
+  kOverwritten = 1 << 14,              // o
+  kTypeChanged = 1 << 15,              // c
+  kArray = 1 << 16,                    // a
+  kSubkeyspaceChannel = 1 << 17,       // S
+  kSubkeyeventChannel = 1 << 18,       // T
+  kSubkeyspaceItemChannel = 1 << 19,   // I
+  kSubkeyspaceEventChannel = 1 << 20,  // V
+};
+EBB_FLAGS(EventClass)
+
+enum class ClientClass : uint8_t { kNormal, kReplica, kPubSub };
+
+// Zero turns a limit off.
+struct OutputLimit {
+  int64_t hard_bytes = 0;
+  int64_t soft_bytes = 0;
+  int64_t soft_seconds = 0;
+};
+
+// A number of bytes, or a percentage of maxmemory.
+struct BytesOrPercent {
+  int64_t amount = 0;
+  bool is_percent = false;
+};
+
+// When a collection leaves its packed form.
+struct EncodingLimits {
+  int64_t hash_max_listpack_entries = 512;
+  int64_t hash_max_listpack_value = 64;
+  int64_t set_max_intset_entries = 512;
+  int64_t set_max_listpack_entries = 128;
+  int64_t set_max_listpack_value = 64;
+  int64_t zset_max_listpack_entries = 128;
+  int64_t zset_max_listpack_value = 64;
+  int64_t list_max_listpack_size = -2;
+  int64_t hll_sparse_max_bytes = 3000;
+  int64_t stream_node_max_bytes = 4096;
+  int64_t stream_node_max_entries = 100;
+};
+
+// The value of every setting, each under its own name, and so also the defaults. Guarded by the
+// engine lock: parts read it when they need it, and CONFIG SET takes effect by writing it.
+struct Config {
+  // Network.
+  std::vector<std::string> bind = {"127.0.0.1", "-::1"};
+  int64_t port = 6379;
+  std::string unixsocket;
+  int64_t unixsocketperm = 0;
+  int64_t tcp_backlog = 511;
+  int64_t tcp_keepalive = 300;
+  bool protected_mode = true;
+  int64_t io_threads = 1;
+
+  // Clients.
+  std::string requirepass;
+  int64_t maxclients = 10'000;
+  int64_t timeout = 0;
+  int64_t proto_max_bulk_len = 512 << 20;
+  int64_t client_query_buffer_limit = 1 << 30;
+  std::array<OutputLimit, 3> client_output_buffer_limit = {  // By ClientClass.
+      {{}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}}};
+  BytesOrPercent maxmemory_clients;
+  int64_t tracking_table_max_keys = 1'000'000;
+
+  // Data.
+  int64_t databases = 16;
+  ExpiryStrategy expiry_strategy = ExpiryStrategy::kExact;
+  int64_t hz = 10;
+  Flags<EventClass> notify_keyspace_events;
+  EncodingLimits encoding;
+
+  // Memory.
+  int64_t maxmemory = 0;
+  EvictionPolicy maxmemory_policy = EvictionPolicy::kNoEviction;
+  int64_t maxmemory_samples = 5;
+  int64_t lfu_log_factor = 10;
+  int64_t lfu_decay_time = 1;
+  bool compaction = true;
+
+  // Scripts.
+  int64_t busy_reply_threshold = 5000;
+
+  // Observing.
+  std::string logfile;
+  log::Level loglevel = log::Level::kNotice;
+  int64_t slowlog_log_slower_than = 10'000;
+  int64_t slowlog_max_len = 128;
+  int64_t latency_monitor_threshold = 0;
+
+  // Files.
+  std::string dir = ".";
+};
+
+}  // namespace ebb

@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Clang 19 is the compiler that Ebb is tested and tuned with. CXX names another.
+if(NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 c++)
+endif()
+
 project(ebb VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A Redis-compatible in-memory server with exact expiry")
 
@@ -14,3 +20,8 @@ foreach(layer IN LISTS EBB_LAYERS)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+add_subdirectory(bench)
+if(EBB_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_subdirectory(fuzz)
+endif()

@@ -1,5 +1,10 @@
 option(EBB_TESTS "Build the unit tests" OFF)
+option(EBB_FUZZ_COVERAGE "Count the branches taken in every layer, to guide the fuzzers" OFF)
 set(EBB_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -8,12 +13,22 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_PCH_INSTANTIATE_TEMPLATES ON)
 
 # Table rows name only the fields that they need, so missing initialisers are no mistake.
-add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-field-initializers
-                    -Werror)
+add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-field-initializers)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-Werror)
+  add_link_options($<$<CONFIG:Release,Debug,RelWithDebInfo>:-fuse-ld=lld>)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON) # ThinLTO.
+endif()
 
 if(EBB_SANITIZE)
   add_compile_options(-fsanitize=${EBB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${EBB_SANITIZE})
+endif()
+
+# Counters alone are cheap enough for the tests to share their build with the fuzzers.
+if(EBB_FUZZ_COVERAGE)
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
 if(EBB_TESTS)

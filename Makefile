@@ -1,0 +1,54 @@
+# Each target installs what it lacks, then hands over to CMake or to a script.
+
+PYTHON := /usr/bin/python3
+JOBS ?= $(shell nproc)
+export CMAKE_GENERATOR ?= Ninja
+
+# The tests run unoptimised, with assertions, under ASan and UBSan. The fuzzers share that build.
+CHECKED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only
+CONFIGURE := cmake -S . --log-level=WARNING
+
+.PHONY: build run test configure-test fuzz tsan bench lint format clean
+
+build: ## The optimised server, build/ebb-server
+	@scripts/install-deps build
+	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release
+	cmake --build build -j $(JOBS) --target ebb-server
+
+run: build ## Starts it; ARGS="--port 7000" adds flags
+	build/ebb-server $(ARGS)
+
+configure-test:
+	@scripts/install-deps test
+	$(CONFIGURE) -B build-test $(CHECKED) -DEBB_TESTS=ON -DEBB_FUZZ_COVERAGE=ON \
+	  -DEBB_SANITIZE=address,undefined
+
+test: configure-test ## Unit tests, then tests over the wire
+	cmake --build build-test -j $(JOBS)
+	ctest --test-dir build-test -j $(JOBS) --output-on-failure --no-tests=error
+	$(PYTHON) -m pytest --server build-test/ebb-server
+
+fuzz: configure-test ## Each fuzzer for FUZZ_SECONDS
+	cmake --build build-test -j $(JOBS) --target fuzzers
+	scripts/fuzz build-test $(or $(FUZZ_SECONDS),5)
+
+tsan: ## The wire tests under TSan, with two reactors
+	@scripts/install-deps test
+	$(CONFIGURE) -B build-tsan $(CHECKED) -DEBB_SANITIZE=thread
+	cmake --build build-tsan -j $(JOBS) --target ebb-server
+	$(PYTHON) -m pytest --server build-tsan/ebb-server --server-flags '--io-threads 2'
+
+bench: build ## What the programs in bench/ need
+	@scripts/install-deps bench
+	cmake --build build -j $(JOBS) --target ebb-probe
+
+lint: configure-test ## Every linter; FILES="a.cc b.py" narrows it
+	@scripts/install-deps lint
+	scripts/lint $(FILES)
+
+format: ## Rewrites C++ and Python in the project's style
+	@scripts/install-deps lint
+	scripts/lint --format $(FILES)
+
+clean:
+	rm -rf build build-test build-tsan

@@ -1,0 +1,55 @@
+"""Fixtures for tests that talk to a running server."""
+
+import contextlib
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.harness import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--server",
+        default=os.environ.get("EBB_SERVER", "build/ebb-server"),
+        help="the binary under test (default: $EBB_SERVER, else build/ebb-server)",
+    )
+    parser.addoption(
+        "--server-flags",
+        default=os.environ.get("EBB_SERVER_FLAGS", ""),
+        help="flags for every server, such as '--io-threads 2' (default: $EBB_SERVER_FLAGS)",
+    )
+
+
+@pytest.fixture(scope="session")
+def binary(pytestconfig):
+    return Path(pytestconfig.getoption("server")).resolve(strict=True)
+
+
+@pytest.fixture(scope="session")
+def sanitized(binary):
+    """Whether the server has a sanitizer in it, which makes its resident memory meaningless."""
+    program = binary.read_bytes()
+    return b"__asan_init" in program or b"__tsan_init" in program
+
+
+@pytest.fixture
+def start_server(binary, pytestconfig):
+    """Starts servers, given what Server takes after its binary. An unclean end fails the test."""
+    common = shlex.split(pytestconfig.getoption("server_flags"))
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(
+            Server(binary, *common, *flags, **options)
+        )
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def client(server):
+    return server.connect()

@@ -68,6 +68,15 @@ struct BytesOrPercent {
   bool is_percent = false;
 };
 
+// Who may use something dangerous: nobody, everybody, or clients on this host.
+enum class Audience : uint8_t { kNobody, kEverybody, kLocal };
+
+// Snapshot once this long has passed since the last, if there have been this many changes.
+struct SavePoint {
+  int64_t seconds = 0;
+  int64_t changes = 0;
+};
+
 // When a collection leaves its packed form.
 struct EncodingLimits {
   int64_t hash_max_listpack_entries = 512;
@@ -106,6 +115,8 @@ struct Config {
       {{}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}}};
   BytesOrPercent maxmemory_clients;
   int64_t tracking_table_max_keys = 1'000'000;
+  Audience enable_protected_configs = Audience::kNobody;
+  Audience enable_debug_command = Audience::kNobody;
 
   // Data.
   int64_t databases = 16;
@@ -130,10 +141,13 @@ struct Config {
   log::Level loglevel = log::Level::kNotice;
   int64_t slowlog_log_slower_than = 10'000;
   int64_t slowlog_max_len = 128;
+  int64_t slowlog_entry_max_argc = 32;
+  int64_t slowlog_entry_max_string_len = 128;
   int64_t latency_monitor_threshold = 0;
 
   // Files.
-  std::string dir = ".";
+  std::string dir = ".";  // Absolute once the command line has been read.
+  std::vector<SavePoint> save = {{3600, 1}, {300, 100}, {60, 10'000}};
 };
 
 }  // namespace ebb

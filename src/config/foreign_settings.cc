@@ -1,0 +1,243 @@
+#include <memory>
+#include <string>
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include "base/text.h"
+#include "config/setting.h"
+
+namespace ebb {
+namespace {
+
+using values::Value;
+using values::Words;
+
+struct Meaningless {
+  std::string_view name;
+  std::string_view initial;  // Redis's default, or Valkey's.
+  std::string_view alias;
+};
+
+constexpr Meaningless kMeaningless[] = {
+    // Tuning for machinery that Ebb does not have, or always has on.
+    {"active-defrag-cycle-max", "25"},
+    {"active-defrag-cycle-min", "1"},
+    {"active-defrag-cycle-us", "500"},
+    {"active-defrag-ignore-bytes", "104857600"},
+    {"active-defrag-max-scan-fields", "1000"},
+    {"active-defrag-threshold-lower", "10"},
+    {"active-defrag-threshold-upper", "100"},
+    {"active-expire-effort", "1"},
+    {"activedefrag", "no"},
+    {"activerehashing", "yes"},
+    {"disable-thp", "yes"},
+    {"dynamic-hz", "yes"},
+    {"io-threads-do-reads", "no"},
+    {"jemalloc-bg-thread", "yes"},
+    {"lazyfree-lazy-eviction", "no"},
+    {"lazyfree-lazy-expire", "no"},
+    {"lazyfree-lazy-server-del", "no"},
+    {"lazyfree-lazy-user-del", "no"},
+    {"lazyfree-lazy-user-flush", "no"},
+    {"list-compress-depth", "0"},
+    {"list-max-ziplist-entries", "512"},
+    {"list-max-ziplist-value", "64"},
+    {"lookahead", "16"},
+    {"max-new-connections-per-cycle", "10"},
+    {"max-new-tls-connections-per-cycle", "1"},
+    {"maxmemory-eviction-tenacity", "10"},
+    {"prefetch-batch-max-size", "16"},
+    {"sanitize-dump-payload", "no"},
+
+    // The process and its diagnostics.
+    {"always-show-logo", "no"},
+    {"aof-rewrite-cpulist", "", "aof_rewrite_cpulist"},
+    {"availability-zone", ""},
+    {"bgsave-cpulist", "", "bgsave_cpulist"},
+    {"bio-cpulist", "", "bio_cpulist"},
+    {"commandlog-execution-slower-than", "10000"},
+    {"commandlog-large-reply-max-len", "128"},
+    {"commandlog-large-request-max-len", "128"},
+    {"commandlog-reply-larger-than", "1048576"},
+    {"commandlog-request-larger-than", "1048576"},
+    {"commandlog-slow-execution-max-len", "128"},
+    {"crash-log-enabled", "yes"},
+    {"crash-memcheck-enabled", "yes"},
+    {"extended-redis-compatibility", "no"},
+    {"hide-user-data-from-log", "no"},
+    {"ignore-warnings", ""},
+    {"key-memory-histograms", "no"},
+    {"latency-tracking", "yes"},
+    {"latency-tracking-info-percentiles", "50 99 99.9"},
+    {"locale-collate", ""},
+    {"log-format", "legacy"},
+    {"log-timestamp-format", "legacy"},
+    {"mptcp", "no"},
+    {"oom-score-adj", "no"},
+    {"oom-score-adj-values", "0 200 800"},
+    {"pidfile", ""},
+    {"proc-title-template", "{title} {listen-addr} {server-mode}"},
+    {"server-cpulist", "", "server_cpulist"},
+    {"set-proc-title", "yes"},
+    {"shutdown-on-sigint", "default"},
+    {"shutdown-on-sigterm", "default"},
+    {"shutdown-timeout", "10"},
+    {"socket-mark-id", "0"},
+    {"supervised", "no"},
+    {"syslog-enabled", "no"},
+    {"syslog-facility", "local0"},
+    {"syslog-ident", "redis"},
+
+    // Types and modules that Ebb lacks.
+    {"array-slice-size", "4096"},
+    {"array-sparse-kmax", "10"},
+    {"array-sparse-kmin", "5"},
+    {"enable-module-command", "no"},
+    {"stream-idmp-duration", "100"},
+    {"stream-idmp-maxsize", "100"},
+    {"vset-force-single-threaded-execution", "no"},
+
+    // Persistence.
+    {"aof-load-corrupt-tail-max-size", "0"},
+    {"aof-load-truncated", "yes"},
+    {"aof-rewrite-incremental-fsync", "yes"},
+    {"aof-timestamp-enabled", "no"},
+    {"aof-use-rdb-preamble", "yes"},
+    {"appenddirname", "appendonlydir"},
+    {"appendfilename", "appendonly.aof"},
+    {"appendfsync", "everysec"},
+    {"auto-aof-rewrite-min-size", "67108864"},
+    {"auto-aof-rewrite-percentage", "100"},
+    {"dbfilename", "dump.rdb"},
+    {"no-appendfsync-on-rewrite", "no"},
+    {"rdb-del-sync-files", "no"},
+    {"rdb-save-incremental-fsync", "yes"},
+    {"rdb-version-check", "strict"},
+    {"rdbchecksum", "yes"},
+    {"rdbcompression", "yes"},
+    {"stop-writes-on-bgsave-error", "yes"},
+
+    // Replication.
+    {"bind-source-addr", ""},
+    {"dual-channel-replication-enabled", "no"},
+    {"min-replicas-max-lag", "10", "min-slaves-max-lag"},
+    {"propagation-error-behavior", "ignore"},
+    {"repl-backlog-size", "1048576"},
+    {"repl-backlog-ttl", "3600"},
+    {"repl-disable-tcp-nodelay", "no"},
+    {"repl-diskless-load", "disabled"},
+    {"repl-diskless-sync", "yes"},
+    {"repl-diskless-sync-delay", "5"},
+    {"repl-diskless-sync-max-replicas", "0"},
+    {"repl-mptcp", "no"},
+    {"repl-ping-replica-period", "10", "repl-ping-slave-period"},
+    {"repl-rdb-channel", "yes"},
+    {"repl-timeout", "60"},
+    {"replica-announce-ip", "", "slave-announce-ip"},
+    {"replica-announce-port", "0", "slave-announce-port"},
+    {"replica-announced", "yes"},
+    {"replica-full-sync-buffer-limit", "0"},
+    {"replica-ignore-disk-write-errors", "no"},
+    {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
+    {"replica-lazy-flush", "no", "slave-lazy-flush"},
+    {"replica-priority", "100", "slave-priority"},
+    {"replica-read-only", "yes", "slave-read-only"},
+    {"replica-serve-stale-data", "yes", "slave-serve-stale-data"},
+
+    // Access control.
+    {"acllog-max-len", "128"},
+
+    // Cluster mode, which is off.
+    {"cluster-allow-pubsubshard-when-down", "yes"},
+    {"cluster-allow-reads-when-down", "no"},
+    {"cluster-allow-replica-migration", "yes"},
+    {"cluster-announce-bus-port", "0"},
+    {"cluster-announce-hostname", ""},
+    {"cluster-announce-human-nodename", ""},
+    {"cluster-announce-ip", ""},
+    {"cluster-announce-port", "0"},
+    {"cluster-announce-tls-port", "0"},
+    {"cluster-compatibility-sample-ratio", "0"},
+    {"cluster-config-file", "nodes.conf"},
+    {"cluster-link-sendbuf-limit", "0"},
+    {"cluster-migration-barrier", "1"},
+    {"cluster-node-timeout", "15000"},
+    {"cluster-port", "0"},
+    {"cluster-preferred-endpoint-type", "ip"},
+    {"cluster-replica-no-failover", "no", "cluster-slave-no-failover"},
+    {"cluster-replica-validity-factor", "10", "cluster-slave-validity-factor"},
+    {"cluster-require-full-coverage", "yes"},
+    {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
+    {"cluster-slot-migration-write-pause-timeout", "10000"},
+    {"cluster-slot-stats-enabled", "no"},
+    {"tls-cluster", "no"},
+};
+
+struct Unsupported {
+  std::string_view name;
+  const char* off;  // The one value that is accepted. Null if there is none.
+  std::string_view why;
+  std::string_view alias;
+};
+
+constexpr Unsupported kUnsupported[] = {
+    {"cluster-enabled", "no", "Ebb has no cluster mode"},
+    {"loadmodule", nullptr, "Ebb does not load modules"},
+    {"rename-command", nullptr, "Ebb does not rename commands"},
+    {"sentinel", nullptr, "Ebb does not run as a Sentinel"},
+    {"import-mode", "no", "Ebb has no import mode"},
+    {"rdma-port", "0", "Ebb does not serve RDMA"},
+    {"unixsocketgroup", "", "Ebb does not change the group of its socket"},
+    {"daemonize", "no", "Ebb runs in the foreground"},
+    {"appendonly", "no", "Ebb has no append-only log"},
+    {"replicaof", "", "Ebb has no replication", "slaveof"},
+    {"masterauth", "", "Ebb has no replication", "primaryauth"},
+    {"masteruser", "", "Ebb has no replication", "primaryuser"},
+    {"min-replicas-to-write", "0", "Ebb has no replication", "min-slaves-to-write"},
+    {"user", nullptr, "Ebb has no access control lists"},
+    {"aclfile", "", "Ebb has no access control lists"},
+    {"acl-pubsub-default", "resetchannels", "Ebb has no access control lists"},
+    {"tls-port", "0", "Ebb has no TLS"},
+    {"tls-replication", "no", "Ebb has no TLS"},
+};
+
+// Keeps any words, with a size such as 64mb as its plain number, only to read them back.
+Value Stored(std::string_view initial) {
+  auto text = std::make_shared<std::string>(initial);
+  return {.parse = [text](const Words& words) -> Outcome<> {
+            *text = absl::StrJoin(words, " ");
+            if (const auto bytes = values::ParseBytes(*text)) *text = std::to_string(*bytes);
+            return {};
+          },
+          .lines = [text] { return std::vector<Words>{absl::StrSplit(*text, ' ')}; },
+          .has_many_words = true};
+}
+
+Value OnlyOff(const Unsupported& row) {
+  return {.parse = [&row](const Words& words) -> Outcome<> {
+            if (row.off != nullptr && EqualsIgnoringCase(absl::StrJoin(words, " "), row.off)) {
+              return {};
+            }
+            return Problem(std::string(row.why));
+          },
+          .lines = [&row] { return std::vector<Words>{Words{row.off != nullptr ? row.off : ""}}; },
+          .has_many_words = true};
+}
+
+}  // namespace
+
+std::vector<Setting> ForeignSettings() {
+  std::vector<Setting> settings;
+  for (const auto& [name, initial, alias] : kMeaningless) {
+    settings.push_back({name, Stored(initial), "", SettingTrait::kWithoutMeaning, alias});
+  }
+  for (const Unsupported& row : kUnsupported) {
+    Flags<SettingTrait> traits = SettingTrait::kUnsupported;
+    traits.Set(SettingTrait::kUnlisted, row.off == nullptr);
+    settings.push_back({row.name, OnlyOff(row), row.why, traits, row.alias});
+  }
+  return settings;
+}
+
+}  // namespace ebb

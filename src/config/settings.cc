@@ -1,0 +1,183 @@
+#include "config/settings.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cassert>
+#include <iterator>
+
+#include "base/glob.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/words.h"
+
+namespace ebb {
+namespace {
+
+using values::Value;
+using values::Words;
+
+// A value of many words may also come as a single one, as it always does over the wire.
+Outcome<> Parse(const Value& value, const Words& words) {
+  if (words.size() != 1) {
+    if (words.empty() || !value.has_many_words) return Problem("wrong number of arguments");
+    return value.parse(words);
+  }
+  if (!value.has_many_words) return value.parse(words);
+  return value.parse(absl::StrSplit(words.front(), ' ', absl::SkipEmpty()));
+}
+
+std::string Format(const Value& value) {
+  Words words;
+  for (const Words& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
+  return absl::StrJoin(words, " ");
+}
+
+tl::unexpected<std::string> SetFailed(std::string_view name, std::string_view why) {
+  return Problem(
+      fmt::format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", name, why));
+}
+
+}  // namespace
+
+Settings::Settings() : table_(OwnSettings(config_)) {
+  std::ranges::move(ForeignSettings(), std::back_inserter(table_));
+  states_.resize(table_.size());
+}
+
+const Setting* Settings::Find(std::string_view name) const {
+  const auto found = std::ranges::find_if(table_, [name](const Setting& setting) {
+    return EqualsIgnoringCase(name, setting.name) || EqualsIgnoringCase(name, setting.alias);
+  });
+  return name.empty() || found == table_.end() ? nullptr : &*found;
+}
+
+size_t Settings::IndexOf(const Setting* setting) const {
+  assert(setting != nullptr);
+  return setting - table_.data();
+}
+
+std::string Settings::TextOf(std::string_view name) const {
+  return Format(table_[IndexOf(Find(name))].value);
+}
+
+bool Settings::Mentioned(std::string_view name) const {
+  return states_[IndexOf(Find(name))].mentioned;
+}
+
+std::vector<std::pair<std::string, std::string>> Settings::Get(
+    std::span<const std::string_view> patterns) const {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const Setting& setting : table_) {
+    if (setting.traits.HasAny(SettingTrait::kUnlisted)) continue;
+    for (const std::string_view name : {setting.name, setting.alias}) {
+      if (name.empty()) continue;
+      const auto pattern = std::ranges::find_if(patterns, [name](std::string_view candidate) {
+        return GlobMatches(candidate, name, LetterCase::kIgnored);
+      });
+      if (pattern == patterns.end()) continue;
+      // A plain name comes back as it was spelled, since clients look it up in the reply.
+      found.emplace_back(IsGlob(*pattern) ? name : *pattern, Format(setting.value));
+    }
+  }
+  return found;
+}
+
+Outcome<> Settings::Set(std::span<const Assignment> assignments, bool may_change_protected) {
+  std::vector<Change> changes = EBB_TRY(Plan(assignments, may_change_protected));
+  if (Outcome<> applied = Apply(assignments, changes); !applied) {
+    Undo(changes);
+    return applied;
+  }
+  for (const Change& change : changes) states_[IndexOf(change.setting)].mentioned = true;
+  return {};
+}
+
+Outcome<std::vector<Settings::Change>> Settings::Plan(std::span<const Assignment> assignments,
+                                                      bool may_change_protected) const {
+  std::vector<Change> changes;
+  for (const auto& [name, text] : assignments) {
+    const Setting* setting = Find(name);
+    if (setting == nullptr || setting->traits.HasAny(SettingTrait::kUnlisted)) {
+      return Problem(
+          fmt::format("ERR Unknown option or number of arguments for CONFIG SET - '{}'", name));
+    }
+    if (setting->traits.HasAny(SettingTrait::kFixed)) {
+      return SetFailed(name, "can't set immutable config");
+    }
+    if (setting->traits.HasAny(SettingTrait::kProtected) && !may_change_protected) {
+      return SetFailed(name, "can't set protected config");
+    }
+    if (std::ranges::count(changes, setting, &Change::setting) > 0) {
+      return SetFailed(name, "duplicate parameter");
+    }
+    changes.push_back({setting, setting->value.lines()});
+  }
+  return changes;
+}
+
+Outcome<> Settings::Apply(std::span<const Assignment> assignments, std::span<Change> changes) {
+  for (size_t i = 0; i < changes.size(); ++i) {
+    const Setting& setting = *changes[i].setting;
+    if (setting.value.clear) setting.value.clear();
+    const Outcome<> parsed = Parse(setting.value, {std::string(assignments[i].second)});
+    if (!parsed) return SetFailed(setting.name, parsed.error());
+  }
+  for (Change& change : changes) {
+    if (change.setting->value.lines() == change.before) continue;
+    change.announced = true;
+    const Outcome<> accepted = RunHooks(change.setting);
+    if (!accepted) return SetFailed(change.setting->name, accepted.error());
+  }
+  return {};
+}
+
+Outcome<> Settings::RunHooks(const Setting* setting) const {
+  for (const Hook& hook : states_[IndexOf(setting)].hooks) EBB_TRY(hook());
+  return {};
+}
+
+void Settings::Undo(std::span<const Change> changes) {
+  const auto report = [](const Change& change, const Outcome<>& outcome) {
+    if (!outcome) log::Warning("Cannot restore {}: {}", change.setting->name, outcome.error());
+  };
+  for (const Change& change : changes) {
+    const Value& value = change.setting->value;
+    if (value.clear) value.clear();
+    for (const Words& line : change.before) report(change, value.parse(line));
+  }
+  for (const Change& change : changes) {
+    if (change.announced) report(change, RunHooks(change.setting));
+  }
+}
+
+void Settings::OnChange(std::string_view name, Hook hook) {
+  states_[IndexOf(Find(name))].hooks.push_back(std::move(hook));
+}
+
+Outcome<> Settings::Load(std::string_view name, const Words& words) {
+  const Setting* setting = Find(name);
+  if (setting == nullptr) return Problem("unknown directive " + Quote(name.substr(0, 64)));
+  // The first line replaces the default, and later ones add to it.
+  const bool is_first = !std::exchange(states_[IndexOf(setting)].mentioned, true);
+  if (is_first && setting->value.clear) setting->value.clear();
+  const Outcome<> parsed = Parse(setting->value, words);
+  if (!parsed) return Problem(fmt::format("{}: {}", name, parsed.error()));
+  return {};
+}
+
+void Settings::LogThoseWithoutMeaning() const {
+  std::vector<std::string_view> names;
+  for (const Setting& setting : table_) {
+    if (setting.traits.HasAny(SettingTrait::kWithoutMeaning) &&
+        states_[IndexOf(&setting)].mentioned) {
+      names.push_back(setting.name);
+    }
+  }
+  if (!names.empty())
+    log::Notice("These settings have no meaning in Ebb: {}", fmt::join(names, ", "));
+}
+
+}  // namespace ebb

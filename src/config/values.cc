@@ -1,0 +1,319 @@
+#include "config/values.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+namespace ebb::values {
+namespace {
+
+Outcome<int64_t> ReadInteger(std::string_view text) {
+  if (const auto number = ParseInt(text)) return *number;
+  return Problem("argument couldn't be parsed into an integer");
+}
+
+Outcome<int64_t> ReadBytes(std::string_view text) {
+  if (const auto bytes = ParseBytes(text)) return *bytes;
+  return Problem("argument must be a memory value");
+}
+
+Value Ranged(std::string_view kind, Outcome<int64_t> (*read)(std::string_view), int64_t& field,
+             int64_t min, int64_t max) {
+  std::string syntax(kind);
+  if (max < INT32_MAX) syntax += fmt::format(", {} to {}", min, max);
+  else if (min > 0) syntax += fmt::format(", at least {}", min);
+  return OneWord(
+      std::move(syntax),
+      [&field, read, min, max](const std::string& word) -> Outcome<> {
+        const int64_t number = EBB_TRY(read(word));
+        if (number < min || number > max) {
+          return Problem(fmt::format("argument must be between {} and {} inclusive", min, max));
+        }
+        field = number;
+        return {};
+      },
+      [&field] { return std::to_string(field); });
+}
+
+struct EventLetter {
+  char letter;
+  Flags<EventClass> classes;
+};
+
+using enum EventClass;
+constexpr Flags<EventClass> kAllEvents = kGeneric | kString | kList | kSet | kHash | kSortedSet |
+                                         kExpired | kEvicted | kStream | kModule | kArray;
+// In the order in which they are printed.
+constexpr EventLetter kEventLetters[] = {
+    {'A', kAllEvents},
+    {'g', kGeneric},
+    {'$', kString},
+    {'l', kList},
+    {'s', kSet},
+    {'h', kHash},
+    {'z', kSortedSet},
+    {'x', kExpired},
+    {'e', kEvicted},
+    {'t', kStream},
+    {'d', kModule},
+    {'a', kArray},
+    {'n', kNewKey},
+    {'o', kOverwritten},
+    {'c', kTypeChanged},
+    {'K', kKeyspaceChannel},
+    {'E', kKeyeventChannel},
+    {'m', kKeyMiss},
+    {'S', kSubkeyspaceChannel},
+    {'T', kSubkeyeventChannel},
+    {'I', kSubkeyspaceItemChannel},
+    {'V', kSubkeyspaceEventChannel},
+};
+
+constexpr std::string_view kClientClassNames[] = {"normal", "slave", "pubsub"};
+
+std::optional<size_t> FindClientClass(std::string_view name) {
+  if (EqualsIgnoringCase(name, "replica")) return static_cast<size_t>(ClientClass::kReplica);
+  for (size_t i = 0; i < std::size(kClientClassNames); ++i) {
+    if (EqualsIgnoringCase(name, kClientClassNames[i])) return i;
+  }
+  return std::nullopt;
+}
+
+Outcome<> ParseOutputLimits(const Words& words, std::array<OutputLimit, 3>& field) {
+  if (words.empty() || words.size() % 4 != 0) {
+    return Problem("Wrong number of arguments in buffer limit configuration.");
+  }
+  auto limits = field;
+  for (size_t i = 0; i < words.size(); i += 4) {
+    const auto index = FindClientClass(words[i]);
+    if (!index) return Problem("Invalid client class specified in buffer limit configuration.");
+    const auto hard = ParseBytes(words[i + 1]);
+    const auto soft = ParseBytes(words[i + 2]);
+    const auto seconds = ParseInt(words[i + 3]);
+    if (!hard || !soft || !seconds || *seconds < 0 || *seconds > INT32_MAX) {
+      return Problem("Error in hard, soft or soft_seconds setting in buffer limit configuration.");
+    }
+    limits[*index] = {*hard, *soft, *seconds};
+  }
+  field = limits;
+  return {};
+}
+
+Outcome<> AddSavePoints(const Words& words, std::vector<SavePoint>& field) {
+  auto points = words.empty() ? std::vector<SavePoint>() : field;
+  for (size_t i = 0; i < words.size(); i += 2) {
+    const int64_t seconds = ParseInt(words[i]).value_or(0);
+    const int64_t changes = i + 1 < words.size() ? ParseInt(words[i + 1]).value_or(-1) : -1;
+    if (seconds < 1 || seconds > INT32_MAX || changes < 0)
+      return Problem("Invalid save parameters");
+    points.push_back({seconds, changes});
+  }
+  field = std::move(points);
+  return {};
+}
+
+}  // namespace
+
+std::optional<int64_t> ParseBytes(std::string_view text) {
+  constexpr std::pair<std::string_view, int64_t> kUnits[] = {
+      {"", 1},          {"b", 1},        {"k", 1000},          {"kb", 1 << 10},
+      {"m", 1'000'000}, {"mb", 1 << 20}, {"g", 1'000'000'000}, {"gb", 1 << 30}};
+  const size_t digits = std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin();
+  const std::optional<uint64_t> count = ParseUnsigned(text.substr(0, digits));
+  for (const auto& [unit, size] : kUnits) {
+    int64_t bytes = 0;
+    if (count && EqualsIgnoringCase(text.substr(digits), unit) &&
+        !__builtin_mul_overflow(*count, size, &bytes)) {
+      return bytes;
+    }
+  }
+  return std::nullopt;
+}
+
+Value OneWord(std::string syntax, std::function<Outcome<>(const std::string&)> parse,
+              std::function<std::string()> format) {
+  return {.syntax = std::move(syntax),
+          .parse = [parse = std::move(parse)](const Words& words) { return parse(words.front()); },
+          .lines = [format = std::move(format)] { return std::vector<Words>{Words{format()}}; }};
+}
+
+Value YesNo(bool& field) {
+  return OneWord(
+      "yes, no",
+      [&field](const std::string& word) -> Outcome<> {
+        const bool yes = EqualsIgnoringCase(word, "yes");
+        if (!yes && !EqualsIgnoringCase(word, "no"))
+          return Problem("argument must be 'yes' or 'no'");
+        field = yes;
+        return {};
+      },
+      [&field] { return field ? "yes" : "no"; });
+}
+
+Value Integer(int64_t& field, int64_t min, int64_t max) {
+  return Ranged("integer", ReadInteger, field, min, max);
+}
+
+Value Clamped(int64_t& field, int64_t min, int64_t max) {
+  Value value = Integer(field, min, max);
+  value.parse = [&field, min, max, parse = Integer(field, 0, INT32_MAX).parse](const Words& words) {
+    Outcome<> outcome = parse(words);
+    field = std::clamp(field, min, max);
+    return outcome;
+  };
+  return value;
+}
+
+Value Bytes(int64_t& field, int64_t min, int64_t max) {
+  return Ranged("bytes", ReadBytes, field, min, max);
+}
+
+Value BytesOrPercentage(BytesOrPercent& field) {
+  return OneWord(
+      "bytes, or a percentage",
+      [&field](std::string_view word) -> Outcome<> {
+        const bool is_percent = word.ends_with('%');
+        const auto amount =
+            is_percent ? ParseInt(word.substr(0, word.size() - 1)) : ParseBytes(word);
+        if (!amount || *amount < 0) return Problem("argument must be a memory or percent value");
+        if (is_percent && *amount > 100) {
+          return Problem("percentage argument must be less or equal to 100");
+        }
+        field = {*amount, is_percent};
+        return {};
+      },
+      [&field] { return fmt::format("{}{}", field.amount, field.is_percent ? "%" : ""); });
+}
+
+Value Permissions(int64_t& field) {
+  return OneWord(
+      "octal, 0 to 777",
+      [&field](std::string_view word) -> Outcome<> {
+        uint32_t mode = 0;
+        const auto [stop, error] = std::from_chars(word.begin(), word.end(), mode, 8);
+        if (error != std::errc() || stop != word.end() || mode > 0777) {
+          return Problem("argument must be an octal number between 0 and 777 inclusive");
+        }
+        field = mode;
+        return {};
+      },
+      [&field] { return fmt::format("{:o}", field); });
+}
+
+Value Text(std::string& field) {
+  return OneWord(
+      "text",
+      [&field](const std::string& word) -> Outcome<> {
+        field = word;
+        return {};
+      },
+      [&field] { return field; });
+}
+
+Value Directory(std::string& field) {
+  return OneWord(
+      "directory",
+      [&field](const std::string& word) -> Outcome<> {
+        std::error_code error;
+        // The final dot makes anything but a directory an error.
+        const auto path = std::filesystem::canonical(word.empty() ? word : word + "/.", error);
+        if (error) return Problem(error.message());
+        field = path;
+        return {};
+      },
+      [&field] { return field; });
+}
+
+Value WordList(std::vector<std::string>& field, size_t max_words) {
+  return {.syntax = fmt::format("up to {} words", max_words),
+          .parse = [&field, max_words](const Words& words) -> Outcome<> {
+            if (words.size() > max_words) return Problem("wrong number of arguments");
+            field = words;
+            return {};
+          },
+          .lines = [&field] { return std::vector<Words>{field}; },
+          .has_many_words = true};
+}
+
+Value EventClasses(Flags<EventClass>& field) {
+  return OneWord(
+      "letters",
+      [&field](const std::string& word) -> Outcome<> {
+        Flags<EventClass> classes;
+        for (const char letter : word) {
+          const auto* known = std::ranges::find(kEventLetters, letter, &EventLetter::letter);
+          if (known == std::end(kEventLetters)) {
+            return Problem("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
+          }
+          classes.Set(known->classes);
+        }
+        field = classes;
+        return {};
+      },
+      [&field] {
+        std::string letters;
+        Flags<EventClass> unprinted = field;
+        for (const auto& [letter, classes] : kEventLetters) {
+          if (!unprinted.HasAll(classes)) continue;
+          letters += letter;
+          unprinted.Set(classes, false);
+        }
+        return letters;
+      });
+}
+
+Value SavePoints(std::vector<SavePoint>& field) {
+  return {.syntax = "seconds changes ...",
+          .parse = [&field](const Words& words) { return AddSavePoints(words, field); },
+          .lines =
+              [&field] {
+                std::vector<Words> lines(field.empty() ? 1 : 0);
+                for (const auto& [seconds, changes] : field) {
+                  lines.push_back({std::to_string(seconds), std::to_string(changes)});
+                }
+                return lines;
+              },
+          .has_many_words = true,
+          .clear = [&field] { field.clear(); }};
+}
+
+Value OutputLimits(std::array<OutputLimit, 3>& field) {
+  return {
+      .syntax = "class hard-bytes soft-bytes soft-seconds ...",
+      .parse = [&field](const Words& words) { return ParseOutputLimits(words, field); },
+      .lines =
+          [&field] {
+            std::vector<Words> lines;
+            for (const auto& [hard, soft, seconds] : field) {
+              lines.push_back({std::string(kClientClassNames[lines.size()]), std::to_string(hard),
+                               std::to_string(soft), std::to_string(seconds)});
+            }
+            return lines;
+          },
+      .has_many_words = true};
+}
+
+Value Choice(std::vector<std::string_view> names, std::function<size_t()> get,
+             std::function<void(size_t)> set) {
+  const std::string syntax = fmt::to_string(fmt::join(names, ", "));
+  auto parse = [names, syntax, set = std::move(set)](const std::string& word) -> Outcome<> {
+    const auto found = std::ranges::find(names, absl::AsciiStrToLower(word));
+    if (found == names.end()) return Problem("argument(s) must be one of the following: " + syntax);
+    set(found - names.begin());
+    return {};
+  };
+  return OneWord(syntax, std::move(parse), [names = std::move(names), get = std::move(get)] {
+    return std::string(names[get()]);
+  });
+}
+
+}  // namespace ebb::values

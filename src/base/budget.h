@@ -12,14 +12,16 @@ class Budget {
  public:
   Budget(const Clock& clock, Nanos allowance)
       : clock_(&clock), end_(clock.Stopwatch() + allowance) {}
-  static Budget Unlimited() { return {}; }
+  // For the little that may be done inside a command, where reading the clock would cost more.
+  static Budget OfSteps(int64_t steps) { return Budget(steps); }
+  static Budget Unlimited() { return Budget(INT64_MAX); }
 
   // Records work done, a step being about one cache miss, and says whether there is time for more.
   bool Spend(int64_t steps = 1) {
     steps_until_check_ -= steps;
-    if (steps_until_check_ <= 0 && clock_ != nullptr && !exhausted_) {
+    if (steps_until_check_ <= 0 && !exhausted_) {
       steps_until_check_ = kStepsPerCheck;
-      exhausted_ = clock_->Stopwatch() >= end_;
+      exhausted_ = clock_ == nullptr || clock_->Stopwatch() >= end_;
     }
     return !exhausted_;
   }
@@ -29,7 +31,7 @@ class Budget {
  private:
   static constexpr int64_t kStepsPerCheck = 64;
 
-  Budget() = default;
+  explicit Budget(int64_t steps) : steps_until_check_(steps) {}
 
   const Clock* clock_ = nullptr;
   Nanos end_{};

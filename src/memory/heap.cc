@@ -1,0 +1,56 @@
+#include "memory/heap.h"
+
+#include <malloc.h>
+
+#include <cassert>
+#include <cstdlib>
+
+#include "base/buffer.h"
+
+#ifdef EBB_JEMALLOC
+#include <jemalloc/jemalloc.h>
+
+// One arena, since one thread at a time holds the engine. Freed pages go back to the system within
+// about a second, off the request path.
+// NOLINTNEXTLINE(readability-identifier-naming)
+const char* malloc_conf =
+    "narenas:1,background_thread:true,max_background_threads:1,dirty_decay_ms:1000,"
+    "muzzy_decay_ms:0";
+#endif
+
+namespace ebb {
+
+Heap::~Heap() { assert(used_ == 0); }
+
+void* Heap::Allocate(size_t size, size_t alignment) {
+  if (alignment <= alignof(std::max_align_t)) return Count(std::malloc(std::max(size, alignment)));
+  return Count(std::aligned_alloc(alignment, size));
+}
+
+void* Heap::Reallocate(void* block, size_t size) {
+  used_ -= SizeOf(block);
+  return Count(std::realloc(block, size));
+}
+
+void Heap::Free(void* block) {
+  used_ -= SizeOf(block);
+  std::free(block);
+}
+
+size_t Heap::SizeOf(const void* block) { return malloc_usable_size(const_cast<void*>(block)); }
+
+void Heap::Purge() {
+  high_water_ = used_;
+#ifdef EBB_JEMALLOC
+  static_assert(MALLCTL_ARENAS_ALL == 4096);
+  mallctl("arena.4096.purge", nullptr, nullptr, nullptr, 0);
+#endif
+}
+
+void* Heap::Count(void* block) {
+  used_ += SizeOf(OrAbort(block));
+  high_water_ = std::max(high_water_, used_);
+  return block;
+}
+
+}  // namespace ebb

@@ -1,0 +1,1 @@
+ebb_layer(table ebb_memory)

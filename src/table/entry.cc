@@ -1,0 +1,27 @@
+#include "table/entry.h"
+
+#include <array>
+
+#include "memory/heap.h"
+#include "memory/size_classes.h"
+
+namespace ebb {
+
+static_assert(sizeof(Entry) + 2 + 8 + Entry::kLongestInlineKey + Entry::kLongestInlineValue <=
+              size_classes::kLargestSlot);
+
+std::string_view TypeName(Type type) {
+  constexpr std::array<std::string_view, 7> kNames = {"string", "list",   "set",      "zset",
+                                                      "hash",   "stream", "MBbloom--"};
+  return kNames[static_cast<size_t>(type)];
+}
+
+size_t Entry::MemoryUsage(size_t samples) const {
+  size_t total = size_classes::SlotSizeFor(size());
+  if (key_size_ == kSpilledKey) total += Load<Spill>(key_area()).capacity;
+  if (form() == Form::kSpilled) total += Load<Spill>(value_area()).capacity;
+  if (form() == Form::kObject) total += object().MemoryUsage(samples);
+  return total;
+}
+
+}  // namespace ebb

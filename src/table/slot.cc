@@ -1,0 +1,198 @@
+#include "table/slot.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "table/table.h"
+
+namespace ebb {
+namespace {
+
+uint32_t CapacityOf(const char* block) { return std::min<size_t>(Heap::SizeOf(block), UINT32_MAX); }
+
+}  // namespace
+
+Storage& Slot::storage() const { return table_->storage_; }
+
+void Slot::Assign(Type type, std::string_view value, Deadline deadline) {
+  CopyBytes(AssignUninitialized(type, value.size(), deadline), value);
+}
+
+void Slot::Assign(Type type, Owned<Object> object, Deadline deadline) {
+  Store(Replace(type, Form::kObject, sizeof(Object*), deadline), object.release());
+  CoverMembers();
+}
+
+char* Slot::AssignUninitialized(Type type, size_t size, Deadline deadline) {
+  if (size <= Entry::kLongestInlineValue) [[likely]] {
+    return Replace(type, Form::kInline, size, deadline);
+  }
+  Spill spill{};
+  if (exists() && entry_->form() == Form::kSpilled) spill = Load<Spill>(entry_->value_area());
+  if (size <= spill.capacity && spill.capacity - size <= size / 4) {
+    entry_->form_ = static_cast<uint32_t>(Form::kInline);  // So that Replace() leaves the block.
+    spill.size = size;
+  } else {
+    spill = NewSpill(size);
+  }
+  Store(Replace(type, Form::kSpilled, sizeof(Spill), deadline), spill);
+  return spill.data;
+}
+
+void Slot::AssignCopy(const Entry& original) {
+  if (original.holds_object())
+    Assign(original.type(), original.object().Clone(), original.deadline());
+  else Assign(original.type(), original.value(), original.deadline());
+  TakeFlagsOf(original);
+}
+
+void Slot::AssignMoved(Slot& source) {
+  Entry& from = source.entry();
+  char* area = Replace(from.type(), from.form(), from.value_size_, from.deadline());
+  std::memcpy(area, from.value_area(), from.value_size_);
+  TakeFlagsOf(from);
+  if (from.has_usage_ && entry_->has_usage_) entry_->set_usage(from.usage());
+  CoverMembers();
+  from.form_ = static_cast<uint32_t>(Form::kInline);  // It no longer owns what it points to.
+  source.Erase();
+}
+
+char* Slot::Splice(size_t offset, size_t removed, size_t inserted) {
+  const std::string_view old = entry_->value();
+  const std::string_view tail = old.substr(offset + removed);
+  const size_t size = offset + inserted + tail.size();
+  const bool was_spilled = entry_->form() == Form::kSpilled;
+  const bool spills = size > Entry::kLongestInlineValue;
+  if (was_spilled && spills) return SpliceSpilled(offset, removed, inserted);
+
+  char* value = entry_->value_area();
+  if (!was_spilled && !spills && ResizeInPlace(size)) {
+    std::memmove(value + offset + inserted, tail.data(), tail.size());
+    return value + offset;
+  }
+
+  const Deadline deadline = entry_->deadline();
+  const Handle vacated = spills ? MoveTo(Form::kSpilled, sizeof(Spill), entry_->deadline_width())
+                                : MoveTo(Form::kInline, size, entry_->deadline_width());
+  entry_->WriteDeadline(deadline);
+  if (spills) Store(entry_->value_area(), NewSpill(size));
+  value = mutable_value();
+  CopyBytes(CopyBytes(value, old.substr(0, offset)) + inserted, tail);
+  table_->ReleaseValue(table_->EntryAt(vacated));
+  storage().entries.Free(vacated);
+  return value + offset;
+}
+
+char* Slot::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
+  auto spill = Load<Spill>(entry_->value_area());
+  const auto reallocate = [&](size_t capacity) {
+    spill.data = static_cast<char*>(storage().heap.Reallocate(spill.data, capacity));
+    spill.capacity = CapacityOf(spill.data);
+  };
+  const size_t tail_size = spill.size - offset - removed;
+  const size_t size = offset + inserted + tail_size;
+  if (size > spill.capacity) reallocate(std::max(size, size_t{spill.size} + (spill.size / 8)));
+  std::memmove(spill.data + offset + inserted, spill.data + offset + removed, tail_size);
+  if (size < spill.capacity / 2) reallocate(size);
+  spill.size = size;
+  Store(entry_->value_area(), spill);
+  return spill.data + offset;
+}
+
+void Slot::SetDeadline(Deadline deadline) {
+  table_->NoteDeadline(key_.hash, entry_->deadline(), deadline);
+  if (const Width width = Entry::WidthFor(deadline); width > entry_->deadline_width()) {
+    const std::string_view area(entry_->value_area(), entry_->value_size_);
+    const Handle vacated = MoveTo(entry_->form(), area.size(), width);
+    CopyBytes(entry_->value_area(), area);
+    storage().entries.Free(vacated);
+  }
+  entry_->WriteDeadline(deadline);
+}
+
+void Slot::CoverMembers() {
+  if (entry_->holds_object()) table_->Cover(key_.hash, entry_->object().EarliestMemberDeadline());
+}
+
+void Slot::Erase() {
+  table_->NoteDeadline(key_.hash, entry_->deadline(), kNever);
+  table_->Remove(key_.hash, handle_);
+  table_->Destroy(std::exchange(handle_, Handle::kNone));
+  entry_ = nullptr;
+}
+
+// Readies the entry for a new value, and returns that value's area.
+char* Slot::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
+  const bool is_new = !exists();
+  const Width width = Entry::WidthFor(deadline);
+  if (is_new) table_->MakeRoom();  // First, since a split rebuilds leaves from the entries.
+  else table_->ReleaseValue(*entry_);
+  table_->NoteDeadline(key_.hash, this->deadline(), deadline);
+  if (is_new || width != entry_->deadline_width() || !ResizeInPlace(area_size)) {
+    const Handle vacated = MoveTo(form, area_size, width);
+    if (!is_new) storage().entries.Free(vacated);
+  }
+  entry_->type_ = static_cast<uint32_t>(type);
+  entry_->form_ = static_cast<uint32_t>(form);
+  entry_->variant_ = 0;
+  entry_->pinned_ = 0;
+  entry_->WriteDeadline(deadline);
+  return entry_->value_area();
+}
+
+bool Slot::ResizeInPlace(size_t area_size) {
+  const size_t size = entry_->size();
+  const size_t wanted = size - entry_->value_size_ + area_size;
+  if (wanted != size && size_classes::ClassOf(wanted) != size_classes::ClassOf(size)) return false;
+  entry_->value_size_ = area_size;
+  return true;
+}
+
+// Puts the entry in a new slot of the arena, with its deadline and value still to be written.
+// Returns the old slot, if there was one, for the caller to read from and then free.
+Handle Slot::MoveTo(Form form, size_t area_size, Width width) {
+  Entry header{};
+  if (exists()) {
+    Store(&header, Load<uint32_t>(entry_));
+  } else {
+    header.key_size_ = std::min(key_.name.size(), Entry::kSpilledKey);
+    header.has_usage_ = table_->role_ == Table::Role::kKeys;
+  }
+  header.form_ = static_cast<uint32_t>(form);
+  header.value_size_ = area_size;
+  header.deadline_width_ = static_cast<uint32_t>(width);
+
+  const Handle handle = storage().entries.Allocate(header.size());
+  auto* entry = new (storage().entries.At(handle)) Entry;
+  Store(entry, Load<uint32_t>(&header));
+  if (entry->has_usage_) entry->set_usage(exists() ? entry_->usage() : 0);
+
+  if (exists()) {
+    std::memcpy(entry->key_area(), entry_->key_area(), entry->key_area_size());
+    table_->Repoint(key_.hash, handle_, handle);
+  } else {
+    char* name = entry->key_area();
+    if (entry->key_size_ == Entry::kSpilledKey) [[unlikely]] {
+      const Spill spill = NewSpill(key_.name.size());
+      Store(std::exchange(name, spill.data), spill);
+    }
+    CopyBytes(name, key_.name);
+    table_->Add(key_.hash, handle);
+  }
+  entry_ = entry;
+  return std::exchange(handle_, handle);
+}
+
+Slot::Spill Slot::NewSpill(size_t size) const {
+  char* block = static_cast<char*>(storage().heap.Allocate(size));
+  return {block, static_cast<uint32_t>(size), CapacityOf(block)};
+}
+
+void Slot::TakeFlagsOf(const Entry& other) {
+  entry_->variant_ = other.variant_;
+  entry_->pinned_ = other.pinned_;
+}
+
+}  // namespace ebb

@@ -1,0 +1,96 @@
+// Keeping the deadline tree in step with the entries, and finding those that are due.
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+
+#include "table/table.h"
+
+namespace ebb {
+
+void Table::NoteDeadline(uint64_t hash, Deadline before, Deadline after) {
+  if (before != kNever) {
+    --deadline_count_;
+    deadline_sum_ -= before.bits();
+  }
+  if (after != kNever) {
+    ++deadline_count_;
+    deadline_sum_ += after.bits();
+  }
+  // The leaf already covers `before`, so a longer life does not even read the tree.
+  if (after < before) Cover(hash, after);
+}
+
+void Table::Cover(uint64_t hash, Deadline deadline) {
+  if (deadline == kNever) return;
+  if (!tree_) [[unlikely]]
+    PlantTree();
+  tree_->Lower(BucketOf(hash), deadline);
+}
+
+void Table::PlantTree() {
+  tree_ = storage_.heap.New<DeadlineTree>(storage_.heap);
+  for (size_t i = 0; i < buckets_.size(); ++i) tree_->PushLeaf();
+}
+
+std::optional<BucketId> Table::FindEarlier(Deadline limit, size_t from) const {
+  return earliest_bound() < limit ? tree_->FindEarlier(limit, from) : std::nullopt;
+}
+
+Deadline Table::Tighten(BucketId id) {
+  Deadline earliest;
+  ForEachIn(id,
+            [&](const Entry& entry) { earliest = std::min(earliest, entry.EarliestDeadline()); });
+  tree_->Reset(id, earliest);
+  return earliest;
+}
+
+bool Table::ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap) {
+  while (earliest_bound().PassedAt(now)) {
+    if (budget.exhausted()) return false;
+    ReapSomeDue(now, budget, reap);
+  }
+  return true;
+}
+
+// Takes several buckets together, so that their cache misses overlap.
+void Table::ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap) {
+  constexpr size_t kBucketsTogether = 12;
+  absl::InlinedVector<BucketId, kBucketsTogether> ids;
+  while (ids.size() < kBucketsTogether) {
+    const std::optional<BucketId> id = FindEarlier(Deadline::At(now), reap_from_);
+    reap_from_ = id ? *id + 1 : 0;
+    if (!id) break;
+    ids.push_back(*id);
+    PrefetchBucketAt(*id);
+  }
+  for (const BucketId id : ids) PrefetchEntriesIn(id);
+
+  // Reaping merges buckets, so every leaf is settled before it starts, as if it had finished.
+  struct Due {
+    uint64_t hash;
+    Handle handle;
+  };
+  absl::InlinedVector<Due, kBucketsTogether * Bucket::kCapacity> due;
+  for (const BucketId id : ids) {
+    Deadline earliest_left;
+    ForEachHandleIn(id, [&](Handle handle) {
+      const Entry& entry = EntryAt(handle);
+      const Deadline deadline = entry.EarliestDeadline();
+      if (deadline.PassedAt(now)) due.push_back({storage_.hash(entry.key()).hash, handle});
+      else earliest_left = std::min(earliest_left, deadline);
+    });
+    tree_->Reset(id, earliest_left);
+  }
+
+  for (const auto [hash, handle] : due) {
+    // Reaping one key may have removed or replaced another.
+    if (PlaceOf(hash, handle).bucket == nullptr) continue;
+    Entry& entry = EntryAt(handle);
+    Slot slot(*this, {entry.key(), hash}, handle, &entry);
+    if (!budget.exhausted() && entry.EarliestDeadline().PassedAt(now)) reap(slot);
+    if (slot.exists()) Cover(hash, slot.entry().EarliestDeadline());
+  }
+  budget.Spend(static_cast<int64_t>((ids.size() * kSplitLoad) + due.size()));
+}
+
+}  // namespace ebb

@@ -1,0 +1,1 @@
+ebb_layer(types ebb_table ebb_config)

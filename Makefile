@@ -42,7 +42,7 @@ bench: build ## What the programs in bench/ need
 	@scripts/install-deps bench
 	cmake --build build -j $(JOBS) --target ebb-probe
 
-lint: configure-test ## Every linter; FILES="a.cc b.py" narrows it
+lint: ## Every linter; FILES="a.cc b.py" narrows it
 	@scripts/install-deps lint
 	scripts/lint $(FILES)
 
@@ -51,4 +51,4 @@ format: ## Rewrites C++ and Python in the project's style
 	scripts/lint --format $(FILES)
 
 clean:
-	rm -rf build build-test build-tsan
+	rm -rf build build-lint build-test build-tsan

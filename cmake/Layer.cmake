@@ -8,6 +8,7 @@ endfunction()
 ebb_precompile(ebb_precompiled)
 if(EBB_TESTS)
   ebb_precompile(ebb_precompiled_tests <gtest/gtest.h> <gmock/gmock.h>)
+  target_link_libraries(ebb_precompiled_tests PRIVATE GTest::gmock) # For its definitions.
 endif()
 
 # Makes the current folder the library ebb_NAME, linked with the other arguments. Its *_test.cc

@@ -53,11 +53,12 @@ class Comparison:
             for client in clients:
                 client("FLUSHALL")
             listeners = [stack.enter_context(_listen(s)) for s in self._servers if self._events]
-            return (
+            mismatch = (
                 _compare_replies(clients, [], steps)
                 or (_compare_events(clients, listeners, steps) if listeners else None)
                 or _compare_replies(clients, steps, list(_read_everything(clients[1])))
             )
+        return mismatch
 
     def shrink(self, mismatch: Mismatch) -> Mismatch:
         """Leaves out ever shorter runs of steps, for as long as the same mismatch shows."""

@@ -92,5 +92,6 @@ def _mangle(command: Command, random: Random) -> None:
     """Cuts the command short, or drops, adds or replaces one of its arguments."""
     at = random.randint(1, len(command))
     junk = [to_bytes(random.choice(JUNK))]
-    length, replacement = random.choice([(len(command), []), (1, []), (0, junk), (1, junk)])
+    edits: list[tuple[int, Command]] = [(len(command), []), (1, []), (0, junk), (1, junk)]
+    length, replacement = random.choice(edits)
     command[at : at + length] = replacement

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.h"
+
+namespace ebb::probe {
+
+// A blocking RESP2 connection to 127.0.0.1. Any failure throws, and so does an error reply: a run
+// in which commands were refused has measured nothing.
+class Connection {
+ public:
+  explicit Connection(int port);
+
+  int descriptor() const { return socket_.get(); }
+
+  void Send(std::string_view bytes) const;
+  // Reads once, and returns the replies that are now whole. They last until the next call.
+  std::span<const std::string_view> Receive();
+  void Await(size_t replies);
+
+ private:
+  Descriptor socket_;
+  std::vector<char> buffer_;
+  std::string_view partial_;  // The start of a reply, within `buffer_`.
+  std::vector<std::string_view> replies_;
+};
+
+class Poller {
+ public:
+  void Watch(int descriptor, uint64_t id) const;
+  // Each event has its descriptor's id in `data.u64`.
+  std::span<const epoll_event> Wait(int timeout_ms);
+
+ private:
+  Descriptor epoll_{epoll_create1(0)};
+  std::array<epoll_event, 256> events_{};
+};
+
+Descriptor Listen(int port);
+void DisableNagle(int descriptor);
+
+}  // namespace ebb::probe

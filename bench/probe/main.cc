@@ -1,0 +1,54 @@
+// A load generator and latency probe for a server on 127.0.0.1. It prints one JSON object.
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <stdexcept>
+#include <string>
+
+#include "probe/modes.h"
+
+namespace ebb::probe {
+namespace {
+
+constexpr char kUsage[] = R"(usage:
+  ebb-probe load  PORT CONNECTIONS DEPTH KEYS SECONDS WORD...   random keys for SECONDS
+  ebb-probe fill  PORT KEYS WORD...                             each key once, in order
+  ebb-probe pulse PORT SECONDS                                  a timed GET every 250 us
+  ebb-probe lag   PORT KEYS WINDOW_MS PATIENCE_MS               from deadline to `expired` event
+  ebb-probe floor PORT                                          a server that does no work
+In a WORD, a run of '#' becomes the key's number and a run of '%' random digits.)";
+
+Figures Run(const Words& args) {
+  const auto is = [&](const char* mode, size_t fewest) {
+    return args.size() >= fewest && args[0] == mode;
+  };
+  const auto whole = [&](size_t at) { return std::stoul(args[at]); };
+  const auto command = [&](size_t from) {
+    return RequestTemplate(Words(args.begin() + from, args.end()));
+  };
+
+  if (is("load", 7)) {
+    return Load(whole(1), {whole(2), whole(3), whole(4), std::stod(args[5])}, command(6));
+  }
+  if (is("fill", 4)) return Fill(whole(1), whole(2), command(3));
+  if (is("pulse", 3)) return Pulse(whole(1), std::stod(args[2]));
+  if (is("lag", 5)) return Lag(whole(1), whole(2), whole(3), whole(4));
+  if (is("floor", 2)) ServeFloor(whole(1));
+  throw std::invalid_argument(kUsage);
+}
+
+}  // namespace
+}  // namespace ebb::probe
+
+int main(int argc, char** argv) try {
+  ebb::probe::Words members;
+  for (const auto& [name, value] : ebb::probe::Run({argv + 1, argv + argc})) {
+    members.push_back(fmt::format(R"("{}": {:.3f})", name, value));
+  }
+  fmt::print("{{{}}}\n", fmt::join(members, ", "));
+  return 0;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "ebb-probe: {}\n", error.what());
+  return 1;
+}

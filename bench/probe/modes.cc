@@ -1,0 +1,181 @@
+#include "probe/modes.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <random>
+#include <stdexcept>
+#include <vector>
+
+#include "probe/connection.h"
+
+namespace ebb::probe {
+namespace {
+
+template <class Clock = std::chrono::steady_clock>
+double NowMs() {
+  return std::chrono::duration<double, std::milli>(Clock::now().time_since_epoch()).count();
+}
+
+double WallMs() { return NowMs<std::chrono::system_clock>(); }
+
+double RateSince(double start_ms, uint64_t count) { return count * 1000.0 / (NowMs() - start_ms); }
+
+// Each run draws other keys, or the second would find in the cache all that the first left there.
+Random FreshRandom() { return Random(std::random_device()()); }
+
+Figures Percentiles(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const auto at = [&](double share) { return samples.at(share * (samples.size() - 1)); };
+  return {{"p50", at(0.5)}, {"p99", at(0.99)}, {"max", at(1)}};
+}
+
+constexpr std::string_view kLagPrefix = "lag:";
+
+void SetWithDeadlines(int port, const std::vector<int64_t>& deadlines) {
+  std::string batch;
+  for (size_t key = 0; key < deadlines.size(); ++key) {
+    const std::string name = std::string(kLagPrefix) + std::to_string(key);
+    batch += Encode({"SET", name, "v", "PXAT", std::to_string(deadlines[key])});
+  }
+  Connection writer(port);
+  writer.Send(batch);
+  writer.Await(deadlines.size());
+}
+
+}  // namespace
+
+Figures Load(int port, const Workload& workload, const RequestTemplate& command) {
+  Poller poller;
+  std::vector<Connection> connections;
+  for (size_t id = 0; id < workload.connections; ++id) {
+    poller.Watch(connections.emplace_back(port).descriptor(), id);
+  }
+
+  Random random = FreshRandom();
+  std::vector<size_t> pending(connections.size());
+  std::string batch;
+  const auto send_batch = [&](size_t id) {
+    batch.clear();
+    for (; pending[id] < workload.depth; ++pending[id]) {
+      command.AppendTo(batch, random.Below(workload.keys), random);
+    }
+    connections[id].Send(batch);
+  };
+
+  const double start = NowMs();
+  uint64_t replies = 0;
+  uint64_t nils = 0;
+  for (size_t id = 0; id < connections.size(); ++id) send_batch(id);
+  while (NowMs() - start < workload.seconds * 1000) {
+    for (const epoll_event& event : poller.Wait(0)) {
+      const size_t id = event.data.u64;
+      const auto received = connections[id].Receive();
+      for (const std::string_view reply : received) nils += reply[1] == '-';
+      replies += received.size();
+      pending[id] -= received.size();
+      if (pending[id] == 0) send_batch(id);
+    }
+  }
+  return {{"rate", RateSince(start, replies)}, {"replies", replies}, {"nils", nils}};
+}
+
+Figures Fill(int port, uint64_t keys, const RequestTemplate& command) {
+  constexpr size_t kBatchBytes = 60'000;
+  Connection connection(port);
+  Random random = FreshRandom();
+  const double start = NowMs();
+  for (uint64_t key = 0; key < keys;) {
+    const uint64_t first = key;
+    std::string batch;
+    while (batch.size() < kBatchBytes && key < keys) command.AppendTo(batch, key++, random);
+    connection.Send(batch);
+    connection.Await(key - first);
+  }
+  return {{"rate", RateSince(start, keys)}};
+}
+
+Figures Pulse(int port, double seconds) {
+  constexpr double kGapMs = 0.25;
+  constexpr size_t kMostAtOnce = 1000;
+  Connection connection(port);
+  const std::string request = Encode({"GET", "pulse"});
+  std::vector<double> waits;
+  const double start = NowMs();
+  const auto due_time = [&](size_t index) { return start + index * kGapMs; };
+  while (waits.size() * kGapMs < seconds * 1000) {
+    std::string batch;
+    size_t due = 0;
+    for (; due < kMostAtOnce && due_time(waits.size() + due) <= NowMs(); ++due) batch += request;
+    connection.Send(batch);
+    connection.Await(due);
+    for (; due > 0; --due) waits.push_back(NowMs() - due_time(waits.size()));
+  }
+  return Percentiles(waits);
+}
+
+Figures Lag(int port, size_t keys, int64_t window_ms, int64_t patience_ms) {
+  constexpr int64_t kLeadMs = 1000;
+  Connection listener(port);
+  listener.Send(Encode({"SUBSCRIBE", "__keyevent@0__:expired"}));
+  listener.Await(1);
+  Poller poller;
+  poller.Watch(listener.descriptor(), 0);
+
+  const int64_t first = static_cast<int64_t>(WallMs()) + kLeadMs;
+  const int64_t give_up = first + window_ms + patience_ms;
+  Random random = FreshRandom();
+  std::vector<int64_t> deadlines(keys);
+  std::vector<double> lags(keys);
+  for (size_t key = 0; key < keys; ++key) {
+    deadlines[key] = first + random.Below(window_ms);
+    lags[key] = give_up - deadlines[key];
+  }
+  SetWithDeadlines(port, deadlines);
+
+  size_t seen = 0;
+  while (seen < keys && WallMs() < give_up) {
+    if (poller.Wait(10).empty()) continue;
+    for (const std::string_view message : listener.Receive()) {
+      const size_t name = message.rfind(kLagPrefix);
+      if (name == std::string_view::npos) continue;
+      const size_t key = std::stoul(std::string(message.substr(name + kLagPrefix.size())));
+      lags.at(key) = WallMs() - deadlines.at(key);
+      if (lags[key] < 0) throw std::runtime_error("a key expired before its deadline");
+      ++seen;
+    }
+  }
+  Figures figures = Percentiles(lags);
+  figures["seen"] = seen;
+  return figures;
+}
+
+void ServeFloor(int port) {
+  constexpr std::string_view kAnswer = "+OK\r\n";
+  std::array<char, 1 << 16> input;
+  std::string answers;
+  while (answers.size() < input.size() * kAnswer.size()) answers += kAnswer;
+
+  const Descriptor listener = Listen(port);
+  Poller poller;
+  poller.Watch(listener.get(), listener.get());
+  while (true) {
+    for (const epoll_event& event : poller.Wait(-1)) {
+      const int ready = static_cast<int>(event.data.u64);
+      if (ready == listener.get()) {
+        const int client = accept(ready, nullptr, nullptr);
+        DisableNagle(client);
+        poller.Watch(client, client);
+      } else if (const ssize_t got = recv(ready, input.data(), input.size(), 0); got > 0) {
+        const size_t requests = std::count(input.data(), input.data() + got, '*');
+        send(ready, answers.data(), requests * kAnswer.size(), MSG_NOSIGNAL);
+      } else {
+        close(ready);
+      }
+    }
+  }
+}
+
+}  // namespace ebb::probe

@@ -1,0 +1,30 @@
+#include "probe/requests.h"
+
+namespace ebb::probe {
+
+std::string Encode(const Words& words) {
+  std::string out = "*" + std::to_string(words.size()) + "\r\n";
+  for (const std::string& word : words) {
+    out.append("$").append(std::to_string(word.size())).append("\r\n").append(word).append("\r\n");
+  }
+  return out;
+}
+
+RequestTemplate::RequestTemplate(const Words& words) : text_(Encode(words)) {
+  for (size_t at = 0; (at = text_.find_first_of("#%", at)) != std::string::npos;) {
+    const size_t end = text_.find_first_not_of(text_[at], at);
+    holes_.push_back({.begin = at, .end = end, .is_key = text_[at] == '#'});
+    at = end;
+  }
+}
+
+void RequestTemplate::AppendTo(std::string& out, uint64_t key, Random& random) const {
+  const size_t base = out.size();
+  out += text_;
+  for (const Hole& hole : holes_) {
+    uint64_t number = hole.is_key ? key : random();
+    for (size_t at = hole.end; at > hole.begin; number /= 10) out[base + --at] = '0' + number % 10;
+  }
+}
+
+}  // namespace ebb::probe

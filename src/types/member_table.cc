@@ -1,0 +1,29 @@
+#include "types/member_table.h"
+
+namespace ebb {
+
+size_t MemberTable::MemoryUsage(size_t samples) const {
+  return Heap::SizeOf(dynamic_cast<const void*>(this)) + table_.MemoryUsage(samples);
+}
+
+void MemberTable::Prefetch(std::string_view member, PrefetchStep step) const {
+  if (member.empty()) return;
+  const uint64_t hash = storage().hash(member).hash;
+  if (step == PrefetchStep::kIndex) table_.PrefetchBucket(hash);
+  else table_.PrefetchEntry(hash);
+}
+
+void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
+  table_.ReapDue(now, budget, [&](Slot& member) {
+    sink(member.key().name);
+    Erase(member);
+  });
+}
+
+void MemberTable::CopyMembersOf(const MemberTable& original) {
+  small_ = original.small_;
+  table_.Reserve(original.size());
+  original.table_.ForEach([&](const Entry& member) { Find(member.key()).AssignCopy(member); });
+}
+
+}  // namespace ebb

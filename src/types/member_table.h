@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "table/object.h"
+#include "table/table.h"
+
+namespace ebb {
+
+// The unpacked form of a hash, set or sorted set: an entry for each member, which holds its value
+// and its deadline. The table's tree, planted at the first deadline, finds those that are due.
+//
+// A type that keeps a second index overrides Erase(), SetDeadline() and Compact(), which are the
+// only ways in which shared code removes or moves an entry.
+class MemberTable : public Object {
+ public:
+  explicit MemberTable(Storage& storage) : table_(storage, Table::Role::kMembers) {}
+
+  size_t size() const { return table_.size(); }
+  Storage& storage() const { return table_.storage(); }
+  const Table& table() const { return table_; }
+  Table& table() { return table_; }
+
+  const Entry* Get(std::string_view member) const { return table_.Get(storage().hash(member)); }
+  Slot Find(std::string_view member) { return table_.Find(storage().hash(member)); }
+
+  // These require: member.exists(). After setting a deadline, call CoverMembers() on the key's
+  // Slot.
+  virtual void Erase(Slot& member) { member.Erase(); }
+  virtual void SetDeadline(Slot& member, Deadline deadline) { member.SetDeadline(deadline); }
+
+  // Whether it is within its type's limits for packing, and is here only to hold deadlines. Clients
+  // then see what they would of a packed collection: that encoding's name, and a scan in one step.
+  bool small() const { return small_; }
+  void set_small(bool small) { small_ = small; }
+
+  bool spent() const override { return table_.empty(); }
+  size_t MemoryUsage(size_t samples) const override;
+  void Prefetch(std::string_view member, PrefetchStep step) const override;
+  bool Compact(uint64_t& cursor, Budget& budget) override { return table_.Compact(cursor, budget); }
+  bool Dispose(Budget& budget) override { return table_.Dispose(budget); }
+  Deadline EarliestMemberDeadline() const override { return table_.earliest_bound(); }
+  void ReapMembers(Instant now, Budget& budget, MemberSink sink) override;
+
+ protected:
+  // For Clone(). Requires: this is empty.
+  void CopyMembersOf(const MemberTable& original);
+
+ private:
+  Table table_;
+  bool small_ = false;
+};
+
+}  // namespace ebb

@@ -1,0 +1,82 @@
+#include "types/members.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
+
+#include "base/numbers.h"
+
+namespace ebb {
+
+std::optional<Member> Members::Find(std::string_view name) const {
+  if (table_ != nullptr) {
+    const Entry* entry = table_->Get(name);
+    if (entry == nullptr) return std::nullopt;
+    return Member::Of(*entry);
+  }
+  if (is_int_set_) {
+    const std::optional<int64_t> integer = ParseInt(name);
+    if (!integer || !IntSet(bytes_).Find(*integer).found) return std::nullopt;
+    return IntegerMember(*integer);
+  }
+  const Packed elements(bytes_);
+  Packed::Iterator at = has_values_ ? elements.Find<2>(name) : elements.Find<1>(name);
+  if (at == elements.end()) return std::nullopt;
+  return TakePacked(at);
+}
+
+uint64_t Members::Scan(uint64_t cursor, size_t count, Visitor visit) const {
+  if (table_ == nullptr || table_->small()) {
+    ForEach(visit);
+    return 0;
+  }
+  size_t visited = 0;
+  do {
+    cursor = table_->table().Scan(cursor, [&](const Entry& entry) {
+      ++visited;
+      visit(Member::Of(entry));
+    });
+  } while (cursor != 0 && visited < count);
+  return cursor;
+}
+
+void Members::Draw(size_t count, Random& random, Visitor visit) const {
+  const size_t held = size();
+  if (table_ != nullptr) {
+    for (; count > 0; --count) visit(Member::Of(table_->table().RandomEntry()));
+  } else if (is_int_set_) {
+    for (; count > 0; --count) visit(IntegerMember(IntSet(bytes_)[random.Below(held)]));
+  } else {
+    // Where members start, worked out only as far as a draw has reached.
+    absl::InlinedVector<Packed::Iterator, 512> starts = {Packed(bytes_).begin()};
+    for (; count > 0; --count) {
+      const size_t index = random.Below(held);
+      for (Packed::Iterator at = starts.back(); starts.size() <= index; starts.push_back(at)) {
+        at = has_values_ ? at.next().next() : at.next();
+      }
+      Packed::Iterator at = starts[index];
+      visit(TakePacked(at));
+    }
+  }
+}
+
+void Members::Sample(size_t count, Random& random, Visitor visit) const {
+  constexpr size_t kWalkedPerDraw = 8;  // What a draw costs, in members of a walk.
+  size_t left = size();
+  if (count == 1 && left > 0) return Draw(1, random, visit);
+  if (table_ != nullptr && count < left / kWalkedPerDraw) {
+    absl::flat_hash_set<const Entry*> taken(count);
+    while (taken.size() < count) {
+      const Entry& entry = table_->table().RandomEntry();
+      if (taken.insert(&entry).second) visit(Member::Of(entry));
+    }
+    return;
+  }
+  // Taking each with the odds of wanted to left makes every subset equally likely.
+  ForEach([&](const Member& member) {
+    if (random.Below(left--) >= count) return;
+    --count;
+    visit(member);
+  });
+}
+
+}  // namespace ebb

@@ -13,6 +13,14 @@ void MemberTable::Prefetch(std::string_view member, PrefetchStep step) const {
   else table_.PrefetchEntry(hash);
 }
 
+void MemberTable::PrefetchAll(std::span<const Element> members) const {
+  constexpr size_t kLikelyCached = 4096;
+  if (size() <= kLikelyCached) return;
+  for (const PrefetchStep step : {PrefetchStep::kIndex, PrefetchStep::kMember}) {
+    for (const Element& member : members) MemberTable::Prefetch(member.text(), step);
+  }
+}
+
 void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
   table_.ReapDue(now, budget, [&](Slot& member) {
     sink(member.key().name);

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "table/object.h"
 #include "table/table.h"
+#include "types/packed.h"
 
 namespace ebb {
 
@@ -25,6 +27,9 @@ class MemberTable : public Object {
 
   const Entry* Get(std::string_view member) const { return table_.Get(storage().hash(member)); }
   Slot Find(std::string_view member) { return table_.Find(storage().hash(member)); }
+
+  // Overlaps the cache misses of looking up a few dozen members.
+  void PrefetchAll(std::span<const Element> members) const;
 
   // These require: member.exists(). After setting a deadline, call CoverMembers() on the key's
   // Slot.

@@ -3,8 +3,6 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
-#include "base/numbers.h"
-
 namespace ebb {
 
 std::optional<Member> Members::Find(std::string_view name) const {
@@ -14,14 +12,22 @@ std::optional<Member> Members::Find(std::string_view name) const {
     return Member::Of(*entry);
   }
   if (is_int_set_) {
-    const std::optional<int64_t> integer = ParseInt(name);
-    if (!integer || !IntSet(bytes_).Find(*integer).found) return std::nullopt;
-    return IntegerMember(*integer);
+    if (!Contains(name)) return std::nullopt;
+    return Member{Element(name), Element(), kNever};
   }
-  const Packed elements(bytes_);
-  Packed::Iterator at = has_values_ ? elements.Find<2>(name) : elements.Find<1>(name);
-  if (at == elements.end()) return std::nullopt;
+  Packed::Iterator at = FindPacked(name);
+  if (at == Packed(bytes_).end()) return std::nullopt;
   return TakePacked(at);
+}
+
+bool Members::Contains(const Element& name) const {
+  if (table_ != nullptr) return table_->Get(name.text()) != nullptr;
+  if (is_int_set_) {
+    const std::optional<int64_t> integer = name.AsInteger();
+    return integer && IntSet(bytes_).Find(*integer).found;
+  }
+  const auto encoded = name.is_integer() ? EncodedElement(name.integer()) : name.text();
+  return FindPacked(encoded) != Packed(bytes_).end();
 }
 
 uint64_t Members::Scan(uint64_t cursor, size_t count, Visitor visit) const {

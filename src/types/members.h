@@ -59,7 +59,14 @@ class Members {
   bool has_deadlines() const { return table_ != nullptr && table_->table().deadline_count() > 0; }
 
   std::optional<Member> Find(std::string_view name) const;
-  bool Contains(std::string_view name) const { return Find(name).has_value(); }
+  bool Contains(const Element& name) const;
+  bool Contains(std::string_view name) const { return Contains(Element(name)); }
+
+  // As OBJECT ENCODING names it.
+  std::string_view encoding() const {
+    if (table_ != nullptr) return table_->encoding();
+    return is_int_set_ ? "intset" : "listpack";
+  }
 
   // `visit` is as a Visitor. A packed collection is visited in its order.
   template <class Visit>
@@ -85,6 +92,9 @@ class Members {
 
  private:
   static Member IntegerMember(int64_t integer) { return {Element(integer), Element(), kNever}; }
+  Packed::Iterator FindPacked(const EncodedElement& name) const {
+    return has_values_ ? Packed(bytes_).Find<2>(name) : Packed(bytes_).Find<1>(name);
+  }
   // Reads a member and steps past it.
   Member TakePacked(Packed::Iterator& at) const {
     return {*at++, has_values_ ? *at++ : Element(), kNever};

@@ -77,6 +77,7 @@ class Element {
   bool is_integer() const { return size_ == kIsInteger; }
   // Requires: is_integer().
   int64_t integer() const { return integer_; }
+  std::optional<int64_t> AsInteger() const { return is_integer() ? integer_ : ParseInt(text()); }
   // An integer is printed into this object, so the view must not outlive it.
   std::string_view text() const {
     if (!is_integer()) return {data_, size_};

@@ -1,0 +1,41 @@
+#include "types/hash.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "config/config.h"
+#include "types/member_edits.h"
+#include "types/members.h"
+
+namespace ebb {
+
+FieldSlot::FieldSlot(Slot& hash, std::string_view name) : hash_(hash), name_(name) {
+  if (hash.entry().holds_object()) entry_ = hash.entry().object<MemberTable>().Find(name);
+  else position_ = packed().Find<2>(name);
+}
+
+void FieldSlot::Assign(std::string_view value, Deadline deadline, const EncodingLimits& limits) {
+  const bool is_new = !exists();
+  const size_t count = Members(&hash_.entry()).size() + (is_new ? 1 : 0);
+  const bool is_small =
+      std::cmp_less_equal(count, limits.hash_max_listpack_entries) &&
+      std::cmp_less_equal(std::max(name_.size(), value.size()), limits.hash_max_listpack_value);
+
+  if (!entry_) {
+    if (is_small && deadline == kNever && packed().HasRoomFor(2, name_.size() + value.size())) {
+      if (is_new) SplicePacked(hash_, position_, 0, {name_, value});
+      else SplicePacked(hash_, position_.next(), 1, {value});
+      return;
+    }
+    entry_ = Unpack(hash_).Find(name_);
+  }
+  if (!is_small) hash_.entry().object<MemberTable>().set_small(false);
+  entry_->Assign(Type::kString, value, deadline);
+  if (deadline != kNever) hash_.CoverMembers();
+}
+
+void ExpectFields(Slot& hash, size_t count, const EncodingLimits& limits) {
+  if (std::cmp_greater(count, limits.hash_max_listpack_entries)) Outgrow(hash, count);
+}
+
+}  // namespace ebb

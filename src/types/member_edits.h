@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "base/deadline.h"
+#include "table/slot.h"
+#include "types/member_table.h"
+
+// Changes that are the same for each type that Members reads. `collection` is the key's Slot.
+namespace ebb {
+
+// False if there is no such member.
+bool EraseMember(Slot& collection, std::string_view name);
+
+// Gives the table of a hash or set, first moving a packed one into a table that is small().
+MemberTable& Unpack(Slot& collection);
+
+// Unpacks a hash or set that has outgrown its limits. If it is empty, room is made for `expected`.
+MemberTable& Outgrow(Slot& collection, size_t expected = 0);
+
+}  // namespace ebb

@@ -1,0 +1,104 @@
+#include "types/set.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/numbers.h"
+#include "config/config.h"
+#include "types/int_set.h"
+#include "types/member_edits.h"
+#include "types/members.h"
+
+namespace ebb {
+namespace {
+
+size_t LongestText(IntSet integers) {
+  return std::max(NumberText(integers[0]).view().size(),
+                  NumberText(integers[integers.size() - 1]).view().size());
+}
+
+}  // namespace
+
+bool SetAdder::Add(const Element& member) {
+  const Entry& entry = set_.entry();
+  if (entry.holds_object()) return AddToTable(member.text(), kNever);
+
+  const std::optional<int64_t> integer = member.AsInteger();
+  const bool few_integers = std::cmp_less_equal(expected_, limits_.set_max_intset_entries);
+  if (entry.value().empty()) set_.SetVariant(integer && few_integers);
+
+  if (!entry.variant()) {
+    if (IsSmallWith(expected_, 0)) return AddPacked(member.text());
+  } else if (few_integers) {
+    if (integer) return AddInteger(*integer);
+    const IntSet integers(entry.value());
+    if (IsSmallWith(integers.size() + 1, LongestText(integers))) {
+      PackIntegers();
+      expected_ = 1;
+      return AddPacked(member.text());
+    }
+  }
+  Outgrow(set_, expected_);
+  return AddToTable(member.text(), kNever);
+}
+
+bool SetAdder::AddUntil(std::string_view member, Deadline deadline) {
+  if (deadline == kNever && !set_.entry().holds_object()) return Add(member);
+  MemberTable& table = Unpack(set_);
+  const bool added = AddToTable(member, deadline);
+  if (!added) table.Find(member).SetDeadline(deadline);
+  set_.CoverMembers();
+  return added;
+}
+
+bool SetAdder::AddInteger(int64_t integer) {
+  const IntSet integers(set_.entry().value());
+  const IntSet::Place place = integers.Find(integer);
+  if (place.found) return false;
+  const size_t count = integers.size() + 1;
+  InsertIntoIntSet(set_, place.index, integer);
+  const bool fits = count * sizeof(integer) <= Packed::kMostBytes;
+  if (!fits || std::cmp_greater(count, limits_.set_max_intset_entries)) Outgrow(set_);
+  return true;
+}
+
+bool SetAdder::AddPacked(std::string_view member) {
+  const Packed members(set_.entry().value());
+  const EncodedElement encoded(member);
+  if (members.Find(encoded) != members.end()) return false;
+  if (!IsSmallWith(members.size() + 1, member.size()) || !members.HasRoomFor(1, member.size())) {
+    Outgrow(set_);
+    return AddToTable(member, kNever);
+  }
+  SplicePacked(set_, members.end(), 0, {encoded});
+  return true;
+}
+
+bool SetAdder::AddToTable(std::string_view member, Deadline deadline) {
+  auto& table = set_.entry().object<MemberTable>();
+  Slot place = table.Find(member);
+  if (place.exists()) return false;
+  place.Assign(Type::kString, "", deadline);
+  if (table.small()) table.set_small(IsSmallWith(table.size(), member.size()));
+  return true;
+}
+
+bool SetAdder::IsSmallWith(size_t count, size_t member_size) const {
+  return std::cmp_less_equal(count, limits_.set_max_listpack_entries) &&
+         std::cmp_less_equal(member_size, limits_.set_max_listpack_value) &&
+         count <= Packed::kMostElements;
+}
+
+void SetAdder::PackIntegers() {
+  std::vector<EncodedElement> elements;
+  Members(&set_.entry()).ForEach([&](const Member& member) {
+    elements.emplace_back(member.name.integer());
+  });
+  set_.Splice(0, set_.entry().value().size(), 0);
+  set_.SetVariant(false);
+  SplicePacked(set_, Packed(set_.entry().value()).end(), 0, elements);
+}
+
+}  // namespace ebb

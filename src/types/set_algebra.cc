@@ -1,0 +1,67 @@
+#include "types/set_algebra.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+
+#include "types/set.h"
+
+namespace ebb {
+namespace {
+
+// Members are looked up a batch at a time, so that their cache misses overlap.
+constexpr size_t kBatchSize = 32;
+using Batch = absl::InlinedVector<Element, 2 * kBatchSize>;
+
+// Keeps the members whose presence in `set` is as `wanted`.
+void Sift(Batch& batch, const Members& set, bool wanted) {
+  if (const MemberTable* table = set.table()) table->PrefetchAll(batch);
+  const auto unwanted = [&](const Element& member) { return set.Contains(member) != wanted; };
+  batch.erase(std::remove_if(batch.begin(), batch.end(), unwanted), batch.end());
+}
+
+// Passes on the members of the first set whose presence in each of the others is as `wanted`.
+void Select(std::span<const Members> sets, bool wanted, size_t enough, ElementSink sink) {
+  Batch batch;
+  uint64_t cursor = 0;
+  size_t found = 0;
+  do {
+    batch.clear();
+    cursor = sets.front().Scan(cursor, kBatchSize,
+                               [&](const Member& member) { batch.push_back(member.name); });
+    for (size_t i = 1; i < sets.size() && !batch.empty(); ++i) Sift(batch, sets[i], wanted);
+    sink(batch);
+    found += batch.size();
+  } while (cursor != 0 && found < enough);
+}
+
+}  // namespace
+
+void Intersect(std::span<Members> sets, size_t enough, ElementSink sink) {
+  std::iter_swap(sets.begin(), std::ranges::min_element(sets, {}, &Members::size));
+  std::ranges::sort(sets.subspan(1), {}, &Members::size);
+  Select(sets, true, enough, sink);
+}
+
+void Subtract(std::span<const Members> sets, ElementSink sink) {
+  Select(sets, false, SIZE_MAX, sink);
+}
+
+ScratchSet::ScratchSet(Storage& storage, const EncodingLimits& limits)
+    : holder_(storage, Table::Role::kMembers),
+      slot_(holder_.Find(storage.hash(""))),
+      limits_(limits) {
+  slot_.Assign(Type::kSet, "", kNever);
+}
+
+void ScratchSet::Add(std::span<const Element> members) {
+  if (const MemberTable* table = this->members().table()) table->PrefetchAll(members);
+  SetAdder adder(slot_, limits_);
+  for (const Element& member : members) adder.Add(member);
+}
+
+void ScratchSet::Add(const Members& set) {
+  Subtract({&set, 1}, [&](std::span<const Element> batch) { Add(batch); });
+}
+
+}  // namespace ebb

@@ -100,8 +100,11 @@ class Table final : public Disposable {
     size_t objects_done = 0;
     uint64_t within_object = 0;
   };
+  // Told of each entry that moves, before the next does. The old one can no longer be read.
+  using MoveSink = absl::FunctionRef<void(const Entry* old, const Entry& moved)>;
+  static void IgnoreMove(const Entry* /*old*/, const Entry& /*moved*/) {}
   // As Object::Compact(), for a table that holds no Objects.
-  bool Compact(uint64_t& cursor, Budget& budget);
+  bool Compact(uint64_t& cursor, Budget& budget, MoveSink sink = IgnoreMove);
   bool Compact(CompactionCursor& cursor, Budget& budget);
 
   bool Dispose(Budget& budget) override;
@@ -175,7 +178,7 @@ class Table final : public Disposable {
   void Merge();
   void PlantTree();
   void ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap);
-  void CompactBucket(BucketId id, Budget& budget);
+  void CompactBucket(BucketId id, Budget& budget, MoveSink sink);
 
   Storage& storage_;
   SegmentedArray<Bucket> buckets_;

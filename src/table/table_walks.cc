@@ -77,11 +77,14 @@ size_t Table::MemoryUsage(size_t samples) const {
   return overhead_bytes() + (counted == 0 ? 0 : static_cast<__uint128_t>(bytes) * size_ / counted);
 }
 
-void Table::CompactBucket(BucketId id, Budget& budget) {
+void Table::CompactBucket(BucketId id, Budget& budget, MoveSink sink) {
   for (Bucket* bucket = &buckets_[id]; bucket != nullptr; bucket = Next(*bucket)) {
     for (const size_t position : bucket->Occupied()) {
-      const Handle handle = storage_.entries.Relocate(bucket->handle(position));
+      const Handle old = bucket->handle(position);
+      const Handle handle = storage_.entries.Relocate(old);
+      if (handle == old) continue;
       bucket->Put(position, bucket->tags[position], handle);
+      sink(&EntryAt(old), EntryAt(handle));
     }
     if (Next(*bucket) != nullptr)
       bucket->set_overflow(storage_.overflow.Relocate(bucket->overflow()));
@@ -91,8 +94,10 @@ void Table::CompactBucket(BucketId id, Budget& budget) {
 
 // Splits move entries ahead of the cursor. Merges may move some behind it, and those wait for the
 // next round.
-bool Table::Compact(uint64_t& cursor, Budget& budget) {
-  for (; cursor < buckets_.size() && !budget.exhausted(); ++cursor) CompactBucket(cursor, budget);
+bool Table::Compact(uint64_t& cursor, Budget& budget, MoveSink sink) {
+  for (; cursor < buckets_.size() && !budget.exhausted(); ++cursor) {
+    CompactBucket(cursor, budget, sink);
+  }
   return cursor >= buckets_.size();
 }
 
@@ -108,7 +113,7 @@ bool Table::Compact(CompactionCursor& cursor, Budget& budget) {
     for (; cursor.objects_done < objects.size(); ++cursor.objects_done, cursor.within_object = 0) {
       if (!objects[cursor.objects_done]->Compact(cursor.within_object, budget)) return false;
     }
-    CompactBucket(cursor.bucket, budget);
+    CompactBucket(cursor.bucket, budget, IgnoreMove);
   }
   return true;
 }

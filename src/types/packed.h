@@ -105,6 +105,12 @@ class EncodedElement {
     else SetText(text);
   }
   explicit EncodedElement(int64_t integer) { SetInteger(integer); }
+  // Bytes that are read back as text even if they spell an integer. Find() is not for these.
+  static EncodedElement Verbatim(std::string_view bytes) {
+    EncodedElement element{std::string_view()};
+    element.SetText(bytes);
+    return element;
+  }
 
   size_t size() const { return 1 + width_ + text_.size(); }
 

@@ -1,0 +1,172 @@
+#include "types/geohash.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+namespace ebb::geo {
+namespace {
+
+constexpr int kBitsPerAxis = 26;
+constexpr double kEarthRadius = 6372797.560856;
+constexpr double kHalfEquator = 20037726.37;
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+
+double Radians(double degrees) { return degrees * kRadiansPerDegree; }
+double Degrees(double radians) { return radians / kRadiansPerDegree; }
+
+// The degrees from -limit to limit, cut into 2^bits strips.
+struct Axis {
+  uint32_t StripOf(double degrees, int bits) const {
+    return static_cast<uint32_t>((degrees + limit) / (2 * limit) * (1 << bits));
+  }
+  double Edge(int64_t strip, int bits) const {
+    return -limit + (static_cast<double>(strip) / (1 << bits) * (2 * limit));
+  }
+  double Middle(int64_t strip) const {
+    return std::min((Edge(strip, kBitsPerAxis) + Edge(strip + 1, kBitsPerAxis)) / 2, limit);
+  }
+
+  double limit;
+};
+
+constexpr Axis kLongitudes{180};
+constexpr Axis kLatitudes{85.05112878};
+constexpr Axis kLatitudesToThePoles{90};
+
+// Runs of 1, 2, 4... set bits with gaps as long.
+constexpr std::array<uint64_t, 6> kCombs = {0x5555555555555555, 0x3333333333333333,
+                                            0x0f0f0f0f0f0f0f0f, 0x00ff00ff00ff00ff,
+                                            0x0000ffff0000ffff, 0x00000000ffffffff};
+
+uint64_t ToEvenBits(uint64_t bits) {
+  for (int i = 4; i >= 0; --i) bits = (bits | (bits << (1 << i))) & kCombs[i];
+  return bits;
+}
+
+uint32_t FromEvenBits(uint64_t bits) {
+  bits &= kCombs[0];
+  for (int i = 0; i < 5; ++i) bits = (bits | (bits >> (1 << i))) & kCombs[i + 1];
+  return bits;
+}
+
+uint64_t Interleave(uint32_t column, uint32_t row) {
+  return (ToEvenBits(column) << 1) | ToEvenBits(row);
+}
+
+uint64_t EncodeOn(Axis latitudes, Point point) {
+  return Interleave(kLongitudes.StripOf(point.longitude, kBitsPerAxis),
+                    latitudes.StripOf(point.latitude, kBitsPerAxis));
+}
+
+double MeridianDistance(Point a, Point b) {
+  return kEarthRadius * std::abs(Radians(b.latitude) - Radians(a.latitude));
+}
+
+// The bits per axis of squares about as wide as a search. They narrow towards the poles.
+int BitsForReach(double reach, double latitude) {
+  if (reach == 0) return kBitsPerAxis;
+  int bits = -1;
+  while (std::ldexp(reach, bits + 1) < kHalfEquator && bits < kBitsPerAxis + 2) ++bits;
+  if (std::abs(latitude) > 66) --bits;
+  if (std::abs(latitude) > 80) --bits;
+  return std::clamp(bits, 1, kBitsPerAxis);
+}
+
+// A search's extent along one axis.
+struct Span {
+  // Whether it enters the strip that lies `offset` strips from its middle's.
+  bool Reaches(int offset, int bits) const {
+    const int64_t strip = int64_t{axis.StripOf(middle, bits)} + offset;
+    if (offset < 0) return middle - reach <= axis.Edge(strip + 1, bits);
+    return middle + reach >= axis.Edge(strip, bits);
+  }
+  bool FitsThreeStrips(int bits) const { return !Reaches(-2, bits) && !Reaches(2, bits); }
+  // The map wraps around.
+  uint32_t Strip(int offset, int bits) const {
+    return (axis.StripOf(middle, bits) + offset) & ((1U << bits) - 1);
+  }
+
+  Axis axis;
+  double middle;
+  double reach;
+};
+
+}  // namespace
+
+bool IsOnMap(Point point) {
+  return std::abs(point.longitude) <= kLongitudes.limit &&
+         std::abs(point.latitude) <= kLatitudes.limit;
+}
+
+uint64_t Encode(Point point) { return EncodeOn(kLatitudes, point); }
+
+uint64_t HashOf(double score) {
+  constexpr double kLimit = 0x1p63;
+  return std::abs(score) < kLimit ? static_cast<int64_t>(score) : 0;
+}
+
+Point Decode(double score) {
+  const uint64_t hash = HashOf(score);
+  return {kLongitudes.Middle(FromEvenBits(hash >> 1)), kLatitudes.Middle(FromEvenBits(hash))};
+}
+
+// 52 bits fill ten letters; the eleventh is always zero.
+std::array<char, 11> StandardHash(Point point) {
+  const uint64_t hash = EncodeOn(kLatitudesToThePoles, point);
+  std::array<char, 11> text;
+  text.back() = '0';
+  for (int i = 0; i < 10; ++i) {
+    text[i] = "0123456789bcdefghjkmnpqrstuvwxyz"[(hash >> (47 - (5 * i))) & 31];
+  }
+  return text;
+}
+
+// By the haversine formula.
+double Distance(Point a, Point b) {
+  const double across = std::sin((Radians(b.longitude) - Radians(a.longitude)) / 2);
+  if (across == 0) return MeridianDistance(a, b);
+  const double along = std::sin((Radians(b.latitude) - Radians(a.latitude)) / 2);
+  const double narrowing = std::cos(Radians(a.latitude)) * std::cos(Radians(b.latitude));
+  const double haversine = (along * along) + (narrowing * across * across);
+  return 2 * kEarthRadius * std::asin(std::sqrt(std::min(haversine, 1.0)));
+}
+
+std::optional<double> Area::DistanceTo(Point point) const {
+  // This spares most outsiders the trigonometry. The slack covers rounding.
+  const double slack = is_circle_ ? 1e-3 : 0;
+  if (MeridianDistance(point, centre_) > half_height_ + slack) return std::nullopt;
+  if (!is_circle_ && Distance(point, {centre_.longitude, point.latitude}) > half_width_) {
+    return std::nullopt;
+  }
+  const double distance = Distance(centre_, point);
+  if (is_circle_ && distance > half_width_) return std::nullopt;
+  return distance;
+}
+
+absl::InlinedVector<Square, 9> Area::Cover() const {
+  const Span rows{kLatitudes, centre_.latitude, Degrees(half_height_ / kEarthRadius)};
+  // It spans the most longitudes at the edge that is nearer to a pole.
+  const double narrowing = std::cos(Radians(std::min(std::abs(rows.middle) + rows.reach, 90.0)));
+  const Span columns{kLongitudes, centre_.longitude,
+                     Degrees(half_width_ / kEarthRadius / narrowing)};
+
+  const double reach = is_circle_ ? half_width_ : std::hypot(half_width_, half_height_);
+  int bits = BitsForReach(reach, centre_.latitude);
+  while (bits > 1 && !(rows.FitsThreeStrips(bits) && columns.FitsThreeStrips(bits))) --bits;
+
+  constexpr std::array<std::pair<int, int>, 9> kEastAndNorth = {
+      {{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}}};
+  const int shift = 2 * (kBitsPerAxis - bits);
+  absl::InlinedVector<Square, 9> squares;
+  for (const auto& [east, north] : kEastAndNorth) {
+    if (bits > 1 && !(columns.Reaches(east, bits) && rows.Reaches(north, bits))) continue;
+    const uint64_t prefix = Interleave(columns.Strip(east, bits), rows.Strip(north, bits));
+    const Square square{prefix << shift, (prefix + 1) << shift};
+    if (std::ranges::find(squares, square) == squares.end()) squares.push_back(square);
+  }
+  return squares;
+}
+
+}  // namespace ebb::geo

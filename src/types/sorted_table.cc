@@ -1,0 +1,73 @@
+#include "types/sorted_table.h"
+
+#include <absl/container/inlined_vector.h>
+
+namespace ebb {
+
+void SortedTable::SetScore(Slot& member, double score) {
+  if (member.exists()) order_.Erase(ItemOf(member.entry()));
+  else member.AssignUninitialized(Type::kString, sizeof(score), kNever);
+  Store(member.mutable_value(), score);
+  order_.Insert({score, &member.entry()});
+}
+
+void SortedTable::Erase(Slot& member) {
+  order_.Erase(ItemOf(member.entry()));
+  member.Erase();
+}
+
+// In batches, so that the cache misses of their buckets overlap.
+void SortedTable::Erase(RankRange ranks) {
+  constexpr size_t kBatch = 32;
+  while (!ranks.empty()) {
+    const RankRange batch{ranks.begin, std::min(ranks.begin + kBatch, ranks.end)};
+    absl::InlinedVector<Key, kBatch> names;
+    order_.Visit(batch, Direction::kAscending, [&](RankTree::Item item) {
+      table().PrefetchBucket(names.emplace_back(storage().hash(item.member->key())).hash);
+      return true;
+    });
+    order_.Erase(batch);
+    for (const Key name : names) table().Find(name).Erase();
+    ranks.end -= batch.size();
+  }
+}
+
+void SortedTable::SetDeadline(Slot& member, Deadline deadline) {
+  const Entry* old = &member.entry();
+  member.SetDeadline(deadline);
+  if (&member.entry() != old) Follow(old, member.entry());
+}
+
+void SortedTable::Follow(const Entry* old, const Entry& moved) {
+  order_.Repoint({ScoreOf(moved), old}, moved);
+}
+
+Owned<Object> SortedTable::Clone() const {
+  Owned<SortedTable> copy = storage().heap.New<SortedTable>(storage());
+  copy->set_small(small());
+  copy->table().Reserve(size());
+  order_.Visit({0, size()}, Direction::kAscending, [&](RankTree::Item item) {
+    Slot member = copy->Find(item.member->key());
+    member.AssignCopy(*item.member);
+    copy->order_.Insert({item.score, &member.entry()});
+    return true;
+  });
+  return copy;
+}
+
+size_t SortedTable::MemoryUsage(size_t samples) const {
+  return MemberTable::MemoryUsage(samples) + order_.bytes();
+}
+
+bool SortedTable::Compact(uint64_t& cursor, Budget& budget) {
+  return table().Compact(cursor, budget, [&](const Entry* old, const Entry& moved) {
+    Follow(old, moved);
+    budget.Spend(2);
+  });
+}
+
+bool SortedTable::Dispose(Budget& budget) {
+  return order_.Dispose(budget) && MemberTable::Dispose(budget);
+}
+
+}  // namespace ebb

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "table/slot.h"
+
+// A HyperLogLog is a string in Redis's format, so that either server can count what the other
+// stored:
+//
+//   "HYLL" | form 1 | unused 3 | cached count 8, whose top bit says that it is stale | registers
+//
+// The dense form gives each register six bits; the sparse form lists runs of equal registers.
+// Users can write any bytes to such a string, so nothing here trusts it.
+namespace ebb {
+
+inline constexpr size_t kHllRegisterCount = size_t{1} << 14;
+
+// The registers, a byte each.
+struct HllRegisters {
+  // How many distinct elements they stand for.
+  uint64_t Estimate() const;
+
+  std::array<uint8_t, kHllRegisterCount> ranks{};
+};
+
+class HyperLogLog {
+ public:
+  // Checks the header. A sparse body is checked by whatever reads it.
+  static Result<HyperLogLog> Open(std::string_view bytes);
+
+  bool is_dense() const;
+  bool has_cached_count() const;
+  Result<uint64_t> Count() const;
+  // Raises each of `registers` to at least this one's.
+  Status MergeInto(HllRegisters& registers) const;
+  Status CheckBody() const;
+  // The runs of a sparse body, as PFDEBUG DECODE shows them.
+  std::string DescribeRuns() const;
+
+ private:
+  explicit HyperLogLog(std::string_view bytes) : bytes_(bytes) {}
+
+  std::string_view body() const;
+
+  std::string_view bytes_;
+};
+
+class HyperLogLogEditor {
+ public:
+  // Makes an empty one if the slot is free. Requires otherwise: its string passed CheckBody().
+  HyperLogLogEditor(Slot& slot, size_t longest_sparse);
+
+  // Whether the estimate may have changed.
+  bool Add(std::string_view element);
+  // Replaces the registers. It stays sparse if it is so now and they fit.
+  void Assign(const HllRegisters& registers);
+  void MakeDense();
+  void CacheCount(uint64_t count);
+  void ForgetCount();
+
+ private:
+  HyperLogLog view() const;
+  bool RaiseSparse(size_t index, uint8_t rank);
+  bool RaiseDense(size_t index, uint8_t rank);
+  void JoinRuns(size_t offset);
+  void AssignDense(const HllRegisters& registers);
+  char* ResizeBody(size_t size);
+
+  Slot& slot_;
+  size_t longest_sparse_;
+};
+
+}  // namespace ebb

@@ -51,6 +51,14 @@ class Entry {
     return static_cast<T&>(*Load<Object*>(value_area()));
   }
 
+  // Starts to fetch the beginning of a value that lies outside the slot.
+  void PrefetchValue() const {
+    if (form() == Form::kInline) return;
+    const auto* first = Load<const char*>(value_area());
+    Prefetch(first);
+    Prefetch(first + kCacheLine);
+  }
+
   Deadline deadline() const {
     if (deadline_width() == Width::kNone) return kNever;
     // Reading the eight bytes that end at the key stays inside the slot for either width.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace ebb {
+
+// Counts values in bins about 3% wide, for percentiles.
+class Histogram {
+ public:
+  void Record(uint64_t value) {
+    const int shift = std::max<int>(std::bit_width(value), kPrecision + 1) - (kPrecision + 1);
+    ++bins_[(static_cast<size_t>(shift) << kPrecision) + (value >> shift)];
+    ++count_;
+    max_ = std::max(max_, value);
+  }
+
+  uint64_t count() const { return count_; }
+  uint64_t max() const { return max_; }
+
+  // A value that `percent` of those recorded do not exceed; 0 if there are none.
+  uint64_t Percentile(double percent) const {
+    uint64_t seen = 0;
+    for (size_t bin = 0; bin < bins_.size(); ++bin) {
+      seen += bins_[bin];
+      if (seen == 0 || static_cast<double>(seen) * 100 < percent * static_cast<double>(count_))
+        continue;
+      const size_t shift = std::max<size_t>(bin >> kPrecision, 1) - 1;
+      return std::min(max_, ((bin - (shift << kPrecision) + 1) << shift) - 1);
+    }
+    return max_;
+  }
+
+ private:
+  static constexpr int kPrecision = 5;
+
+  std::array<uint64_t, (65 - kPrecision) << kPrecision> bins_{};
+  uint64_t count_ = 0;
+  uint64_t max_ = 0;
+};
+
+}  // namespace ebb

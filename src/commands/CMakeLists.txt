@@ -1,0 +1,1 @@
+ebb_layer(commands ebb_engine ebb_net)

@@ -1,0 +1,170 @@
+// SET and its kin: the commands that give keys whole new strings.
+#include <span>
+
+#include "commands/lifetime.h"
+#include "commands/strings.h"
+#include "engine/call.h"
+
+namespace ebb {
+namespace {
+
+struct SetOptions {
+  bool nx = false, xx = false, get = false;
+  ValueCondition condition;
+  LifetimeOption lifetime{"KEEPTTL"};
+};
+
+enum class KeyCount : bool { kOne, kMany };
+
+Result<SetOptions> ParseSetOptions(Args args, KeyCount keys) {
+  SetOptions options;
+  const bool single = keys == KeyCount::kOne;
+  while (!args.empty()) {
+    if (options.lifetime.Eat(args)) continue;
+    if (!options.xx && args.Eat("NX")) options.nx = true;
+    else if (!options.nx && args.Eat("XX")) options.xx = true;
+    else if (single && args.Eat("GET")) options.get = true;
+    else if (!single || options.nx || options.xx || !options.condition.Eat(args))
+      return Fail(errors::kSyntax);
+  }
+  return options;
+}
+
+// A deadline that has already come leaves no key.
+void Store(Call& call, KeyWriter& key, std::string_view value, Deadline deadline,
+           bool keep_deadline = false) {
+  if (deadline != kNever && call.ExpiresAtOnce(deadline)) [[unlikely]] {
+    if (key.exists()) DeleteKey(call, key);
+    return;
+  }
+  AssignString(key, value, keep_deadline ? key.deadline() : deadline, deadline != kNever);
+  JournalString(call, key);
+}
+
+void ReplyWithOld(Call& call, KeyWriter& key) {
+  key.CountAsRead();
+  ReplyWithString(call.reply, key.exists() ? &key.entry() : nullptr);
+}
+
+Status Set(Call& call) {
+  const SetOptions options = EBB_TRY(ParseSetOptions(call.args.From(3), KeyCount::kOne));
+  const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
+
+  KeyWriter key = call.Write(1);
+  if (options.get || options.condition.given()) EBB_TRY(key.Expect(Type::kString));
+  bool allowed = key.exists() ? !options.nx : !options.xx;
+  if (allowed && options.condition.given()) allowed = EBB_TRY(options.condition.HoldsFor(key));
+
+  if (options.get) ReplyWithOld(call, key);
+  else if (allowed) call.reply.Ok();
+  else call.reply.Null();
+  if (allowed) Store(call, key, call.args[2], deadline, options.lifetime.has_keyword());
+  return {};
+}
+
+void FindSetKey(Args args, KeyVisitor visit) {
+  const Result<SetOptions> options = ParseSetOptions(args.From(3), KeyCount::kOne);
+  const bool reads = options && (options->get || options->condition.given());
+  visit(1, reads ? use::kReadAndUpdate : use::kOverwrite);
+}
+
+Status SetNx(Call& call) {
+  KeyWriter key = call.Write(1);
+  if (key.exists()) return call.reply.Integer(0);
+  Store(call, key, call.args[2], kNever);
+  return call.reply.Integer(1);
+}
+
+template <TimeForm kForm>
+Status SetEx(Call& call) {
+  const Deadline deadline = EBB_TRY(ParsePositiveDeadline(call, call.args[2], kForm));
+  KeyWriter key = call.Write(1);
+  Store(call, key, call.args[3], deadline);
+  return call.reply.Ok();
+}
+
+Status GetSet(Call& call) {
+  KeyWriter key = call.Write(1);
+  EBB_TRY(key.Expect(Type::kString));
+  ReplyWithOld(call, key);
+  Store(call, key, call.args[2], kNever);
+  return {};
+}
+
+// Whether every key of the pairs in [begin, end) is present, or every one absent.
+bool AllKeysAre(bool present, Call& call, size_t begin, size_t end) {
+  for (size_t i = begin; i < end; i += 2) {
+    if ((call.db.Peek(call.key(i)) != nullptr) != present) return false;
+  }
+  return true;
+}
+
+template <bool kOnlyIfAllAbsent>
+Status MSet(Call& call) {
+  const size_t end = call.args.size();
+  if (end % 2 == 0) return Fail(errors::kWrongArity, call.command.name);
+  if (kOnlyIfAllAbsent && !AllKeysAre(false, call, 1, end)) return call.reply.Integer(0);
+  for (size_t i = 1; i < end; i += 2) {
+    KeyWriter key = call.Write(i);
+    AssignString(key, call.args[i + 1], kNever, false);
+  }
+  return kOnlyIfAllAbsent ? call.reply.Integer(1) : call.reply.Ok();
+}
+
+Status MSetEx(Call& call) {
+  const int64_t count =
+      EBB_TRY(ToIntegerIn(call.args[1], 1, INT32_MAX, "ERR invalid numkeys value"));
+  const size_t end = 2 + (2 * count);
+  if (end > call.args.size()) return Fail("ERR wrong number of key-value pairs");
+  const SetOptions options = EBB_TRY(ParseSetOptions(call.args.From(end), KeyCount::kMany));
+  const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
+
+  if ((options.nx || options.xx) && !AllKeysAre(options.xx, call, 2, end))
+    return call.reply.Integer(0);
+  for (size_t i = 2; i < end; i += 2) {
+    KeyWriter key = call.Write(i);
+    Store(call, key, call.args[i + 1], deadline, options.lifetime.has_keyword());
+  }
+  return call.reply.Integer(1);
+}
+
+// clang-format off
+constexpr Command kRows[] = {
+    {.name = "set", .run = Set, .arity = AtLeast(3), .keys = KeyAt(1, use::kReadAndUpdate),
+     .find_keys = FindSetKey, .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "key value [NX|XX|IFEQ value|IFNE value|IFDEQ digest|IFDNE digest] [GET] "
+               "[EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|"
+               "KEEPTTL]",
+     .summary = "Stores a string under a key, in place of whatever was there."},
+    {.name = "setnx", .run = SetNx, .arity = 3, .keys = KeyAt(1, use::kCreate),
+     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
+     .syntax = "key value", .summary = "Stores a string unless the key is taken."},
+    {.name = "setex", .run = SetEx<TimeForm::kSecondsFromNow>, .arity = 4,
+     .keys = KeyAt(1, use::kOverwrite), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "key seconds value", .summary = "Stores a string for so many seconds."},
+    {.name = "psetex", .run = SetEx<TimeForm::kMillisFromNow>, .arity = 4,
+     .keys = KeyAt(1, use::kOverwrite), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "key milliseconds value", .summary = "Stores a string for so many milliseconds."},
+    {.name = "getset", .run = GetSet, .arity = 3, .keys = KeyAt(1, use::kReadAndUpdate),
+     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
+     .syntax = "key value", .summary = "Stores a string and gives back the one that it replaces."},
+    {.name = "mset", .run = MSet<false>, .arity = AtLeast(3),
+     .keys = KeyRange(1, -1, use::kOverwrite, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "key value [key value ...]", .summary = "Stores several strings in one step."},
+    {.name = "msetnx", .run = MSet<true>, .arity = AtLeast(3),
+     .keys = KeyRange(1, -1, use::kCreate, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "key value [key value ...]",
+     .summary = "Stores several strings, or none if any of the keys is taken."},
+    {.name = "msetex", .run = MSetEx, .arity = AtLeast(4),
+     .keys = KeysCountedAt(1, use::kOverwrite, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .syntax = "numkeys key value [key value ...] [NX|XX] [EX seconds|PX milliseconds|"
+               "EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
+     .summary = "Stores several strings with one deadline."},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Command> AssignmentCommands() { return kRows; }
+
+}  // namespace ebb

@@ -1,0 +1,65 @@
+// Commands on whole databases.
+#include <span>
+
+#include "commands/db_index.h"
+#include "engine/call.h"
+
+namespace ebb {
+namespace {
+
+Status DbSize(Call& call) { return call.reply.Integer(std::ssize(call.db.table())); }
+
+// Either way the keys vanish at once and are freed in slices.
+Status CheckFlushMode(Args args) {
+  if (!args.Eat("SYNC")) args.Eat("ASYNC");
+  if (!args.empty()) return Fail(errors::kSyntax);
+  return {};
+}
+
+Status FlushDb(Call& call) {
+  EBB_TRY(CheckFlushMode(call.args.From(1)));
+  call.db.keyspace().Flush(call.db);
+  call.JournalWords(call.args);
+  return call.reply.Ok();
+}
+
+Status FlushAll(Call& call) {
+  EBB_TRY(CheckFlushMode(call.args.From(1)));
+  Keyspace& keyspace = call.db.keyspace();
+  for (Db& db : keyspace.open_dbs()) keyspace.Flush(db);
+  call.JournalWords(call.args);
+  return call.reply.Ok();
+}
+
+Status SwapDb(Call& call) {
+  const Result<Db*> first = ParseDb(call, call.args[1], "ERR invalid first DB index");
+  const Result<Db*> second = ParseDb(call, call.args[2], "ERR invalid second DB index");
+  // A word that is no number is reported before a number that is out of range.
+  if (!first && (first.error().text != errors::kDbOutOfRange || second))
+    return tl::unexpected(first.error());
+  if (!second) return tl::unexpected(second.error());
+  if (*first != *second) call.db.keyspace().Swap(**first, **second);
+  return call.reply.Ok();
+}
+
+// clang-format off
+constexpr Command kRows[] = {
+    {.name = "dbsize", .run = DbSize, .arity = 1, .flags = kReadOnly | kFast, .acl = Acl::kKeyspace,
+     .summary = "Counts the keys of this database."},
+    {.name = "flushdb", .run = FlushDb, .arity = AtLeast(1),
+     .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .syntax = "[ASYNC|SYNC]", .summary = "Empties this database."},
+    {.name = "flushall", .run = FlushAll, .arity = AtLeast(1),
+     .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .syntax = "[ASYNC|SYNC]", .summary = "Empties every database."},
+    {.name = "swapdb", .run = SwapDb, .arity = 3,
+     .flags = kWrite | kFast, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .syntax = "index1 index2", .summary = "Makes two databases trade their contents."},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Command> DatabaseCommands() { return kRows; }
+
+}  // namespace ebb

@@ -1,0 +1,100 @@
+#include <span>
+
+#include "commands/lifetime.h"
+#include "engine/call.h"
+
+namespace ebb {
+namespace {
+
+using enum TimeForm;
+
+Result<ExpiryCondition> ParseCondition(Args args) {
+  ExpiryCondition when;
+  while (!args.empty()) {
+    if (args.Eat("NX")) when.nx = true;
+    else if (args.Eat("XX")) when.xx = true;
+    else if (args.Eat("GT")) when.gt = true;
+    else if (args.Eat("LT")) when.lt = true;
+    else return Fail("ERR Unsupported option {}", args.front());
+  }
+  if (when.nx && (when.xx || when.gt || when.lt)) {
+    return Fail("ERR NX and XX, GT or LT options at the same time are not compatible");
+  }
+  if (when.gt && when.lt) return Fail("ERR GT and LT options at the same time are not compatible");
+  return when;
+}
+
+template <TimeForm kForm>
+Status Expire(Call& call) {
+  const ExpiryCondition when = EBB_TRY(ParseCondition(call.args.From(3)));
+  const Deadline deadline = EBB_TRY(ParseDeadline(call, call.args[2], kForm));
+
+  KeyWriter key = call.Write(1);
+  if (!key.exists() || !when.Allows(key.deadline(), deadline)) return call.reply.Integer(0);
+  ExpireKeyAt(call, key, deadline);
+  return call.reply.Integer(1);
+}
+
+template <TimeForm kForm>
+Status Ttl(Call& call) {
+  const Entry* entry = call.db.Inspect(call.key(1));
+  if (entry == nullptr) return call.reply.Integer(-2);
+  if (entry->deadline() == kNever) return call.reply.Integer(-1);
+  return call.reply.Integer(TimeIn(kForm, entry->deadline(), call.now));
+}
+
+Status Persist(Call& call) {
+  KeyWriter key = call.Write(1);
+  return call.reply.Integer(key.exists() && PersistKey(call, key) ? 1 : 0);
+}
+
+template <TimeForm kForm>
+constexpr Command ExpireRow(std::string_view name, std::string_view syntax,
+                            std::string_view summary) {
+  return {.name = name,
+          .run = Expire<kForm>,
+          .arity = AtLeast(3),
+          .keys = KeyAt(1, use::kUpdate),
+          .flags = kWrite | kFast,
+          .acl = Acl::kKeyspace,
+          .syntax = syntax,
+          .summary = summary};
+}
+
+template <TimeForm kForm>
+constexpr Command TtlRow(std::string_view name, std::string_view summary) {
+  return {.name = name,
+          .run = Ttl<kForm>,
+          .arity = 2,
+          .keys = KeyAt(1, use::kRead),
+          .flags = kReadOnly | kFast,
+          .acl = Acl::kKeyspace,
+          .syntax = "key",
+          .summary = summary};
+}
+
+// clang-format off
+constexpr Command kRows[] = {
+    ExpireRow<kSecondsFromNow>("expire", "key seconds [NX|XX|GT|LT]",
+                               "Lets a key live for so many seconds more."),
+    ExpireRow<kMillisFromNow>("pexpire", "key milliseconds [NX|XX|GT|LT]",
+                              "Lets a key live for so many milliseconds more."),
+    ExpireRow<kUnixSeconds>("expireat", "key unix-time-seconds [NX|XX|GT|LT]",
+                            "Gives a key a deadline in Unix seconds."),
+    ExpireRow<kUnixMillis>("pexpireat", "key unix-time-milliseconds [NX|XX|GT|LT]",
+                           "Gives a key a deadline in Unix milliseconds."),
+    TtlRow<kSecondsFromNow>("ttl", "Tells how many seconds a key has left."),
+    TtlRow<kMillisFromNow>("pttl", "Tells how many milliseconds a key has left."),
+    TtlRow<kUnixSeconds>("expiretime", "Tells a key's deadline in Unix seconds."),
+    TtlRow<kUnixMillis>("pexpiretime", "Tells a key's deadline in Unix milliseconds."),
+    {.name = "persist", .run = Persist, .arity = 2, .keys = KeyAt(1, use::kUpdate),
+     .flags = kWrite | kFast, .acl = Acl::kKeyspace,
+     .syntax = "key", .summary = "Takes a key's deadline away."},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Command> ExpiryCommands() { return kRows; }
+
+}  // namespace ebb

@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "commands/test_engine.h"
+
+namespace ebb {
+namespace {
+
+void Fill(TestEngine& ebb, int count, std::string_view prefix, std::string_view options) {
+  for (int i = 0; i < count; ++i) ebb.Run(fmt::format("SET {}{} v {}", prefix, i, options));
+}
+
+TEST(Expiry, AnUnreadKeyIsReclaimedJustAfterItsExtendedDeadline) {
+  TestEngine ebb;
+  ebb.Run("SET lease holder PX 100");
+  ebb.Run("PEXPIRE lease 250");
+  ebb.Advance(250ms);  // Visits the stale leaf and must find nothing to reclaim.
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":1");
+
+  ebb.Advance(1ms);
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");  // GET would expire the key itself and prove nothing.
+  EXPECT_EQ(ebb.TakeJournal(),
+            "SET lease holder PXAT 1800000000100; PEXPIREAT lease 1800000000250; DEL lease");
+  EXPECT_EQ(ebb.engine.keyspace.stats().expiry_lag_us.max(), 1000);
+}
+
+TEST(Expiry, UpkeepAsksToBeWokenTheMomentAKeyDies) {
+  TestEngine ebb;
+  ebb.clock.Advance(300us);
+  ebb.Run("SET k v PX 7");
+  EXPECT_EQ(ebb.engine.RunUpkeep(), 7700us);
+}
+
+TEST(Expiry, AMassExpiryGoesInSlices) {
+  TestEngine ebb;
+  Fill(ebb, 3000, "k", "PX 5");
+  ebb.clock.Advance(6ms);
+  ebb.clock.set_cost_of_work(40us);
+  ebb.Run("PING");
+  EXPECT_EQ(ebb.engine.RunUpkeep(), 0ns);
+  EXPECT_GT(ebb.engine.keyspace.key_count(), 2000);
+  ebb.RunDueWork();
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+}
+
+TEST(Expiry, DeadlinesFollowKeysThroughRenameMoveCopyAndSwap) {
+  TestEngine ebb;
+  Fill(ebb, 4, "k", "PX 50");
+  for (const char* line : {"RENAME k0 renamed", "MOVE k1 1", "COPY k2 copy DB 2", "SWAPDB 2 3"})
+    ebb.Run(line);
+  EXPECT_EQ(ebb.engine.keyspace.key_count(), 5);
+  ebb.Advance(51ms);
+  EXPECT_EQ(ebb.engine.keyspace.key_count(), 0);
+}
+
+TEST(Expiry, AJumpOfTheWallClockCounts) {
+  TestEngine ebb;
+  ebb.Run("SET k v EX 3600");
+  ebb.clock.JumpWall(2h);
+  ebb.RunDueWork();
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+}
+
+TEST(Expiry, TheLazyStrategyWaitsForALookup) {
+  TestEngine ebb;
+  ebb.config.expiry_strategy = ExpiryStrategy::kLazy;
+  Fill(ebb, 2, "k", "PX 5");
+  ebb.Advance(1h);
+  EXPECT_EQ(ebb.Run("KEYS *"), "[]");
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":2");
+  ebb.TakeJournal();
+  EXPECT_EQ(ebb.Run("INCR k0"), ":1");
+  EXPECT_EQ(ebb.TakeJournal(), "MULTI; DEL k0; INCR k0; EXEC");
+
+  ebb.config.expiry_strategy = ExpiryStrategy::kExact;
+  ebb.RunDueWork();
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":1");
+}
+
+TEST(Expiry, ThePeriodicStrategyGoesOnOnlyWhileMuchIsDue) {
+  TestEngine ebb;
+  ebb.config.expiry_strategy = ExpiryStrategy::kPeriodic;
+  Fill(ebb, 1000, "first", "PX 5");
+  ebb.RunDueWork();
+  ebb.Advance(99ms);
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":1000");
+  ebb.Advance(1ms);
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+
+  Fill(ebb, 1000, "long", "EX 100");
+  Fill(ebb, 50, "short", "PX 5");
+  ebb.Advance(100ms);
+  EXPECT_GT(ebb.engine.keyspace.key_count(), 1040);
+  for (int cycle = 0; cycle < 300; ++cycle) ebb.Advance(100ms);
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":1000");
+}
+
+TEST(Expiry, AHiddenKeyIsInvisibleToReadersAndLiveToAReplay) {
+  TestEngine ebb;
+  ebb.Run("SET k 1 PX 5");
+  ebb.engine.keyspace.set_due_keys(DueKeys::kHidden);
+  ebb.Advance(1s);
+  EXPECT_EQ(ebb.Run("GET k"), "nil");
+  EXPECT_EQ(ebb.Run("RANDOMKEY"), "nil");
+  EXPECT_EQ(ebb.Run("SCAN 0"), "[0 []]");
+
+  TestClient& primary = ebb.Connect();
+  primary.client().flags.Set(ClientFlag::kReplaying);
+  primary.Run("PERSIST k");
+  EXPECT_EQ(ebb.Run("GET k"), "1");
+}
+
+TEST(Expiry, ADeadlineThatHasComeIsJournalledAsADeletion) {
+  TestEngine ebb;
+  ebb.Run("MSET a 1 b 2 c 3");
+  ebb.TakeJournal();
+  for (const char* line : {"EXPIRE a 0", "GETEX b PXAT 1", "SET c 4 EXAT 1", "SET d 5 EXAT 1"})
+    ebb.Run(line);
+  EXPECT_EQ(ebb.TakeJournal(), "DEL a; DEL b; DEL c");
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+}
+
+}  // namespace
+}  // namespace ebb

@@ -1,0 +1,57 @@
+#include "commands/strings.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/hash.h"
+#include "engine/client.h"
+
+namespace ebb {
+
+Status CheckStringSize(const Call& call, uint64_t size, uint64_t more) {
+  const uint64_t limit =
+      call.client.Is(ClientFlag::kReplaying) ? UINT32_MAX : call.config.proto_max_bulk_len;
+  if (size > limit || more > limit - size) return Fail(errors::kStringTooLong);
+  return {};
+}
+
+void AssignString(KeyWriter& key, std::string_view value, Deadline deadline,
+                  bool announce_deadline) {
+  key.Overwrite().Assign(Type::kString, value, deadline);
+  key.Announce(events::kSet);
+  if (announce_deadline) key.Announce(events::kExpire);
+}
+
+void JournalString(Call& call, const KeyWriter& key) {
+  if (!call.journalling()) return;
+  if (key.deadline() == kNever) call.JournalAs("SET", key.name(), key.entry().value());
+  else call.JournalAs("SET", key.name(), key.entry().value(), "PXAT", key.deadline());
+}
+
+std::string DigestOf(std::string_view value) { return fmt::format("{:016x}", HashBytes(value, 0)); }
+
+bool ValueCondition::Eat(Args& args) {
+  Args rest = args;
+  ValueCondition next;
+  next.given_ = true;
+  if (rest.Eat("IFEQ", 1)) next.wants_equal_ = true;
+  else if (rest.Eat("IFDEQ", 1)) next.wants_equal_ = next.by_digest_ = true;
+  else if (rest.Eat("IFDNE", 1)) next.by_digest_ = true;
+  else if (!rest.Eat("IFNE", 1)) return false;
+  if (given_ && (wants_equal_ != next.wants_equal_ || by_digest_ != next.by_digest_)) return false;
+  next.operand_ = rest.Take();
+  *this = next;
+  args = rest;
+  return true;
+}
+
+Result<bool> ValueCondition::HoldsFor(const KeyWriter& key) const {
+  if (!key.exists()) return !wants_equal_;
+  const std::string_view value = key.entry().value();
+  if (!by_digest_) return (value == operand_) == wants_equal_;
+  if (operand_.size() != 16) return Fail("ERR must be exactly 16 hexadecimal characters");
+  return EqualsIgnoringCase(DigestOf(value), operand_) == wants_equal_;
+}
+
+}  // namespace ebb

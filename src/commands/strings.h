@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/call.h"
+
+// What the string commands share.
+namespace ebb {
+
+namespace events {
+inline constexpr Event kSet = {"set", EventClass::kString};
+}
+
+// The value, or null for no entry.
+inline Replied ReplyWithString(Reply& reply, const Entry* entry) {
+  return entry == nullptr ? reply.Null() : reply.Bulk(entry->value());
+}
+
+// Fails if a string of `size` + `more` bytes would pass proto-max-bulk-len.
+Status CheckStringSize(const Call& call, uint64_t size, uint64_t more);
+
+// Overwrites a key with a string, as SET does, events included.
+void AssignString(KeyWriter& key, std::string_view value, Deadline deadline,
+                  bool announce_deadline);
+// Journals a string key as it now stands.
+void JournalString(Call& call, const KeyWriter& key);
+
+std::string DigestOf(std::string_view value);
+
+// IFEQ, IFNE, IFDEQ or IFDNE, with its operand.
+class ValueCondition {
+ public:
+  // Takes one from the front, unless it is another than one already taken.
+  bool Eat(Args& args);
+
+  bool given() const { return given_; }
+  // Requires: given(), and that the key is a string or missing.
+  Result<bool> HoldsFor(const KeyWriter& key) const;
+
+ private:
+  bool given_ = false;
+  bool wants_equal_ = false;
+  bool by_digest_ = false;
+  std::string_view operand_;
+};
+
+}  // namespace ebb

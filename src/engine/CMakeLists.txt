@@ -1,0 +1,1 @@
+ebb_layer(engine ebb_keyspace ebb_resp ebb_config)

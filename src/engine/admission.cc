@@ -1,0 +1,50 @@
+// The reasons to refuse a command before it runs, in the order in which Redis gives them.
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include "engine/engine.h"
+
+namespace ebb {
+
+Status Engine::CheckForm(const Request& request) {
+  if (request.command == nullptr) [[unlikely]]
+    return UnknownCommand(request.args);
+  if (!request.command->Takes(request.args.size())) [[unlikely]] {
+    return Fail(errors::kWrongArity, request.command->name);
+  }
+  return {};
+}
+
+Status Engine::Admit(Client& client, const Request& request) {
+  EBB_TRY(CheckForm(request));
+  const Flags<CommandFlag> flags = request.command->flags;
+  if (client.Is(ClientFlag::kReplaying)) [[unlikely]]
+    return {};
+
+  if (NeedsAuthentication(client) && !flags.HasAny(kNoAuth)) [[unlikely]] {
+    return Fail("NOAUTH Authentication required.");
+  }
+  if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
+    return Fail(busy_refusal_);
+  return {};
+}
+
+Status Engine::UnknownCommand(Args args) {
+  constexpr size_t kLongestEcho = 128;
+  const std::string_view name = args[0].substr(0, kLongestEcho);
+  if (commands.Resolve(args.first(1)) != nullptr) {
+    return FailWith(fmt::format("ERR unknown subcommand '{}'. Try {} HELP.",
+                                args[1].substr(0, kLongestEcho),
+                                absl::AsciiStrToUpper(std::string(name))));
+  }
+  if (args.size() == 1) return Fail("ERR unknown command '{}'", name);
+  std::string echo;
+  for (const std::string_view word : args.From(1)) {
+    if (echo.size() >= kLongestEcho) break;
+    echo += fmt::format("'{}' ", word.substr(0, kLongestEcho - echo.size()));
+  }
+  return FailWith(
+      fmt::format("ERR unknown command '{}', with args beginning with: {}", name, echo));
+}
+
+}  // namespace ebb

@@ -1,0 +1,114 @@
+#include "engine/blocking.h"
+
+#include <algorithm>
+
+#include "engine/client.h"
+#include "engine/engine.h"
+
+namespace ebb {
+
+size_t Blocking::timeout_count() const {
+  return std::ranges::count_if(waiters_,
+                               [](const auto& item) { return item.second.timer != Timers::Id(); });
+}
+
+void Blocking::Block(Client& client, const Command& command, Args args, const Wait& wait) {
+  const auto [found, is_new] = waiters_.try_emplace(&client);
+  Waiter& waiter = found->second;
+  waiter.blocked_again = !is_new;
+  if (!is_new) return;
+
+  client.flags.Set(ClientFlag::kBlocked);
+  const Args words = wait.retry_as.empty() ? args : wait.retry_as;
+  waiter.command = &command;
+  waiter.words.assign(words.begin(), words.end());
+  waiter.type = wait.type;
+  waiter.on_timeout = wait.on_timeout;
+  for (const std::string_view key : wait.keys) {
+    const auto queue = queues_.try_emplace({client.db, std::string(key)}).first;
+    std::list<Client*>& clients = queue->second.clients;
+    if (!clients.empty() && clients.back() == &client) continue;  // It named the key twice.
+    waiter.places.emplace_back(queue, clients.insert(clients.end(), &client));
+    if (!wait.type) ++queue->second.waiting_for_any_change;
+  }
+  if (wait.timeout != Nanos::zero()) {
+    waiter.timer = engine_.timers.At(engine_.clock.Steady() + wait.timeout,
+                                     [this, &client] { TimeOut(client); });
+  }
+}
+
+void Blocking::DbChanged(size_t db) {
+  auto queue = queues_.lower_bound(KeyOrder::View(db, ""));
+  for (; queue != queues_.end() && queue->first.first == db; ++queue) MarkReady(queue);
+}
+
+void Blocking::Retry(Client& client) {
+  Waiter& waiter = waiters_.at(&client);
+  const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
+  waiter.blocked_again = false;
+  engine_.Resume(client, *waiter.command, Args(words));
+  if (!waiter.blocked_again) Release(client);
+}
+
+void Blocking::TimeOut(Client& client) {
+  waiters_.at(&client).on_timeout(engine_.ReplyFor(client));
+  Release(client);
+}
+
+void Blocking::FailWith(Client& client, std::string_view error) {
+  ++engine_.stats.commands[waiters_.at(&client).command->id].failed;
+  engine_.SendError(engine_.ReplyFor(client), error);
+  Release(client);
+}
+
+void Blocking::Forget(Client& client) {
+  const Waiter waiter = std::move(waiters_.extract(&client).mapped());
+  engine_.timers.Cancel(waiter.timer);
+  for (const auto& [queue, place] : waiter.places) {
+    queue->second.clients.erase(place);
+    if (!waiter.type) --queue->second.waiting_for_any_change;
+    if (queue->second.clients.empty()) queues_.erase(queue);
+  }
+  client.flags.Set(ClientFlag::kBlocked, false);
+}
+
+void Blocking::MarkReady(size_t db, std::string_view key) {
+  if (const auto queue = queues_.find(KeyOrder::View(db, key)); queue != queues_.end())
+    MarkReady(queue);
+}
+
+void Blocking::MarkReady(Queues::iterator queue) {
+  if (!std::exchange(queue->second.ready, true)) ready_.push_back(queue->first);
+}
+
+// Serving one client may ready more keys.
+void Blocking::ServeEachReady() {
+  for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front());
+}
+
+void Blocking::Serve(const KeyId& key) {
+  const auto found = queues_.find(key);
+  if (found == queues_.end()) return;
+  Queue& queue = found->second;
+  queue.ready = false;
+  Db& db = engine_.keyspace.db(key.first);
+  const Key hashed = engine_.storage.hash(key.second);
+
+  // The queue goes with its last client, so nothing of it is read after that one has run.
+  auto next = queue.clients.begin();
+  for (size_t left = queue.clients.size(); left > 0; --left) {
+    const Entry* entry = db.Peek(hashed);
+    if (entry == nullptr && queue.waiting_for_any_change == 0) return;
+    Client& client = **next++;
+    const std::optional<Type> wanted = waiters_.at(&client).type;
+    const bool satisfied = !wanted || (entry != nullptr && entry->type() == *wanted);
+    if (satisfied && !client.Is(ClientFlag::kCloseNow)) Retry(client);
+  }
+}
+
+void Blocking::Release(Client& client) {
+  Forget(client);
+  client.Wake();
+}
+
+}  // namespace ebb

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/args.h"
+#include "engine/timers.h"
+#include "engine/wait.h"
+
+namespace ebb {
+
+class Client;
+class Engine;
+struct Command;
+
+// Clients whose last command waits. When a key that one waits on changes, its command runs again,
+// in the order in which the clients came; if it blocks again, it keeps its place and its timeout.
+class Blocking {
+ public:
+  explicit Blocking(Engine& engine) : engine_(engine) {}
+
+  size_t client_count() const { return waiters_.size(); }
+  size_t key_count() const { return queues_.size(); }
+  size_t timeout_count() const;
+
+  void Block(Client& client, const Command& command, Args args, const Wait& wait);
+
+  // These only take note. ServeReady() acts, once the command or transaction is over.
+  void KeyChanged(size_t db, std::string_view key) {
+    if (!queues_.empty()) [[unlikely]]
+      MarkReady(db, key);
+  }
+  void DbChanged(size_t db);
+  void ServeReady() {
+    if (!ready_.empty()) [[unlikely]]
+      ServeEachReady();
+  }
+
+  // These require: the client is blocked.
+  // Runs its command again now, for a wait that is on no key.
+  void Retry(Client& client);
+  void TimeOut(Client& client);
+  void FailWith(Client& client, std::string_view error);
+  // Ends the wait with no reply.
+  void Forget(Client& client);
+
+ private:
+  using KeyId = std::pair<size_t, std::string>;
+
+  struct Queue {
+    std::list<Client*> clients;
+    size_t waiting_for_any_change = 0;
+    bool ready = false;
+  };
+  // Searched by pair<size_t, string_view>, with no copy.
+  struct KeyOrder {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    using View = std::pair<size_t, std::string_view>;
+    bool operator()(const View& a, const View& b) const { return a < b; }
+  };
+  using Queues = std::map<KeyId, Queue, KeyOrder>;
+
+  struct Waiter {
+    const Command* command = nullptr;
+    std::vector<std::string> words;
+    std::optional<Type> type;
+    std::function<void(Reply&)> on_timeout;
+    std::vector<std::pair<Queues::iterator, std::list<Client*>::iterator>> places;
+    Timers::Id timer;
+    bool blocked_again = false;
+  };
+
+  void MarkReady(size_t db, std::string_view key);
+  void MarkReady(Queues::iterator queue);
+  void ServeEachReady();
+  void Serve(const KeyId& key);
+  void Release(Client& client);
+
+  Engine& engine_;
+  std::map<const Client*, Waiter> waiters_;
+  Queues queues_;
+  std::deque<KeyId> ready_;
+};
+
+}  // namespace ebb

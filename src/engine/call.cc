@@ -1,0 +1,47 @@
+#include "engine/call.h"
+
+#include <utility>
+
+#include "engine/client.h"
+#include "engine/engine.h"
+
+namespace ebb {
+
+Call::Call(Engine& owner, Client& caller, const Command& row, Args words, Reply& out, Origin from,
+           const uint64_t* hashes)
+    : engine(owner),
+      client(caller),
+      command(row),
+      args(words),
+      reply(out),
+      db(owner.keyspace.db(caller.db)),
+      config(owner.config),
+      now(owner.keyspace.now()),
+      origin(from),
+      hashes_(hashes) {}
+
+bool Call::ExpiresAtOnce(Deadline deadline) const {
+  return deadline <= Deadline::At(now) && engine.keyspace.due_keys() == DueKeys::kReaped;
+}
+
+void Call::JournalWords(Args words) {
+  journalled_ = true;
+  engine.journal.Append(db.index(), words);
+}
+
+bool Call::journalling() const { return engine.journal.has_readers(); }
+
+bool Call::may_block() const {
+  return origin <= Origin::kResumed && !client.Is(ClientFlag::kReplaying);
+}
+
+Status Call::Block(const Wait& wait) {
+  engine.blocking.Block(client, command, args, wait);
+  return {};
+}
+
+tl::unexpected<Error> Call::FailWith(std::string message) const {
+  return engine.FailWith(std::move(message));
+}
+
+}  // namespace ebb

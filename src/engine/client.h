@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/flags.h"
+#include "resp/resp_writer.h"
+
+namespace ebb {
+
+struct Command;
+
+// What the engine needs of a client's connection. Called under the engine lock.
+class Link {
+ public:
+  virtual ~Link() = default;
+  // The client has output, may run commands again, or must be closed.
+  virtual void Wake() = 0;
+};
+
+enum class ClientFlag : uint32_t {
+  kAuthenticated = 1 << 0,
+  kBlocked = 1 << 1,    // Its last command waits for something.
+  kPostponed = 1 << 2,  // Its next command must wait.
+  kCloseAfterReply = 1 << 3,
+  kCloseNow = 1 << 4,
+  kRepliesOff = 1 << 5,
+  kSkipThisReply = 1 << 6,
+  kSkipNextReply = 1 << 7,
+  // Its commands have already happened, on a primary or before a restart. They are never refused,
+  // and see due keys as live.
+  kReplaying = 1 << 8,
+  kNoTouch = 1 << 9,
+  kNoEvict = 1 << 10,
+  kUnixSocket = 1 << 11,
+  kLocal = 1 << 12,  // Loopback or a Unix socket.
+  kExecuting = 1 << 13,
+};
+EBB_FLAGS(ClientFlag)
+
+// One user of the engine: a connection, or something that acts like one. Guarded by the engine
+// lock.
+class Client {
+ public:
+  explicit Client(Link* connection = nullptr) : link(connection) {}
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  bool Is(Flags<ClientFlag> any) const { return flags.HasAny(any); }
+  bool MayRunCommands() const {
+    using enum ClientFlag;
+    return !Is(kBlocked | kPostponed | kCloseAfterReply | kCloseNow);
+  }
+
+  void Wake() const {
+    if (link != nullptr) link->Wake();
+  }
+  // Drops the connection soon, with whatever it has not been sent.
+  void Close() {
+    flags.Set(ClientFlag::kCloseNow);
+    Wake();
+  }
+
+  // For a message that answers no command. It never lands inside a reply that is being written.
+  RespWriter& Interject() {
+    Wake();
+    if (!Is(ClientFlag::kExecuting)) return reply;
+    interjections_writer_.set_protocol(reply.protocol());
+    return interjections_writer_;
+  }
+  void ReleaseInterjections() {
+    if (!interjections_.empty()) [[unlikely]]
+      output.Absorb(interjections_);
+  }
+
+  size_t pending_output() const { return output.size() + unsent_bytes; }
+
+  Link* const link;
+  Flags<ClientFlag> flags;
+  size_t db = 0;
+  Buffer output;  // Its connection takes this at the end of each turn.
+  RespWriter reply{output};
+
+  // What its connection held at its last turn.
+  size_t unread_bytes = 0;
+  size_t unsent_bytes = 0;
+  size_t buffer_capacity = 0;
+
+  const Command* last_command = nullptr;
+  uint64_t commands_run = 0;
+  uint64_t bytes_received = 0;
+  uint64_t bytes_sent = 0;
+  Nanos connected_at{};  // Steady time.
+  Nanos active_at{};
+
+  uint64_t id = 0;
+  int descriptor = -1;
+  size_t reactor = 0;
+  std::string address;
+  std::string local_address;
+  std::string name;
+  std::string library_name;
+  std::string library_version;
+
+ private:
+  Buffer interjections_;
+  RespWriter interjections_writer_{interjections_};
+};
+
+}  // namespace ebb

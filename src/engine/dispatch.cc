@@ -1,0 +1,137 @@
+// The way of a command from request to reply.
+#include <chrono>
+#include <utility>
+
+#include "engine/engine.h"
+
+namespace ebb {
+namespace {
+
+// Reading the wall clock for every command would cost a tenth of a GET.
+constexpr Nanos kClockStaleAfter = std::chrono::microseconds(25);
+
+// CLIENT REPLY SKIP silences the command after its own.
+void AdvanceReplySkipping(Client& client) {
+  using enum ClientFlag;
+  if (!client.Is(kSkipThisReply | kSkipNextReply)) [[likely]]
+    return;
+  client.flags.Set(kSkipThisReply, client.Is(kSkipNextReply));
+  client.flags.Set(kSkipNextReply, false);
+}
+
+}  // namespace
+
+Status Engine::Execute(Client& client, const Request& request) {
+  if (last_command_ended_ - clock_read_at_ > kClockStaleAfter) [[unlikely]]
+    ReadClock();
+  client.last_command = request.command;
+
+  Status status = Admit(client, request);
+  if (!status) [[unlikely]] {
+    if (request.command != nullptr) ++stats.commands[request.command->id].rejected;
+    SendError(ReplyFor(client), status.error().Message());
+  } else if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
+    return {};
+  } else {
+    status = RunOutermost(client, request, Call::Origin::kClient);
+    if (!busy()) blocking.ServeReady();
+  }
+  AdvanceReplySkipping(client);
+  return status;
+}
+
+Status Engine::RunNested(Call& call) {
+  Nanos stopwatch = clock.Stopwatch();
+  return Invoke(call, stopwatch);
+}
+
+void Engine::Resume(Client& client, const Command& command, Args args) {
+  std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
+}
+
+Reply& Engine::ReplyFor(Client& client) {
+  using enum ClientFlag;
+  if (client.Is(kRepliesOff | kSkipThisReply | kReplaying)) [[unlikely]]
+    return discarded_reply_;
+  return client.reply;
+}
+
+void Engine::SendError(Reply& reply, std::string_view message) {
+  constexpr size_t kMostCodes = 128;  // Scripts can make them up.
+  reply.Error(message);
+  ++stats.error_replies;
+  const std::string_view code = message.substr(0, std::min<size_t>(message.find(' '), 32));
+  if (const auto known = stats.errors_by_code.find(code); known != stats.errors_by_code.end()) {
+    ++known->second;
+  } else if (stats.errors_by_code.size() < kMostCodes) {
+    stats.errors_by_code.emplace(code, 1);
+  }
+}
+
+tl::unexpected<Error> Engine::FailWith(std::string message) {
+  error_text_ = std::move(message);
+  return Fail("{}", error_text_);
+}
+
+void Engine::Postpone(Client& client) {
+  client.flags.Set(ClientFlag::kPostponed);
+  postponed_.push_back(&client);
+}
+
+void Engine::WakePostponed() {
+  for (Client* client : std::exchange(postponed_, {})) {
+    client->flags.Set(ClientFlag::kPostponed, false);
+    client->Wake();
+  }
+}
+
+// What surrounds a command that is not part of another: it is atomic, in the journal too.
+Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin origin) {
+  const Journal::Unit atomic(journal);
+  const bool replaying = client.Is(ClientFlag::kReplaying);
+  const DueKeys usual = keyspace.due_keys();
+  if (replaying) [[unlikely]]
+    keyspace.set_due_keys(DueKeys::kLive);
+  Client* const outer = std::exchange(current_client_, &client);
+  client.flags.Set(ClientFlag::kExecuting);
+
+  Call call(*this, client, *request.command, request.args, ReplyFor(client), origin,
+            request.hashes);
+  const Status status = Invoke(call, last_command_ended_);
+  if (!status) [[unlikely]]
+    SendError(call.reply, status.error().Message());
+
+  client.flags.Set(ClientFlag::kExecuting, false);
+  client.ReleaseInterjections();
+  current_client_ = outer;
+  if (replaying) [[unlikely]]
+    keyspace.set_due_keys(usual);
+  if (!busy()) keyspace.EndCommand();
+  return status;
+}
+
+// `stopwatch` holds when the command began, and is moved on to when it ended.
+Status Engine::Invoke(Call& call, Nanos& stopwatch) {
+  const Command& command = call.command;
+  const Nanos began = stopwatch;
+  const uint64_t changes_before = keyspace.changes();
+  const Status status = command.run(call);
+  // Only a write speaks for itself: what EXEC or a script changes, their commands have journalled.
+  if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
+    journal.Append(call.db.index(), call.args);
+  }
+
+  stopwatch = clock.Stopwatch();
+  CommandStats& tally = stats.commands[command.id];
+  tally.time += stopwatch - began;
+  if (!status) [[unlikely]]
+    ++tally.failed;
+  if (call.origin != Call::Origin::kResumed) [[likely]] {
+    ++tally.calls;
+    ++stats.commands_processed;
+    ++call.client.commands_run;
+  }
+  return status;
+}
+
+}  // namespace ebb

@@ -1,0 +1,85 @@
+// The engine's life, its lock, and its clients' comings and goings.
+#include "engine/engine.h"
+
+#include <thread>
+#include <utility>
+
+namespace ebb {
+
+Engine::Turn::Turn(Engine& engine, Host* host) : engine_(engine) {
+  engine.lock_.lock();
+  engine.host_ = host;
+  engine.turn_began_ = engine.last_command_ended_ = engine.clock.Stopwatch();
+  engine.ReadClock();
+}
+
+Engine::Turn::~Turn() {
+  engine_.journal.Flush();
+  engine_.lock_.unlock();
+}
+
+Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTable& table,
+               uint64_t seed)
+    : settings(all_settings),
+      config(all_settings.config()),
+      clock(time_source),
+      commands(table),
+      storage(seed),
+      keyspace(config, storage, *this),
+      expirer(keyspace, clock),
+      compactor(keyspace),
+      blocking(*this),
+      stats(table.rows().size()),
+      started_at(clock.Steady()),
+      run_id(storage.random.HexDigits(40)) {
+  ReadClock();
+  Tick();
+}
+
+Engine::~Engine() = default;
+
+void Engine::Attach(Client& client) {
+  client.id = ++last_client_id_;
+  client.connected_at = client.active_at = steady_now_;
+  client.flags.Set(ClientFlag::kAuthenticated, config.requirepass.empty());
+  clients_.emplace(client.id, &client);
+}
+
+void Engine::Detach(Client& client) {
+  if (client.Is(ClientFlag::kBlocked)) blocking.Forget(client);
+  if (client.Is(ClientFlag::kPostponed)) std::erase(postponed_, &client);
+  Reset(client);
+  clients_.erase(client.id);
+}
+
+void Engine::Reset(Client& client) {
+  using enum ClientFlag;
+  client.flags.Set(kRepliesOff | kSkipThisReply | kSkipNextReply | kNoTouch | kNoEvict, false);
+  client.flags.Set(kAuthenticated, config.requirepass.empty());
+  client.db = 0;
+  client.name.clear();
+  client.reply.set_protocol(Protocol::kResp2);
+}
+
+void Engine::ServeWhileBusy(const char* refusal) {
+  Host* const host = host_;
+  Client* const client = std::exchange(current_client_, nullptr);
+  const DueKeys due_keys = keyspace.due_keys();
+  busy_refusal_ = refusal;
+  lock_.unlock();
+  if (host != nullptr) host->ServeOthers();
+  std::this_thread::yield();  // To another reactor that waits for the lock.
+  lock_.lock();
+  busy_refusal_ = nullptr;
+  keyspace.set_due_keys(due_keys);
+  current_client_ = client;
+  host_ = host;
+}
+
+void Engine::ReadClock() {
+  clock_read_at_ = last_command_ended_;
+  steady_now_ = clock.Steady();
+  if (!busy()) keyspace.SetTime(clock.Wall());
+}
+
+}  // namespace ebb

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "config/settings.h"
+#include "engine/blocking.h"
+#include "engine/call.h"
+#include "engine/client.h"
+#include "engine/command_table.h"
+#include "engine/journal.h"
+#include "engine/stats.h"
+#include "engine/timers.h"
+#include "keyspace/compactor.h"
+#include "keyspace/expirer.h"
+#include "keyspace/keyspace.h"
+
+namespace ebb {
+
+class Network;
+class Persistence;
+class Replication;
+class Scripting;
+
+// Parts from later layers that commands need. Whoever builds the server sets them.
+struct Services {
+  Network* network = nullptr;
+  Persistence* persistence = nullptr;
+  Replication* replication = nullptr;
+  Scripting* scripting = nullptr;
+};
+
+// A thread that serves clients.
+class Host {
+ public:
+  virtual ~Host() = default;
+  // Serves those that are ready, without waiting. Called without the engine lock, from inside a
+  // command that this thread is running.
+  virtual void ServeOthers() = 0;
+};
+
+struct Request {
+  const Command* command = nullptr;  // As CommandTable::Resolve() gives it.
+  Args args;
+  const uint64_t* hashes = nullptr;  // As Call takes them.
+};
+
+// Runs commands, one at a time, and the upkeep between them. It knows no socket, and no clock but
+// the one that it is given. Everything here is guarded by the engine lock, which a Turn holds,
+// except `commands` and `storage.hash`.
+class Engine final : private KeyspaceObserver {
+ public:
+  // Holds the lock. It reads the clock at its start, and flushes the journal at its end, before
+  // any of its replies can leave.
+  class Turn {
+   public:
+    explicit Turn(Engine& engine, Host* host = nullptr);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+   private:
+    Engine& engine_;
+  };
+
+  Engine(Settings& all_settings, const Clock& time_source, const CommandTable& table,
+         uint64_t seed);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() override;
+
+  // Clients (engine.cc).
+  void Attach(Client& client);
+  void Detach(Client& client);
+  // Undoes all that the client's commands have set up, as RESET does.
+  void Reset(Client& client);
+  const std::map<uint64_t, Client*>& clients() const { return clients_; }
+  bool NeedsAuthentication(const Client& client) const {
+    return !client.Is(ClientFlag::kAuthenticated) && !config.requirepass.empty();
+  }
+
+  // Commands (dispatch.cc).
+  // Checks, runs and answers a request. If the client is left kPostponed, nothing was done, and
+  // the request must be offered again when it wakes. Requires: client.MayRunCommands().
+  Status Execute(Client& client, const Request& request);
+  // Runs a command inside a transaction or script, which makes its own checks and reports the
+  // error.
+  Status RunNested(Call& call);
+  // Runs a blocked command again.
+  void Resume(Client& client, const Command& command, Args args);
+  // Fails unless the command exists and takes that many words.
+  Status CheckForm(const Request& request);
+  Reply& ReplyFor(Client& client);
+  // Writes an error reply, and counts it.
+  void SendError(Reply& reply, std::string_view message);
+  // The error lasts until the next call.
+  tl::unexpected<Error> FailWith(std::string message);
+  void Postpone(Client& client);
+  void WakePostponed();
+  // The client whose command is running, if any.
+  Client* current_client() const { return current_client_; }
+
+  // For a command that overruns to call now and then: lets go of the lock for a moment, in which
+  // other clients get `refusal` for any command not flagged kAllowBusy, and time stands still.
+  void ServeWhileBusy(const char* refusal);
+  bool busy() const { return busy_refusal_ != nullptr; }
+
+  // Upkeep (upkeep.cc).
+  // Does one slice of what is due. Returns how long until more is: zero if some is left.
+  Nanos RunUpkeep();
+  // Runs `work` ten times a second, between commands.
+  void EveryTick(std::function<void()> work);
+  // Readings from the last few microseconds, which cost nothing to ask for.
+  Nanos steady_now() const { return steady_now_; }
+  Nanos stopwatch() const { return last_command_ended_; }
+  // The thread whose turn it is.
+  Host* host() const { return host_; }
+
+  // No command runs after this.
+  void Stop() { stopped_ = true; }
+  bool stopped() const { return stopped_; }
+
+  Settings& settings;
+  const Config& config;
+  const Clock& clock;
+  const CommandTable& commands;
+  Storage storage;
+  Keyspace keyspace;
+  Expirer expirer;
+  Compactor compactor;
+  Journal journal;
+  Timers timers;
+  Blocking blocking;
+  Stats stats;
+  Services services;
+  const Nanos started_at;  // Steady time.
+  const std::string run_id;
+
+ private:
+  // What the keyspace tells (changes.cc).
+  void OnChange(Db& db, Key key, const Event& event, MemberNames members) override;
+  void OnNotice(Db& db, Key key, const Event& event, MemberNames members) override;
+  void OnDeath(Db& db, Key key, const Entry& entry, Death cause) override;
+  void OnMemberDeaths(Db& db, Key key, Type type, MemberNames members) override;
+  void OnContentsLeaving(Db& db, const Db* incoming) override;
+
+  // Whether the command may run now (admission.cc).
+  Status Admit(Client& client, const Request& request);
+  Status UnknownCommand(Args args);
+
+  Status RunOutermost(Client& client, const Request& request, Call::Origin origin);
+  Status Invoke(Call& call, Nanos& stopwatch);
+  void ReadClock();
+  void Tick();
+
+  std::mutex lock_;
+  Host* host_ = nullptr;
+  Nanos steady_now_{};
+  Nanos turn_began_{};  // These three are stopwatch readings.
+  Nanos clock_read_at_{};
+  Nanos last_command_ended_{};
+  Client* current_client_ = nullptr;
+  const char* busy_refusal_ = nullptr;
+  bool stopped_ = false;
+
+  std::map<uint64_t, Client*> clients_;
+  uint64_t last_client_id_ = 0;
+  std::vector<Client*> postponed_;
+  std::vector<std::function<void()>> tick_work_;
+  DiscardedReply discarded_reply_;
+  std::string error_text_;
+};
+
+}  // namespace ebb

@@ -1,0 +1,50 @@
+#include "engine/journal.h"
+
+#include <array>
+
+#include "resp/resp_writer.h"
+
+namespace ebb {
+
+void Journal::AddReader(JournalReader& reader) {
+  Cut();
+  readers_.push_back(&reader);
+}
+
+void Journal::RemoveReader(JournalReader& reader) {
+  Flush();
+  std::erase(readers_, &reader);
+}
+
+void Journal::Flush() {
+  const size_t closed = unit_records_ == 0 ? pending_.size() : unit_begin_;
+  if (closed == 0) return;
+  for (JournalReader* reader : readers_) reader->Consume(pending_.view().substr(0, closed));
+  pending_.Consume(closed);
+  unit_begin_ = 0;
+}
+
+void Journal::Cut() {
+  Flush();
+  selected_db_.reset();
+}
+
+void Journal::Record(std::optional<size_t> db, Args words) {
+  if (db && db != selected_db_) {
+    const NumberText index(*db);
+    AppendRequest(pending_, std::array<std::string_view, 2>{"SELECT", index});
+    selected_db_ = db;
+  }
+  if (depth_ > 0 && unit_records_++ == 0) unit_begin_ = pending_.size();
+  AppendRequest(pending_, words);
+}
+
+void Journal::CloseUnit() {
+  if (unit_records_ > 1) {
+    pending_.Insert(unit_begin_, "*1\r\n$5\r\nMULTI\r\n");
+    pending_.Append("*1\r\n$4\r\nEXEC\r\n");
+  }
+  unit_records_ = 0;
+}
+
+}  // namespace ebb

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/buffer.h"
+#include "engine/args.h"
+
+namespace ebb {
+
+class JournalReader {
+ public:
+  virtual ~JournalReader() = default;
+  // Takes whole records, before any client can learn of what they did.
+  virtual void Consume(std::string_view records) = 0;
+};
+
+// The one ordered record of what changed, as RESP commands whose replay depends on neither time nor
+// chance. The append-only log and replicas both read it. With no reader, nothing is recorded.
+class Journal {
+ public:
+  // Records made while one of these lives are replayed all or none. They may nest.
+  class Unit {
+   public:
+    explicit Unit(Journal& journal) : journal_(journal) { ++journal_.depth_; }
+    Unit(const Unit&) = delete;
+    Unit& operator=(const Unit&) = delete;
+    ~Unit() {
+      if (--journal_.depth_ == 0 && journal_.unit_records_ != 0) journal_.CloseUnit();
+    }
+
+   private:
+    Journal& journal_;
+  };
+
+  bool has_readers() const { return !readers_.empty(); }
+  // Requires: no open unit holds a record.
+  void AddReader(JournalReader& reader);
+  void RemoveReader(JournalReader& reader);
+
+  // `db` is absent for a record that concerns no database.
+  void Append(std::optional<size_t> db, Args words) {
+    if (has_readers()) Record(db, words);
+  }
+
+  // Hands over the records of closed units.
+  void Flush();
+  // Flushes, and makes what follows replayable on its own.
+  void Cut();
+
+ private:
+  void Record(std::optional<size_t> db, Args words);
+  void CloseUnit();
+
+  std::vector<JournalReader*> readers_;
+  Buffer pending_;
+  std::optional<size_t> selected_db_;
+  int depth_ = 0;
+  size_t unit_records_ = 0;
+  size_t unit_begin_ = 0;
+};
+
+}  // namespace ebb

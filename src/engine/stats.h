@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace ebb {
+
+struct CommandStats {
+  uint64_t calls = 0;
+  Nanos time{};
+  uint64_t rejected = 0;  // Before it ran.
+  uint64_t failed = 0;
+};
+
+// The engine's counters since the start or CONFIG RESETSTAT. The keyspace has its own.
+struct Stats {
+  explicit Stats(size_t command_count) : commands(command_count) {}
+
+  std::vector<CommandStats> commands;  // By Command::id.
+  std::map<std::string, uint64_t, std::less<>> errors_by_code;
+  uint64_t error_replies = 0;
+  uint64_t commands_processed = 0;
+  uint64_t connections_received = 0;
+  uint64_t connections_rejected = 0;
+  uint64_t query_buffer_disconnections = 0;
+  uint64_t bytes_received = 0;
+  uint64_t bytes_sent = 0;
+  size_t peak_memory = 0;
+};
+
+}  // namespace ebb

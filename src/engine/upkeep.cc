@@ -1,0 +1,51 @@
+// What the engine does between commands.
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "engine/engine.h"
+
+namespace ebb {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kShortestSlice = 100us;
+constexpr Nanos kLongestSlice = 1ms;
+// Also how soon a jump of the wall clock is noticed.
+constexpr Nanos kTickPeriod = 100ms;
+
+}  // namespace
+
+Nanos Engine::RunUpkeep() {
+  if (busy() || stopped_) return kTickPeriod;
+  stats.peak_memory = std::max(stats.peak_memory, storage.used_bytes());
+
+  // Each kind of work may take as long as this turn's commands did, so that it keeps up with them.
+  const Nanos slice = std::clamp(last_command_ended_ - turn_began_, kShortestSlice, kLongestSlice);
+  const auto run = [&](auto work) {
+    Budget budget(clock, slice);
+    work(budget);
+  };
+  if (timers.earliest() <= steady_now_) {
+    run([&](Budget& budget) { timers.RunDue(steady_now_, budget); });
+  }
+  if (expirer.TimeUntilDue(steady_now_) == 0ns) {
+    run([&](Budget& budget) { expirer.Run(budget, steady_now_); });
+  }
+  if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });
+  if (compactor.HasWork()) run([&](Budget& budget) { compactor.Run(budget); });
+  blocking.ServeReady();
+
+  if (storage.freer.pending() > 0 || compactor.HasWork()) return 0ns;
+  return std::clamp(timers.earliest() - steady_now_, 0ns, expirer.TimeUntilDue(steady_now_));
+}
+
+void Engine::EveryTick(std::function<void()> work) { tick_work_.push_back(std::move(work)); }
+
+void Engine::Tick() {
+  timers.At(steady_now_ + kTickPeriod, [this] { Tick(); });
+  for (const auto& work : tick_work_) work();
+}
+
+}  // namespace ebb

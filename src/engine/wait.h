@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "base/clock.h"
+#include "engine/args.h"
+#include "resp/reply.h"
+#include "table/entry.h"
+
+namespace ebb {
+
+// What a blocking command waits for.
+struct Wait {
+  Args keys;
+  // The command runs again when one of the keys holds this type or, with none given, when one
+  // changes or goes.
+  std::optional<Type> type;
+  Nanos timeout{};  // Zero: for ever.
+  std::function<void(Reply&)> on_timeout = &Reply::NullArray;
+  // The words to run again, if not those that came.
+  Args retry_as;
+};
+
+// As BLPOP takes it, with a fraction; and as XREAD and WAIT take it.
+Result<Nanos> ParseTimeoutSeconds(std::string_view word);
+Result<Nanos> ParseTimeoutMillis(std::string_view word);
+
+}  // namespace ebb

@@ -1,0 +1,127 @@
+#include "keyspace/db.h"
+
+#include <string>
+#include <vector>
+
+#include "keyspace/keyspace.h"
+
+namespace ebb {
+namespace {
+
+const Event& MemberExpiryEvent(Type type) {
+  static constexpr Event kOfHash = {"hexpired", EventClass::kHash};
+  static constexpr Event kOfSet = {"sexpired", EventClass::kSet};
+  static constexpr Event kOfSortedSet = {"zexpired", EventClass::kSortedSet};
+  if (type == Type::kHash) return kOfHash;
+  return type == Type::kSet ? kOfSet : kOfSortedSet;
+}
+
+}  // namespace
+
+Db::Db(Keyspace& keyspace, size_t index)
+    : keyspace_(keyspace), index_(index), table_(keyspace.NewTable()) {}
+
+const Entry* Db::Read(Key key) {
+  Entry* entry = Find(key);
+  CountRead(key, entry != nullptr);
+  return entry;
+}
+
+const Entry* Db::Inspect(Key key) {
+  const Entry* entry = Find(key);
+  CountRead(key, entry != nullptr);
+  return entry;
+}
+
+const Entry* Db::Peek(Key key) { return Find(key); }
+
+KeyWriter Db::Write(Key key) {
+  Slot slot = table_->Find(key);
+  // Even where due keys are only hidden, a write must not build on one.
+  if (IsDue(slot) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
+    Budget unlimited = Budget::Unlimited();
+    Reap(slot, unlimited);
+  }
+  return {*this, slot};
+}
+
+bool Db::IsDead(const Entry& entry) const {
+  return entry.deadline().PassedAt(keyspace_.now()) && keyspace_.due_keys() != DueKeys::kLive;
+}
+
+void Db::Notice(Key key, const Event& event, MemberNames members) {
+  if (keyspace_.config().notify_keyspace_events.HasAny(event.kind)) [[unlikely]] {
+    keyspace_.observer_.OnNotice(*this, key, event, members);
+  }
+}
+
+void Db::Reap(Slot& slot, Budget& budget) {
+  if (slot.deadline().PassedAt(keyspace_.now())) Bury(slot, Death::kExpired);
+  else ReapMembers(slot, budget);
+}
+
+void Db::Bury(Slot& slot, Death cause) {
+  KeyspaceStats& stats = keyspace_.stats();
+  if (cause == Death::kExpired) {
+    ++stats.expired_keys;
+    stats.expiry_lag_us.Record(keyspace_.MicrosSince(slot.deadline()));
+  } else {
+    ++stats.evicted_keys;
+  }
+  KeyspaceObserver& observer = keyspace_.observer_;
+  observer.OnDeath(*this, slot.key(), slot.entry(), cause);
+  observer.OnChange(*this, slot.key(),
+                    cause == Death::kExpired ? events::kExpired : events::kEvicted, {});
+  slot.Erase();
+}
+
+bool Db::IsDue(const Slot& slot) const {
+  return slot.exists() && slot.entry().EarliestDeadline().PassedAt(keyspace_.now());
+}
+
+Entry* Db::Find(Key key) {
+  Slot slot = table_->Find(key);
+  if (IsDue(slot)) [[unlikely]]
+    return FindDue(slot);
+  return slot.exists() ? &slot.entry() : nullptr;
+}
+
+Entry* Db::FindDue(Slot& slot) {
+  if (keyspace_.due_keys() == DueKeys::kHidden) {
+    return IsDead(slot.entry()) ? nullptr : keyspace_.WithoutDueMembers(slot.entry());
+  }
+  if (keyspace_.due_keys() == DueKeys::kReaped) {
+    Budget unlimited = Budget::Unlimited();
+    Reap(slot, unlimited);
+  }
+  return slot.exists() ? &slot.entry() : nullptr;
+}
+
+void Db::ReapMembers(Slot& slot, Budget& budget) {
+  std::vector<std::string> names;
+  const Entry& entry = slot.entry();
+  entry.object().ReapMembers(keyspace_.now(), budget,
+                             [&](std::string_view member) { names.emplace_back(member); });
+  if (names.empty()) return;
+
+  const std::vector<std::string_view> members(names.begin(), names.end());
+  keyspace_.stats().expired_members += members.size();
+  KeyspaceObserver& observer = keyspace_.observer_;
+  observer.OnMemberDeaths(*this, slot.key(), entry.type(), members);
+  observer.OnChange(*this, slot.key(), MemberExpiryEvent(entry.type()), members);
+  if (IsSpent(entry)) {
+    observer.OnChange(*this, slot.key(), events::kDel, {});
+    slot.Erase();
+  }
+}
+
+void Db::CountRead(Key key, bool hit) {
+  if (hit) {
+    ++keyspace_.stats().hits;
+  } else {
+    ++keyspace_.stats().misses;
+    Notice(key, events::kKeyMiss);
+  }
+}
+
+}  // namespace ebb

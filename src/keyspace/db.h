@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/budget.h"
+#include "keyspace/key_writer.h"
+#include "keyspace/observer.h"
+#include "table/table.h"
+
+namespace ebb {
+
+class Keyspace;
+
+// One numbered database. Every lookup deals with a due key, and with due members, before it
+// returns, so no command ever sees one.
+class Db {
+ public:
+  Db(Keyspace& keyspace, size_t index);
+
+  size_t index() const { return index_; }
+  Keyspace& keyspace() const { return keyspace_; }
+
+  // For a command that reads the value: a hit or a miss, and a use of the key.
+  const Entry* Read(Key key);
+  // For one that only asks about the key: a hit or a miss, but no use.
+  const Entry* Inspect(Key key);
+  // Leaves no trace.
+  const Entry* Peek(Key key);
+  KeyWriter Write(Key key);
+
+  // For walks and prefetching. It holds due keys too: see IsDead().
+  const Table& table() const { return *table_; }
+  // For loading and upkeep. Nothing done here passes the write gate.
+  Table& raw_table() { return *table_; }
+  // Whether a walk must pass over the entry.
+  bool IsDead(const Entry& entry) const;
+
+  // Raises an event that changes no key's value.
+  void Notice(Key key, const Event& event, MemberNames members = {});
+
+  // Removes the key, or those of its members, that are due. Members go as the budget allows.
+  void Reap(Slot& slot, Budget& budget);
+  // The one way out for a key that no command deleted.
+  void Bury(Slot& slot, Death cause);
+
+ private:
+  friend class KeyWriter;
+  friend class Keyspace;
+
+  bool IsDue(const Slot& slot) const;
+  Entry* Find(Key key);
+  Entry* FindDue(Slot& slot);
+  void ReapMembers(Slot& slot, Budget& budget);
+  void CountRead(Key key, bool hit);
+
+  Keyspace& keyspace_;
+  size_t index_;
+  Owned<Table> table_;
+};
+
+}  // namespace ebb

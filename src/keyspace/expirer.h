@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/budget.h"
+#include "base/clock.h"
+#include "keyspace/keyspace.h"
+
+namespace ebb {
+
+// Removes due keys that nobody looks up, as `expiry-strategy` says.
+class Expirer {
+ public:
+  Expirer(Keyspace& keyspace, const Clock& clock) : keyspace_(keyspace), clock_(clock) {}
+
+  // How long until Run() has work: zero if it has some now, Nanos::max() if none is in sight.
+  Nanos TimeUntilDue(Nanos steady_now) const;
+  // Requires: TimeUntilDue() is zero.
+  void Run(Budget& budget, Nanos steady_now);
+
+  // Whatever the strategy. True if nothing due is left.
+  bool ReapDue(Budget& budget);
+
+  // Off, it is as if the strategy were lazy.
+  void set_enabled(bool enabled) { enabled_ = enabled; }
+
+ private:
+  Nanos TimeUntilEarliestDeadline() const;
+  void RunSamplingCycle(Nanos steady_now);
+  bool SampleOnce(Db& db, Budget& budget);
+
+  Keyspace& keyspace_;
+  const Clock& clock_;
+  bool enabled_ = true;
+  size_t next_db_ = 0;  // Slices start at each database in turn, so that none starves.
+  Nanos last_cycle_{};
+  std::vector<size_t> next_bucket_;  // By database.
+};
+
+}  // namespace ebb

@@ -1,0 +1,67 @@
+#include "keyspace/key_writer.h"
+
+#include <utility>
+
+#include "keyspace/keyspace.h"
+
+namespace ebb {
+
+void KeyWriter::CountAsRead() { db_.CountRead(slot_.key(), exists()); }
+
+void KeyWriter::Announce(const Event& event, MemberNames members) {
+  RaiseArrival();
+  RaiseReplacement();
+  if (exists()) slot_.CoverMembers();
+  uncommitted_ = false;
+  Keyspace& keyspace = db_.keyspace_;
+  ++keyspace.changes_;
+  keyspace.observer_.OnChange(db_, slot_.key(), event, members);
+}
+
+void KeyWriter::Commit(const Event& event, MemberNames members) {
+  Announce(event, members);
+  if (exists() && IsSpent(entry())) Erase();
+}
+
+void KeyWriter::Erase(const Event& event) {
+  slot_.Erase();
+  overwritten_ = false;
+  Announce(event);
+  existed_ = false;
+}
+
+void KeyWriter::MoveTo(KeyWriter& target, const Event& left, const Event& arrived) {
+  const bool replaces = target.exists();
+  target.slot_.AssignMoved(slot_);
+  // In Redis's order: the target is new even if it replaces a key, and says so last.
+  target.db_.Notice(target.slot_.key(), events::kNew);
+  target.existed_ = true;
+  Announce(left);
+  existed_ = false;
+  target.Announce(arrived);
+  target.overwritten_ = replaces;
+  target.RaiseReplacement();
+}
+
+void KeyWriter::RaiseArrival() {
+  if (existed_ || !exists()) return;
+  existed_ = true;
+  overwritten_ = false;
+  old_type_ = entry().type();
+  db_.Notice(slot_.key(), events::kNew);
+}
+
+void KeyWriter::RaiseReplacement() {
+  if (!std::exchange(overwritten_, false)) return;
+  db_.Notice(slot_.key(), events::kOverwritten);
+  if (std::exchange(old_type_, entry().type()) != entry().type()) {
+    db_.Notice(slot_.key(), events::kTypeChanged);
+  }
+}
+
+// A key that was made for a change that never came.
+void KeyWriter::Abandon() {
+  if (exists()) slot_.Erase();
+}
+
+}  // namespace ebb

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/errors.h"
+#include "base/result.h"
+#include "keyspace/observer.h"
+#include "table/slot.h"
+
+namespace ebb {
+
+// The write gate: the only way to change a key. Whatever passes through it reaches WATCH, tracking,
+// notifications, blocked clients and the journal.
+//
+// A handler looks, changes the value through one of the Slots below, and then calls Commit().
+// Having changed nothing, it need call nothing. Two writers must not be open on one key, and the
+// key must not be looked up again while one is.
+class KeyWriter {
+ public:
+  KeyWriter(const KeyWriter&) = delete;
+  KeyWriter& operator=(const KeyWriter&) = delete;
+  ~KeyWriter() {
+    if (uncommitted_ && !existed_) [[unlikely]]
+      Abandon();
+  }
+
+  std::string_view name() const { return slot_.key().name; }
+  bool exists() const { return slot_.exists(); }
+  // Requires: exists().
+  const Entry& entry() const { return slot_.entry(); }
+  Deadline deadline() const { return slot_.deadline(); }
+
+  // Passes if the key is missing.
+  Status Expect(Type type) const {
+    if (exists() && entry().type() != type) [[unlikely]]
+      return Fail(errors::kWrongType);
+    return {};
+  }
+  // Counts a hit or a miss, for a write that also returns the value.
+  void CountAsRead();
+
+  // To change the value and keep the deadline. A missing key is first made, with no bytes.
+  // Requires: Expect(type) passed.
+  Slot& Edit(Type type) {
+    if (!exists()) slot_.Assign(type, std::string_view(), kNever);
+    uncommitted_ = true;
+    return slot_;
+  }
+  // To Assign() a whole value, of any type, and with it a deadline.
+  Slot& Overwrite() {
+    uncommitted_ = overwritten_ = true;
+    return slot_;
+  }
+  // Overwrites with no bytes and no deadline, to build a collection in.
+  Slot& Recreate(Type type) {
+    Overwrite().Assign(type, std::string_view(), kNever);
+    return slot_;
+  }
+  // Requires: exists().
+  void SetDeadline(Deadline deadline) {
+    slot_.SetDeadline(deadline);
+    uncommitted_ = true;
+  }
+
+  // Makes a change known. A command with several events announces all but the last.
+  void Announce(const Event& event, MemberNames members = {});
+  // Announces, then deletes the key if it is a collection with nothing left in it.
+  void Commit(const Event& event, MemberNames members = {});
+
+  // These two are complete in themselves. Require: exists().
+  void Erase(const Event& event = events::kDel);
+  // Carries the value and the deadline to a key in any database.
+  void MoveTo(KeyWriter& target, const Event& left, const Event& arrived);
+
+ private:
+  friend class Db;
+
+  KeyWriter(Db& db, const Slot& slot)
+      : db_(db), slot_(slot), existed_(exists()), old_type_(existed_ ? entry().type() : Type()) {}
+
+  void RaiseArrival();
+  void RaiseReplacement();
+  void Abandon();
+
+  Db& db_;
+  Slot slot_;
+  bool existed_;  // As far as observers know.
+  Type old_type_;
+  bool overwritten_ = false;
+  bool uncommitted_ = false;
+};
+
+// Whether the entry is a collection that has lost its last member.
+inline bool IsSpent(const Entry& entry) {
+  if (entry.type() == Type::kString) return false;
+  return entry.holds_object() ? entry.object().spent() : entry.value().empty();
+}
+
+}  // namespace ebb

@@ -1,0 +1,65 @@
+#include "keyspace/keyspace.h"
+
+#include <utility>
+
+namespace ebb {
+
+Keyspace::Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer)
+    : config_(config), storage_(storage), observer_(observer) {
+  OpenUpTo(0);
+}
+
+size_t Keyspace::key_count() const {
+  size_t count = 0;
+  for (const auto& db : dbs_) count += db->table().size();
+  return count;
+}
+
+void Keyspace::SetTime(Nanos wall_time) {
+  wall_time_ = wall_time;
+  now_ = std::chrono::floor<std::chrono::milliseconds>(wall_time).count();
+}
+
+void Keyspace::Flush(Db& db) { Install(db, NewTable()); }
+
+void Keyspace::Swap(Db& first, Db& second) {
+  observer_.OnContentsLeaving(first, &second);
+  observer_.OnContentsLeaving(second, &first);
+  std::swap(first.table_, second.table_);
+  ++changes_;
+}
+
+void Keyspace::Install(Db& db, Owned<Table> table) {
+  observer_.OnContentsLeaving(db, nullptr);
+  changes_ += db.table().size();
+  storage_.freer.Discard(std::exchange(db.table_, std::move(table)));
+}
+
+Owned<Table> Keyspace::NewTable() const {
+  return storage_.heap.New<Table>(storage_, Table::Role::kKeys);
+}
+
+void Keyspace::OpenUpTo(size_t index) {
+  while (dbs_.size() <= index) dbs_.push_back(std::make_unique<Db>(*this, dbs_.size()));
+}
+
+uint64_t Keyspace::MicrosSince(Deadline deadline) const {
+  using std::chrono::microseconds;
+  return std::chrono::floor<microseconds>(wall_time_).count() - (deadline.unix_ms() * 1000);
+}
+
+// Where due members may not be reaped, a reader gets a copy that lacks them.
+Entry* Keyspace::WithoutDueMembers(const Entry& entry) {
+  Slot copy = shadows_.emplace_back(NewTable())->Find(storage_.hash(entry.key()));
+  copy.AssignCopy(entry);
+  Budget unlimited = Budget::Unlimited();
+  copy.entry().object().ReapMembers(now_, unlimited, [](std::string_view /*member*/) {});
+  return IsSpent(copy.entry()) ? nullptr : &copy.entry();
+}
+
+void Keyspace::DropShadows() {
+  for (Owned<Table>& shadow : shadows_) storage_.freer.Discard(std::move(shadow));
+  shadows_.clear();
+}
+
+}  // namespace ebb

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <ranges>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/histogram.h"
+#include "config/config.h"
+#include "keyspace/db.h"
+#include "keyspace/observer.h"
+#include "memory/storage.h"
+
+namespace ebb {
+
+// What a lookup makes of a key or member whose deadline has passed.
+enum class DueKeys : uint8_t {
+  kReaped,
+  kHidden,  // Kept but not shown: to a replica's readers, and while writes are paused.
+  kLive,    // To a primary's commands and the replay of a log, which say themselves what dies.
+};
+
+struct KeyspaceStats {
+  uint64_t hits = 0;
+  uint64_t misses = 0;
+  uint64_t expired_keys = 0;
+  uint64_t expired_members = 0;
+  uint64_t evicted_keys = 0;
+  // From a key's deadline to its removal. A key lives through the millisecond of its deadline, so
+  // the least is 1000.
+  Histogram expiry_lag_us;
+};
+
+// The databases, and the moment at which commands see them. Guarded by the engine lock.
+class Keyspace {
+ public:
+  Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer);
+
+  const Config& config() const { return config_; }
+  Storage& storage() const { return storage_; }
+  KeyspaceStats& stats() { return stats_; }
+
+  size_t db_count() const { return config_.databases; }
+  // Requires: index < db_count().
+  Db& db(size_t index) {
+    if (index >= dbs_.size()) [[unlikely]]
+      OpenUpTo(index);
+    return *dbs_[index];
+  }
+  // Databases from 0 to the highest ever asked for. The rest are empty, and cost nothing.
+  size_t open_db_count() const { return dbs_.size(); }
+  auto open_dbs() const {
+    return dbs_ | std::views::transform([](const std::unique_ptr<Db>& db) -> Db& { return *db; });
+  }
+  size_t key_count() const;
+
+  // Time stands still between calls of SetTime().
+  Instant now() const { return now_; }
+  Nanos wall_time() const { return wall_time_; }
+  void SetTime(Nanos wall_time);
+
+  DueKeys due_keys() const { return due_keys_; }
+  void set_due_keys(DueKeys due_keys) { due_keys_ = due_keys; }
+
+  // Grows with each change that a command makes. Expiry and eviction do not count.
+  uint64_t changes() const { return changes_; }
+
+  // The keys vanish at once, and are freed in slices.
+  void Flush(Db& db);
+  void Swap(Db& first, Db& second);
+  // Replaces the keys with those of a table that NewTable() made.
+  void Install(Db& db, Owned<Table> table);
+  Owned<Table> NewTable() const;
+
+  // Frees what only the command that just ended could refer to.
+  void EndCommand() {
+    if (!shadows_.empty()) [[unlikely]]
+      DropShadows();
+  }
+
+ private:
+  friend class Db;
+  friend class KeyWriter;
+
+  void OpenUpTo(size_t index);
+  uint64_t MicrosSince(Deadline deadline) const;
+  Entry* WithoutDueMembers(const Entry& entry);
+  void DropShadows();
+
+  const Config& config_;
+  Storage& storage_;
+  KeyspaceObserver& observer_;
+  std::vector<std::unique_ptr<Db>> dbs_;
+  Instant now_ = 0;
+  Nanos wall_time_{};
+  DueKeys due_keys_ = DueKeys::kReaped;
+  uint64_t changes_ = 0;
+  std::vector<Owned<Table>> shadows_;
+  KeyspaceStats stats_;
+};
+
+}  // namespace ebb

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/hash.h"
+#include "config/config.h"
+#include "table/entry.h"
+
+namespace ebb {
+
+class Db;
+
+// What a keyspace notification calls something that happened. Each command family names its own.
+struct Event {
+  std::string_view name;
+  EventClass kind;
+};
+
+namespace events {
+
+inline constexpr Event kDel = {"del", EventClass::kGeneric};
+inline constexpr Event kExpire = {"expire", EventClass::kGeneric};
+inline constexpr Event kPersist = {"persist", EventClass::kGeneric};
+inline constexpr Event kExpired = {"expired", EventClass::kExpired};
+inline constexpr Event kEvicted = {"evicted", EventClass::kEvicted};
+inline constexpr Event kNew = {"new", EventClass::kNewKey};
+inline constexpr Event kOverwritten = {"overwritten", EventClass::kOverwritten};
+inline constexpr Event kTypeChanged = {"type_changed", EventClass::kTypeChanged};
+inline constexpr Event kKeyMiss = {"keymiss", EventClass::kKeyMiss};
+
+}  // namespace events
+
+using MemberNames = std::span<const std::string_view>;
+
+enum class Death : uint8_t { kExpired, kEvicted };
+
+// All that the keyspace tells the rest of the server.
+class KeyspaceObserver {
+ public:
+  virtual ~KeyspaceObserver() = default;
+
+  // The key has changed, or is going. `members` are those concerned, where the event has any.
+  virtual void OnChange(Db& db, Key key, const Event& event, MemberNames members) = 0;
+  // An event that is no change in itself. Raised only if notifications of its class are on.
+  virtual void OnNotice(Db& db, Key key, const Event& event, MemberNames members) = 0;
+
+  // No command asked for these two, so nothing else journals them. They may change other keys.
+  // The entry is still whole.
+  virtual void OnDeath(Db& db, Key key, const Entry& entry, Death cause) = 0;
+  // The members have gone.
+  virtual void OnMemberDeaths(Db& db, Key key, Type type, MemberNames members) = 0;
+
+  // All of the database's keys are about to be dropped or, if `incoming` is given, replaced.
+  virtual void OnContentsLeaving(Db& db, const Db* incoming) = 0;
+};
+
+}  // namespace ebb

@@ -1,0 +1,1 @@
+ebb_layer(net ebb_engine)

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/descriptor.h"
+#include "engine/batch.h"
+#include "engine/client.h"
+#include "net/poller.h"
+#include "resp/request_parser.h"
+
+namespace ebb {
+
+class Reactor;
+
+// A client's socket and buffers. Its reactor takes it through these steps, in order:
+//
+//   Gather (no lock)  reads, and parses requests into a batch
+//   Run    (lock)     runs them, for as long as the client may
+//   Settle (lock)     takes the client's output, and decides what comes next
+//   Flush  (no lock)  writes
+//
+// Requests that were parsed but not run stay in the input, and are parsed again. While too much
+// output is unsent no request runs, but reading goes on: a client may write a whole pipeline
+// before it reads anything.
+class Connection final : public Watcher, private Link {
+ public:
+  // Requires: the engine lock.
+  Connection(Reactor& reactor, Engine& engine, Descriptor socket);
+
+  Client& client() { return client_; }
+
+  void OnReady(uint32_t events) override;
+
+  void Gather(Batch& batch);
+  // Stops early once `abandoned` is set, after which the batch must not be touched.
+  void Run(Batch& batch, const bool& abandoned);
+  // False once the connection is over and has left the engine.
+  bool Settle();
+  void Flush();
+  // Brings the client's figures up to date. Requires: the engine lock.
+  void Report();
+
+ private:
+  friend class Reactor;
+
+  static constexpr size_t kSmallestRead = 16 << 10;
+
+  void Wake() override;
+  void Receive();
+  bool IsBackedUp() const;
+  bool IsFinished() const;
+  void TakeLimits();
+  void Watch();
+
+  Reactor& reactor_;
+  Engine& engine_;
+  Descriptor socket_;
+  Client client_;
+
+  Buffer input_;
+  size_t read_size_ = kSmallestRead;
+  RequestParser parser_;
+  RequestLimits limits_;
+  Buffer unsent_;
+  size_t newly_received_ = 0;
+  size_t newly_sent_ = 0;
+
+  // From Gather() to Settle().
+  size_t first_request_ = 0;
+  std::vector<size_t> request_ends_;  // Offsets in the input.
+  size_t parsed_ = 0;
+  size_t requests_run_ = 0;
+  std::optional<Error> protocol_error_;
+
+  uint32_t watched_events_;
+  bool readable_ = false;
+  bool has_requests_ = false;  // The input may hold a whole request.
+  bool held_ = false;          // The client could run no command at its last turn.
+  bool closing_ = false;       // It goes once its output has.
+  bool input_ended_ = false;
+  bool broken_ = false;
+
+  // The reactor's lists that it is on.
+  bool queued_ = false;
+  bool woken_ = false;
+  bool unreported_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace ebb

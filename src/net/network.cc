@@ -1,0 +1,148 @@
+#include "net/network.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <chrono>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "base/log.h"
+#include "net/socket.h"
+
+namespace ebb {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kProtectedMode =
+    "-DENIED Redis is running in protected mode because protected mode is enabled and no password "
+    "is set for the default user. Only clients on this host are served. Set a password with "
+    "requirepass, or turn the protection off with 'protected-mode no'.\r\n";
+
+}  // namespace
+
+Network::Network(Engine& engine)
+    : engine_(engine), pollers_(engine.config.io_threads), alarm_(pollers_.front()) {
+  for (Poller& poller : pollers_) reactors_.emplace_back(engine, poller, alarm_);
+  for (const std::string_view name : {"bind", "port"}) {
+    engine.settings.OnChange(name, [this] { return Listen(); });
+  }
+}
+
+Outcome<> Network::Listen() {
+  const Config& config = engine_.config;
+  CloseListeners();
+  for (const std::string& address : config.port == 0 ? std::vector<std::string>() : config.bind) {
+    const bool is_optional = address.starts_with('-');
+    const std::string host = address.substr(is_optional ? 1 : 0);
+    Outcome<Descriptor> listener = ListenOnTcp(host, config.port, config.tcp_backlog);
+    if (!listener && is_optional && IsMissingAddress(errno)) continue;
+    listeners_.push_back(EBB_TRY(std::move(listener)));
+    log::Notice("Listening on {}", EndpointsOf(listeners_.back().get()).local);
+  }
+  if (!config.unixsocket.empty()) {
+    listeners_.push_back(
+        EBB_TRY(ListenOnUnix(config.unixsocket, config.unixsocketperm, config.tcp_backlog)));
+    unix_path_ = config.unixsocket;
+    log::Notice("Listening on {}", unix_path_);
+  }
+  if (listeners_.empty() && engine_.clients().empty()) {
+    return Problem("Nothing to listen on: set port and bind, or unixsocket");
+  }
+  if (!paused_) WatchListeners(true);
+  return {};
+}
+
+void Network::Run() {
+  const auto run = [this](Reactor& reactor) {
+    reactor.Run();
+    for (Poller& poller : pollers_) poller.Interrupt();  // So that the others see the stop.
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (size_t i = 1; i < reactors_.size(); ++i) threads.emplace_back(run, std::ref(reactors_[i]));
+    run(first_reactor());
+  }
+  CloseListeners();
+}
+
+void Network::OnReady(uint32_t /*events*/) {
+  const Engine::Turn turn(engine_);
+  AcceptSome();
+}
+
+void Network::AcceptSome() {
+  constexpr int kMostPerTurn = 32;
+  for (const Descriptor& listener : listeners_) {
+    for (int i = 0; i < kMostPerTurn && !paused_; ++i) {
+      Descriptor socket(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+      if (socket.valid()) Welcome(std::move(socket));
+      else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+        PauseAccepting();
+      else break;
+    }
+  }
+}
+
+void Network::Welcome(Descriptor socket) {
+  const Config& config = engine_.config;
+  Endpoints endpoints = EndpointsOf(socket.get());
+  std::string_view refusal;
+  if (std::cmp_greater_equal(engine_.clients().size() + in_transit_, config.maxclients)) {
+    refusal = "-ERR max number of clients reached\r\n";
+  } else if (config.protected_mode && config.requirepass.empty() && !endpoints.peer_is_local) {
+    refusal = kProtectedMode;
+  }
+  if (!refusal.empty()) {
+    ++engine_.stats.connections_rejected;
+    send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
+    return;
+  }
+
+  if (!endpoints.is_unix) TuneTcp(socket.get(), config.tcp_keepalive);
+  ++engine_.stats.connections_received;
+  ++in_transit_;
+  const size_t index = next_reactor_++ % reactors_.size();
+  reactors_[index].Post([this, index, endpoints = std::move(endpoints),
+                         shared = std::make_shared<Descriptor>(std::move(socket))] {
+    --in_transit_;
+    Client& client = reactors_[index].Adopt(std::move(*shared)).client();
+    client.reactor = index;
+    client.address = endpoints.peer;
+    client.local_address = endpoints.local;
+    client.flags.Set(ClientFlag::kUnixSocket, endpoints.is_unix);
+    client.flags.Set(ClientFlag::kLocal, endpoints.peer_is_local);
+  });
+}
+
+// The waiting connection keeps its listener ready, so watching on would spin.
+void Network::PauseAccepting() {
+  if (engine_.steady_now() >= quiet_until_) {
+    log::Warning("{}", SystemProblem("New connections must wait").value());
+    quiet_until_ = engine_.steady_now() + 1min;
+  }
+  paused_ = true;
+  WatchListeners(false);
+  engine_.timers.At(engine_.steady_now() + 100ms, [this] {
+    paused_ = false;
+    WatchListeners(true);
+  });
+}
+
+void Network::WatchListeners(bool on) {
+  for (const Descriptor& listener : listeners_) {
+    if (on) pollers_.front().Watch(listener.get(), EPOLLIN, this);
+    else pollers_.front().Unwatch(listener.get());
+  }
+}
+
+void Network::CloseListeners() {
+  WatchListeners(false);
+  listeners_.clear();
+  if (!unix_path_.empty()) unlink(std::exchange(unix_path_, {}).c_str());
+}
+
+}  // namespace ebb

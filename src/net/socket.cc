@@ -1,0 +1,114 @@
+#include "net/socket.h"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+
+namespace ebb {
+namespace {
+
+void SetOption(int descriptor, int level, int name, int value) {
+  setsockopt(descriptor, level, name, &value, sizeof value);
+}
+
+Outcome<Descriptor> Listen(const sockaddr* address, socklen_t size, int64_t backlog,
+                           std::string_view name) {
+  Descriptor listener(socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (listener.valid()) {
+    SetOption(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+    if (address->sa_family == AF_INET6) SetOption(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, 1);
+    if (bind(listener.get(), address, size) == 0 &&
+        listen(listener.get(), static_cast<int>(backlog)) == 0) {
+      return listener;
+    }
+  }
+  return SystemProblem(fmt::format("Could not listen on {}", name));
+}
+
+std::string Describe(const sockaddr_storage& address) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  getnameinfo(reinterpret_cast<const sockaddr*>(&address), sizeof address, host.data(), host.size(),
+              port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  if (address.ss_family == AF_INET6) return fmt::format("[{}]:{}", host.data(), port.data());
+  return fmt::format("{}:{}", host.data(), port.data());
+}
+
+}  // namespace
+
+Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog) {
+  const bool is_v6 = host.find(':') != std::string::npos;
+  const addrinfo hints = {
+      .ai_flags = AI_PASSIVE, .ai_family = is_v6 ? AF_INET6 : AF_INET, .ai_socktype = SOCK_STREAM};
+  const char* node = host == "*" || host == "::*" ? nullptr : host.c_str();
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(node, std::to_string(port).c_str(), &hints, &found);
+      error != 0) {
+    errno = EADDRNOTAVAIL;
+    return Problem(fmt::format("Could not listen on {}: {}", host, gai_strerror(error)));
+  }
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  return Listen(found->ai_addr, found->ai_addrlen, backlog, fmt::format("{}:{}", host, port));
+}
+
+bool IsMissingAddress(int error_number) {
+  return error_number == EADDRNOTAVAIL || error_number == EAFNOSUPPORT ||
+         error_number == EPROTONOSUPPORT;
+}
+
+Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t backlog) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  if (path.size() >= sizeof address.sun_path) {
+    return Problem(
+        fmt::format("The unixsocket path must be shorter than {} bytes", sizeof address.sun_path));
+  }
+  std::ranges::copy(path, address.sun_path);
+  if (std::error_code ignored; std::filesystem::is_socket(path, ignored)) unlink(path.c_str());
+  Descriptor listener =
+      EBB_TRY(Listen(reinterpret_cast<sockaddr*>(&address), sizeof address, backlog, path));
+  if (mode != 0 && chmod(path.c_str(), mode) != 0)
+    return SystemProblem("Could not set unixsocketperm");
+  return listener;
+}
+
+void TuneTcp(int descriptor, int64_t keepalive_seconds) {
+  SetOption(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
+  if (keepalive_seconds == 0) return;
+  constexpr int kProbes = 3;
+  const auto idle = static_cast<int>(std::min<int64_t>(keepalive_seconds, INT16_MAX));
+  SetOption(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+  SetOption(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, idle);
+  SetOption(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, std::max(1, idle / kProbes));
+  SetOption(descriptor, IPPROTO_TCP, TCP_KEEPCNT, kProbes);
+}
+
+Endpoints EndpointsOf(int descriptor) {
+  const auto ask = [descriptor](auto call) {
+    sockaddr_storage address{};
+    socklen_t size = sizeof address;
+    call(descriptor, reinterpret_cast<sockaddr*>(&address), &size);
+    return address;
+  };
+  const sockaddr_storage local = ask(getsockname);
+  if (local.ss_family == AF_UNIX) {
+    const std::string path =
+        fmt::format("{}:0", &reinterpret_cast<const sockaddr_un&>(local).sun_path[0]);
+    return {.peer = path, .local = path, .is_unix = true, .peer_is_local = true};
+  }
+  const std::string peer = Describe(ask(getpeername));
+  return {.peer = peer,
+          .local = Describe(local),
+          .peer_is_local = peer.starts_with("127.") || peer.starts_with("[::1]:")};
+}
+
+}  // namespace ebb

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/descriptor.h"
+#include "base/result.h"
+
+// Plain socket calls. Every descriptor made here is non-blocking.
+namespace ebb {
+
+// `host` is a name or an address, with "*" and "::*" for all of IPv4 and IPv6.
+Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog);
+// Whether the last failure of ListenOnTcp() means that this machine has no such address.
+bool IsMissingAddress(int error_number);
+// Replaces a socket file that is there. A `mode` of 0 leaves it to the umask.
+Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t backlog);
+
+// Turns Nagle's delay off, and keepalive on unless it is 0.
+void TuneTcp(int descriptor, int64_t keepalive_seconds);
+
+struct Endpoints {
+  std::string peer;  // As "ip:port", "[ip]:port" or "path:0".
+  std::string local;
+  bool is_unix = false;
+  bool peer_is_local = false;
+};
+Endpoints EndpointsOf(int descriptor);
+
+}  // namespace ebb

@@ -1,0 +1,1 @@
+ebb_layer(resp ebb_base)

@@ -1,0 +1,9 @@
+#include "resp/reply.h"
+
+#include "base/numbers.h"
+
+namespace ebb {
+
+Replied Reply::Double(double value) { return Decimal(NumberText(value)); }
+
+}  // namespace ebb

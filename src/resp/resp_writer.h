@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "resp/reply.h"
+
+namespace ebb {
+
+// Appends RESP2 or RESP3 to a buffer.
+class RespWriter final : public Reply {
+ public:
+  explicit RespWriter(Buffer& out) : out_(out) {}
+
+  Replied Simple(std::string_view text) override { return Line('+', text); }
+  Replied Error(std::string_view text) override { return Line('-', text); }
+  Replied Integer(int64_t value) override;
+  Replied Bulk(std::string_view bytes) override;
+  Replied Null() override { return Raw(resp3() ? "_\r\n" : "$-1\r\n"); }
+  Replied NullArray() override { return Raw(resp3() ? "_\r\n" : "*-1\r\n"); }
+  Replied Bool(bool value) override;
+  Replied Decimal(std::string_view text) override { return resp3() ? Line(',', text) : Bulk(text); }
+  Replied BigNumber(std::string_view digits) override;
+  Replied Verbatim(std::string_view format, std::string_view text) override;
+  Replied Begin(Aggregate kind, size_t count) override;
+  Mark BeginUncounted() override { return out_.size(); }
+  Replied EndUncounted(Mark mark, Aggregate kind, size_t count) override;
+  Replied Ok() override { return Raw("+OK\r\n"); }
+
+  // Bytes that are already RESP.
+  Replied Raw(std::string_view bytes) {
+    out_.Append(bytes);
+    return {};
+  }
+
+ private:
+  Replied Line(char type, std::string_view text);
+  char* WriteAggregate(char* at, Aggregate kind, size_t count) const;
+
+  Buffer& out_;
+};
+
+// A command as a client would send it.
+void AppendRequest(Buffer& out, std::span<const std::string_view> words);
+
+}  // namespace ebb

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <string_view>
+#include <vector>
+
+#include "config/command_line.h"
+#include "config/settings.h"
+#include "server/server.h"
+
+namespace {
+
+ebb::Outcome<> Run(const std::vector<std::string_view>& arguments) {
+  using Action = ebb::Invocation::Action;
+  ebb::Settings settings;
+  switch (EBB_TRY(ebb::ParseCommandLine(arguments, settings)).action) {
+    case Action::kHelp:
+      fmt::print("{}", ebb::HelpText());
+      break;
+    case Action::kVersion:
+      fmt::print("{}", ebb::VersionText());
+      break;
+    case Action::kServe:
+      return ebb::Serve(settings);
+  }
+  return {};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  ebb::Outcome<> outcome;
+  try {
+    outcome = Run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    outcome = ebb::Problem(error.what());
+  }
+  if (outcome) return EXIT_SUCCESS;
+  std::fprintf(stderr, "ebb-server: %s\n", outcome.error().c_str());
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,191 @@
+#include "types/stream/stream_log.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "config/config.h"
+
+namespace ebb {
+namespace {
+
+// The last block that starts at or before `id`, or else the first.
+template <class Blocks>
+auto BlockFor(Blocks& blocks, StreamId id) {
+  const auto after = blocks.upper_bound(id);
+  return after == blocks.begin() ? after : std::prev(after);
+}
+
+std::optional<size_t> IndexOfLive(const StreamBlock& block, StreamId id) {
+  const size_t index = block.LowerBound(id);
+  if (index == block.count() || !block.IsLive(index) || block.IdAt(index) != id) {
+    return std::nullopt;
+  }
+  return index;
+}
+
+StreamId LastIdOf(const StreamBlock& block) { return block.IdAt(block.count() - 1); }
+
+// Either limit is turned off by 0.
+bool HasRoom(const StreamBlock& block, size_t entry_size, const EncodingLimits& limits) {
+  const auto most_entries = static_cast<size_t>(limits.stream_node_max_entries);
+  const auto most_bytes = static_cast<size_t>(limits.stream_node_max_bytes);
+  const size_t size = block.size() + entry_size;
+  return (most_entries == 0 || block.count() < most_entries) &&
+         (most_bytes == 0 || size < most_bytes) && size < StreamBlock::kMostBytes;
+}
+
+// About what an entry takes in a block if it shares no names.
+size_t EstimateSize(StreamFields fields) {
+  constexpr size_t kIdAndOffset = 8;
+  size_t size = kIdAndOffset + fields.size();
+  for (const std::string_view word : fields) size += word.size();
+  return size;
+}
+
+}  // namespace
+
+StreamLog::~StreamLog() {
+  for (auto& [start, block] : blocks_) block.Free(heap_);
+}
+
+std::optional<StreamEntry> StreamLog::First() const {
+  if (empty()) return std::nullopt;
+  const StreamBlock& block = blocks_.begin()->second;
+  return block.EntryAt(block.first_live());
+}
+
+std::optional<StreamEntry> StreamLog::Last() const {
+  if (empty()) return std::nullopt;
+  const StreamBlock& block = blocks_.rbegin()->second;
+  size_t index = block.count() - 1;
+  while (!block.IsLive(index)) --index;
+  return block.EntryAt(index);
+}
+
+std::optional<StreamEntry> StreamLog::Find(StreamId id) const {
+  if (empty()) return std::nullopt;
+  const StreamBlock& block = BlockFor(blocks_, id)->second;
+  const std::optional<size_t> index = IndexOfLive(block, id);
+  if (!index) return std::nullopt;
+  return block.EntryAt(*index);
+}
+
+void StreamLog::ForEach(StreamRange range, Visitor visit) const {
+  for (auto at = BlockFor(blocks_, range.first); at != blocks_.end(); ++at) {
+    const StreamBlock& block = at->second;
+    const size_t start = std::max(block.first_live(), block.LowerBound(range.first));
+    for (size_t index = start; index < block.count(); ++index) {
+      if (!block.IsLive(index)) continue;
+      const StreamEntry entry = block.EntryAt(index);
+      if (entry.id() > range.last || !visit(entry)) return;
+    }
+  }
+}
+
+void StreamLog::ForEachBackward(StreamRange range, Visitor visit) const {
+  const std::optional<StreamId> beyond = range.last.Next();
+  for (auto at = blocks_.upper_bound(range.last); at != blocks_.begin();) {
+    const StreamBlock& block = (--at)->second;
+    size_t index = beyond && LastIdOf(block) >= *beyond ? block.LowerBound(*beyond) : block.count();
+    while (index-- > block.first_live()) {
+      if (!block.IsLive(index)) continue;
+      const StreamEntry entry = block.EntryAt(index);
+      if (entry.id() < range.first || !visit(entry)) return;
+    }
+  }
+}
+
+void StreamLog::Append(StreamId id, StreamFields fields, const EncodingLimits& limits) {
+  const size_t entry_size = EstimateSize(fields);
+  size_t expected_size = entry_size;
+  if (size_++ > 0) {
+    StreamBlock& tail = blocks_.rbegin()->second;
+    // XSETID can step back over deleted entries, and a block must stay in order.
+    if (HasRoom(tail, entry_size, limits) && tail.EndsBefore(id)) {
+      tail.Append(heap_, id, fields);
+      return;
+    }
+    tail.Seal(heap_);
+    // Blocks of one stream tend to be alike, so the next is unlikely to grow or shrink.
+    if (tail.size() < StreamBlock::kMostBytes) expected_size = std::max(entry_size, tail.size());
+  }
+  blocks_.emplace_hint(blocks_.end(), id, StreamBlock(heap_, id, fields, expected_size));
+}
+
+bool StreamLog::Delete(StreamId id) {
+  if (empty()) return false;
+  const auto at = BlockFor(blocks_, id);
+  const std::optional<size_t> index = IndexOfLive(at->second, id);
+  if (!index) return false;
+  at->second.Delete(*index);
+  --size_;
+  if (at->second.live_count() == 0) Drop(at);
+  return true;
+}
+
+size_t StreamLog::Trim(const TrimGoal& goal, std::optional<Consent> may_remove) {
+  const size_t old_size = size_;
+  auto at = blocks_.begin();
+  while (at != blocks_.end() && size_ > goal.max_length && at->first <= goal.last_id) {
+    StreamBlock& block = at->second;
+    if (old_size - size_ + block.live_count() > goal.most_removed) break;
+    const bool all_may_go =
+        size_ - block.live_count() >= goal.max_length && LastIdOf(block) <= goal.last_id;
+    if (all_may_go && !may_remove) {
+      at = Drop(at);
+      continue;
+    }
+    if (!all_may_go && goal.whole_blocks_only) break;
+    TrimWithin(block, goal, may_remove);
+    at = block.live_count() == 0 ? Drop(at) : std::next(at);
+  }
+  return old_size - size_;
+}
+
+void StreamLog::TrimWithin(StreamBlock& block, const TrimGoal& goal,
+                           std::optional<Consent> may_remove) {
+  for (size_t i = block.first_live(); i < block.count() && size_ > goal.max_length; ++i) {
+    if (!block.IsLive(i)) continue;
+    const StreamId id = block.IdAt(i);
+    if (id > goal.last_id) return;
+    if (may_remove && !(*may_remove)(id)) continue;
+    block.Delete(i);
+    --size_;
+  }
+}
+
+StreamLog::Blocks::iterator StreamLog::Drop(Blocks::iterator block) {
+  size_ -= block->second.live_count();
+  block->second.Free(heap_);
+  return blocks_.erase(block);
+}
+
+void StreamLog::CopyFrom(const StreamLog& other) {
+  for (const auto& [start, block] : other.blocks_) {
+    blocks_.emplace_hint(blocks_.end(), start, block.CopyIn(heap_));
+  }
+  size_ = other.size_;
+}
+
+size_t StreamLog::MemoryUsage(size_t samples) const {
+  size_t bytes = 0;
+  size_t seen = 0;
+  for (const auto& [start, block] : blocks_) {
+    bytes += sizeof(Blocks::value_type) + block.capacity();
+    if (++seen == samples) break;
+  }
+  return seen == 0 ? 0 : bytes * blocks_.size() / seen;
+}
+
+void StreamLog::PrefetchTail() const {
+  if (!empty()) blocks_.rbegin()->second.PrefetchEnds();
+}
+
+bool StreamLog::Dispose(Budget& budget) {
+  return Drain(blocks_, budget, [this](auto& element) {
+    element.second.Free(heap_);
+    return true;
+  });
+}
+
+}  // namespace ebb

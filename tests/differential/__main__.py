@@ -15,7 +15,6 @@ from tests.differential.comparison import Comparison
 from tests.differential.family import Family, Generator, load_families
 from tests.harness import Server
 
-_PROTOCOLS = (2, 3)
 _MOST_REPORTS = 5
 
 
@@ -23,14 +22,15 @@ def check(name: str, families: dict[str, Family], args: argparse.Namespace) -> b
     family = families[name]
     generator = Generator(family, families.values())
     random = Random(f"{name} {args.seed}")
-    rounds = math.ceil(args.count / family.rules_per_round / len(family.flags) / len(_PROTOCOLS))
+    protocols = [args.protocol] if args.protocol else [2, 3]
+    rounds = math.ceil(args.count / family.rules_per_round / len(family.flags) / len(protocols))
     events = ["--notify-keyspace-events", family.events] if family.events else []
     reported: set[str] = set()
     for setting in family.flags:
         flags = shlex.split(setting) + events
         ebb_flags = flags + shlex.split(args.server_flags)
         with Server(args.server, *ebb_flags) as ebb, Server(args.redis, *flags) as redis:
-            for protocol, _ in itertools.product(_PROTOCOLS, range(rounds)):
+            for protocol, _ in itertools.product(protocols, range(rounds)):
                 comparison = Comparison(ebb, redis, protocol, bool(events))
                 mismatch = comparison.play(generator.round(random))
                 if mismatch and mismatch.subject not in reported and len(reported) < _MOST_REPORTS:
@@ -46,6 +46,7 @@ def main() -> int:
     parser.add_argument("--server", default="build/ebb-server", help="the binary under test")
     parser.add_argument("--server-flags", default="", help="such as '--io-threads 2'")
     parser.add_argument("--redis", required=True, help="Redis 8.8's redis-server")
+    parser.add_argument("--protocol", type=int, choices=(2, 3), help="default: both")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=20_000, help="commands for each family")
     parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {', '.join(families)}")

@@ -12,6 +12,11 @@ Rows DatabaseCommands();
 Rows ExpiryCommands();
 Rows KeyCommands();
 Rows LcsCommands();
+Rows ListCommands();
+Rows ListPopCommands();
+Rows BitmapCommands();
+Rows HyperLogLogCommands();
+Rows SortCommands();
 Rows ObjectCommands();
 Rows AssignmentCommands();
 Rows StringCommands();
@@ -23,6 +28,12 @@ CommandTable AllCommands() {
   table.Add("string", CounterCommands());
   table.Add("string", LcsCommands());
 
+  table.Add("list", ListCommands());
+  table.Add("list", ListPopCommands());
+  table.Add("bitmap", BitmapCommands());
+  table.Add("hyperloglog", HyperLogLogCommands());
+
+  table.Add("generic", SortCommands());
   table.Add("generic", KeyCommands());
   table.Add("generic", ExpiryCommands());
   table.Add("generic", ObjectCommands());

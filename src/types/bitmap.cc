@@ -76,14 +76,12 @@ EBB_VECTORIZED void Fold(BitOperator op, const char* __restrict source, size_t s
 // Starts from the last source, so that the first comes when the union of the others is known.
 void CombineBlock(BitOperator op, std::span<const std::string_view> sources, size_t offset,
                   std::span<char> result) {
-  const bool sets_first_apart =
-      op == BitOperator::kDiff || op == BitOperator::kDiff1 || op == BitOperator::kAndOr;
   std::array<char, kBlockSize> several;
   if (op == BitOperator::kOne) std::fill_n(several.begin(), result.size(), 0);
 
   for (size_t i = sources.size(); i-- > 0;) {
     const auto part = sources[i].substr(std::min(offset, sources[i].size()), result.size());
-    const BitOperator step = sets_first_apart && i > 0 ? BitOperator::kOr : op;
+    const BitOperator step = SetsFirstApart(op) && i > 0 ? BitOperator::kOr : op;
     const bool starts = i + 1 == sources.size() && op != BitOperator::kNot;
     if (starts) CopyBytes(result.data(), part);
     else Fold(step, part.data(), part.size(), result.data(), several.data());

@@ -33,6 +33,10 @@ enum class BitOperator : uint8_t {
   kOne,    // In exactly one source.
 };
 
+constexpr bool SetsFirstApart(BitOperator op) {
+  return op == BitOperator::kDiff || op == BitOperator::kDiff1 || op == BitOperator::kAndOr;
+}
+
 // Requires: a source, none longer than `result` or overlapping it.
 void CombineBits(BitOperator op, std::span<const std::string_view> sources, std::span<char> result);
 

@@ -289,9 +289,10 @@ std::string HyperLogLog::DescribeRuns() const {
   return text;
 }
 
+void HyperLogLogEditor::Clear(Slot& slot) { slot.Assign(Type::kString, kEmpty, kNever); }
+
 HyperLogLogEditor::HyperLogLogEditor(Slot& slot, size_t longest_sparse)
     : slot_(slot), longest_sparse_(longest_sparse) {
-  if (!slot_.exists()) slot_.Assign(Type::kString, kEmpty, kNever);
   slot_.SetVariant(true);
 }
 
@@ -306,7 +307,6 @@ bool HyperLogLogEditor::Add(std::string_view element) {
 }
 
 void HyperLogLogEditor::Assign(const HllRegisters& registers) {
-  ForgetCount();
   std::array<char, kHllRegisterCount> runs;
   const char* end = view().is_dense() ? nullptr : WriteSparse(registers, runs.data());
   if (end == nullptr) return AssignDense(registers);
@@ -317,7 +317,6 @@ void HyperLogLogEditor::Assign(const HllRegisters& registers) {
 }
 
 void HyperLogLogEditor::MakeDense() {
-  if (view().is_dense()) return;
   HllRegisters registers;
   [[maybe_unused]] const Status merged = view().MergeInto(registers);
   assert(merged);

@@ -53,14 +53,18 @@ class HyperLogLog {
 
 class HyperLogLogEditor {
  public:
-  // Makes an empty one if the slot is free. Requires otherwise: its string passed CheckBody().
+  // Puts an empty HyperLogLog in the slot.
+  static void Clear(Slot& slot);
+
+  // Requires: the slot's string passed CheckBody().
   HyperLogLogEditor(Slot& slot, size_t longest_sparse);
 
   // Whether the estimate may have changed.
   bool Add(std::string_view element);
-  // Replaces the registers. It stays sparse if it is so now and they fit.
+  // These replace the registers, and leave the cached count. With the first, it stays sparse if it
+  // is so now and they fit.
   void Assign(const HllRegisters& registers);
-  void MakeDense();
+  void AssignDense(const HllRegisters& registers);
   void CacheCount(uint64_t count);
   void ForgetCount();
 
@@ -69,7 +73,7 @@ class HyperLogLogEditor {
   bool RaiseSparse(size_t index, uint8_t rank);
   bool RaiseDense(size_t index, uint8_t rank);
   void JoinRuns(size_t offset);
-  void AssignDense(const HllRegisters& registers);
+  void MakeDense();
   char* ResizeBody(size_t size);
 
   Slot& slot_;

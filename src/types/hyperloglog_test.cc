@@ -23,6 +23,7 @@ class HyperLogLogTest : public testing::Test {
 
   Slot WithNumbers(std::string_view name, int count, size_t longest_sparse = 3000) {
     Slot slot = table_.Find(storage_.hash(name));
+    HyperLogLogEditor::Clear(slot);
     HyperLogLogEditor editor(slot, longest_sparse);
     for (int number = 0; number < count; ++number) editor.Add(std::to_string(number));
     return slot;

@@ -81,6 +81,7 @@ void ListEditor::Set(size_t index, std::string_view element) {
 }
 
 void ListEditor::Drop(ListEnd end, size_t count) {
+  if (count == 0) return;
   if (ChunkedList* list = chunks()) {
     list->Drop(end, count);
     return PackIfSmall();

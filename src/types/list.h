@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -53,7 +54,20 @@ class List {
   size_t size() const { return size_; }
   // These require that the element exists.
   Cursor At(size_t index) const;
-  Cursor At(ListEnd end) const { return At(end == ListEnd::kLeft ? 0 : size_ - 1); }
+  Cursor At(ListEnd end) const { return At(IndexOf(end)); }
+  size_t IndexOf(ListEnd end) const { return end == ListEnd::kLeft ? 0 : size_ - 1; }
+
+  // Looks at up to `most` elements from one end, and calls found(index) for each equal one until
+  // that returns false. Requires: size() > 0.
+  template <class Found>
+  void Find(const EncodedElement& wanted, ListEnd from, size_t most, Found found) const {
+    const size_t count = std::min(most, size_);
+    Cursor cursor = At(from);
+    for (size_t passed = 0; passed < count; ++passed, cursor.Step(Opposite(from))) {
+      if (!cursor.Holds(wanted)) continue;
+      if (!found(from == ListEnd::kLeft ? passed : size_ - 1 - passed)) return;
+    }
+  }
 
   // Calls visit(const Element&) for `count` elements, from the one at `index` on.
   template <class Visit>

@@ -21,6 +21,15 @@ Rows ObjectCommands();
 Rows AssignmentCommands();
 Rows StringCommands();
 
+namespace streams {
+Rows AddCommands();
+Rows EntryCommands();
+Rows GroupCommands();
+Rows InfoCommands();
+Rows PendingCommands();
+Rows ReadCommands();
+}  // namespace streams
+
 CommandTable AllCommands() {
   CommandTable table;
   table.Add("string", AssignmentCommands());
@@ -34,6 +43,13 @@ CommandTable AllCommands() {
   table.Add("hyperloglog", HyperLogLogCommands());
 
   table.Add("generic", SortCommands());
+  table.Add("stream", streams::AddCommands());
+  table.Add("stream", streams::EntryCommands());
+  table.Add("stream", streams::ReadCommands());
+  table.Add("stream", streams::GroupCommands());
+  table.Add("stream", streams::PendingCommands());
+  table.Add("stream", streams::InfoCommands());
+
   table.Add("generic", KeyCommands());
   table.Add("generic", ExpiryCommands());
   table.Add("generic", ObjectCommands());

@@ -124,6 +124,8 @@ struct Config {
   int64_t hz = 10;
   Flags<EventClass> notify_keyspace_events;
   EncodingLimits encoding;
+  int64_t stream_idmp_duration = 100;
+  int64_t stream_idmp_maxsize = 100;
 
   // Memory.
   int64_t maxmemory = 0;

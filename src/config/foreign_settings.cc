@@ -94,8 +94,6 @@ constexpr Meaningless kMeaningless[] = {
     {"array-sparse-kmax", "10"},
     {"array-sparse-kmin", "5"},
     {"enable-module-command", "no"},
-    {"stream-idmp-duration", "100"},
-    {"stream-idmp-maxsize", "100"},
     {"vset-force-single-threaded-execution", "no"},
 
     // Persistence.

@@ -86,6 +86,10 @@ std::vector<Setting> OwnSettings(Config& config) {
        "The size of one block of a stream."},
       {"stream-node-max-entries", Integer(encoding.stream_node_max_entries),
        "The most entries in one block of a stream."},
+      {"stream-idmp-duration", Integer(config.stream_idmp_duration, 1, 86'400),
+       "For how many seconds a new stream recognises a producer's repeated message."},
+      {"stream-idmp-maxsize", Integer(config.stream_idmp_maxsize, 1, 10'000),
+       "How many of each producer's messages a new stream remembers."},
 
       // Memory.
       {"maxmemory", Bytes(config.maxmemory),

@@ -16,6 +16,14 @@ void Blocking::Block(Client& client, const Command& command, Args args, const Wa
   const auto [found, is_new] = waiters_.try_emplace(&client);
   Waiter& waiter = found->second;
   waiter.blocked_again = !is_new;
+  engine_.timers.Cancel(waiter.retry_timer);
+  if (wait.retry_after != Nanos::zero()) {
+    waiter.retry_timer =
+        engine_.timers.At(engine_.clock.Steady() + wait.retry_after, [this, &waiter] {
+          MarkReady(waiter.places.front().first);
+          ServeReady();
+        });
+  }
   if (!is_new) return;
 
   client.flags.Set(ClientFlag::kBlocked);
@@ -64,6 +72,7 @@ void Blocking::FailWith(Client& client, std::string_view error) {
 void Blocking::Forget(Client& client) {
   const Waiter waiter = std::move(waiters_.extract(&client).mapped());
   engine_.timers.Cancel(waiter.timer);
+  engine_.timers.Cancel(waiter.retry_timer);
   for (const auto& [queue, place] : waiter.places) {
     queue->second.clients.erase(place);
     if (!waiter.type) --queue->second.waiting_for_any_change;

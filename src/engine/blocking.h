@@ -75,6 +75,7 @@ class Blocking {
     std::function<void(Reply&)> on_timeout;
     std::vector<std::pair<Queues::iterator, std::list<Client*>::iterator>> places;
     Timers::Id timer;
+    Timers::Id retry_timer;
     bool blocked_again = false;
   };
 

@@ -24,6 +24,8 @@ bool Call::ExpiresAtOnce(Deadline deadline) const {
   return deadline <= Deadline::At(now) && engine.keyspace.due_keys() == DueKeys::kReaped;
 }
 
+bool Call::replaying() const { return client.Is(ClientFlag::kReplaying); }
+
 void Call::JournalWords(Args words) {
   journalled_ = true;
   engine.journal.Append(db.index(), words);
@@ -38,6 +40,10 @@ bool Call::may_block() const {
 Status Call::Block(const Wait& wait) {
   engine.blocking.Block(client, command, args, wait);
   return {};
+}
+
+void Call::WakeBlocked(std::string_view key_name) const {
+  engine.blocking.KeyChanged(db.index(), key_name);
 }
 
 tl::unexpected<Error> Call::FailWith(std::string message) const {

@@ -59,6 +59,8 @@ class Call {
   // Whether giving a key or member this deadline means deleting it. Never in a replay, nor on a
   // replica: there the journal says what dies.
   bool ExpiresAtOnce(Deadline deadline) const;
+  // Whether the command comes from a journal: the log's or a primary's.
+  bool replaying() const;
 
   // A command that changes a key is journalled as it arrived, unless it calls one of these, which
   // it must if it depends on time or chance. A word is text, a number or a Deadline.
@@ -79,6 +81,8 @@ class Call {
   bool may_block() const;
   // Ends the call with no reply yet. Requires: may_block().
   Status Block(const Wait& wait);
+  // Has those who wait on the key try again, after a change that the write gate keeps from them.
+  void WakeBlocked(std::string_view key_name) const;
 
   // For an error that fixed text and one word cannot say. It starts with its code.
   tl::unexpected<Error> FailWith(std::string message) const;

@@ -21,6 +21,8 @@ struct Wait {
   std::function<void(Reply&)> on_timeout = &Reply::NullArray;
   // The words to run again, if not those that came.
   Args retry_as;
+  // Unless zero: time alone may satisfy it, so after this long its first key counts as changed.
+  Nanos retry_after{};
 };
 
 // As BLPOP takes it, with a fraction; and as XREAD and WAIT take it.

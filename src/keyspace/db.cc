@@ -88,7 +88,10 @@ Entry* Db::Find(Key key) {
 
 Entry* Db::FindDue(Slot& slot) {
   if (keyspace_.due_keys() == DueKeys::kHidden) {
-    return IsDead(slot.entry()) ? nullptr : keyspace_.WithoutDueMembers(slot.entry());
+    if (IsDead(slot.entry())) return nullptr;
+    // What expires inside a stream is not data, and not worth a copy to hide.
+    if (slot.entry().type() == Type::kStream) return &slot.entry();
+    return keyspace_.WithoutDueMembers(slot.entry());
   }
   if (keyspace_.due_keys() == DueKeys::kReaped) {
     Budget unlimited = Budget::Unlimited();

@@ -23,6 +23,17 @@ void KeyWriter::Commit(const Event& event, MemberNames members) {
   if (exists() && IsSpent(entry())) Erase();
 }
 
+void KeyWriter::CommitBookkeeping() {
+  slot_.CoverMembers();
+  uncommitted_ = false;
+  ++db_.keyspace_.changes_;
+}
+
+void KeyWriter::CommitBookkeeping(const Event& event) {
+  CommitBookkeeping();
+  db_.Notice(slot_.key(), event);
+}
+
 void KeyWriter::Erase(const Event& event) {
   slot_.Erase();
   overwritten_ = false;

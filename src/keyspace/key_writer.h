@@ -66,6 +66,10 @@ class KeyWriter {
   void Announce(const Event& event, MemberNames members = {});
   // Announces, then deletes the key if it is a collection with nothing left in it.
   void Commit(const Event& event, MemberNames members = {});
+  // For a change to what a stream knows of its readers and writers. It is journalled and may be
+  // notified, but as in Redis it passes by WATCH, tracking and blocked clients.
+  void CommitBookkeeping();
+  void CommitBookkeeping(const Event& event);
 
   // These two are complete in themselves. Require: exists().
   void Erase(const Event& event = events::kDel);

@@ -49,13 +49,16 @@ class ConsumerGroup {
  public:
   // The released come first, then the longest idle. Equals stand in order of arrival.
   struct PlaceInLine {
+    static constexpr Instant kReleased = -1;
+
+    bool released() const { return time == kReleased; }
     auto operator<=>(const PlaceInLine&) const = default;
 
     Instant time;
     uint64_t ticket;
   };
   struct Pending : Delivery {
-    PlaceInLine place() const { return {owner == nullptr ? -1 : time, ticket}; }
+    PlaceInLine place() const { return {owner == nullptr ? PlaceInLine::kReleased : time, ticket}; }
 
     uint64_t ticket;
   };

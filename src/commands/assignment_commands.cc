@@ -51,7 +51,7 @@ Status Set(Call& call) {
   const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
 
   KeyWriter key = call.Write(1);
-  if (options.get || options.condition.given()) EBB_TRY(key.Expect(Type::kString));
+  if (options.get || (options.condition.given() && !options.nx)) EBB_TRY(key.Expect(Type::kString));
   bool allowed = key.exists() ? !options.nx : !options.xx;
   if (allowed && options.condition.given()) allowed = EBB_TRY(options.condition.HoldsFor(key));
 

@@ -85,17 +85,31 @@ Status IncrByFloat(Call& call) {
   return call.reply.Bulk(key.entry().value());
 }
 
+template <class Kind>
+Result<typename Kind::Number> ParseOperand(std::optional<std::string_view> word,
+                                           std::string_view name, typename Kind::Number otherwise) {
+  if (!word) return otherwise;
+  if (const auto value = Kind::Parse(*word)) return *value;
+  return Fail(Kind::kBadOperand, name);
+}
+
 struct IncrExOptions {
-  std::optional<std::string_view> amount, lower, upper;
-  bool by_float = false, saturate = false, only_first_deadline = false;
+  std::optional<int64_t> by_int;
+  std::optional<long double> by_float;
+  std::optional<std::string_view> lower, upper;  // Of the same kind as the increment.
+  bool saturate = false, only_first_deadline = false;
   LifetimeOption lifetime{"PERSIST"};
 };
 
 Result<IncrExOptions> ParseIncrExOptions(Args args) {
   IncrExOptions options;
   while (!args.empty()) {
-    if (!options.amount && (args.Eat("BYINT", 1) || (options.by_float = args.Eat("BYFLOAT", 1)))) {
-      options.amount = args.Take();
+    const bool has_amount = options.by_int || options.by_float;
+    if (!has_amount && args.Eat("BYINT", 1)) {
+      options.by_int = EBB_TRY(ParseOperand<Integers>(args.Take(), "Increment", 1));
+    } else if (!has_amount && args.Eat("BYFLOAT", 1)) {
+      options.by_float = EBB_TRY(ParseOperand<Floats>(args.Take(), "Increment", 1));
+      if (std::isinf(*options.by_float)) return Fail("ERR BYFLOAT increment cannot be Infinity");
     } else if (!options.lower && args.Eat("LBOUND", 1)) {
       options.lower = args.Take();
     } else if (!options.upper && args.Eat("UBOUND", 1)) {
@@ -110,14 +124,6 @@ Result<IncrExOptions> ParseIncrExOptions(Args args) {
   }
   if (options.only_first_deadline && options.lifetime.has_keyword()) return Fail(errors::kSyntax);
   return options;
-}
-
-template <class Kind>
-Result<typename Kind::Number> ParseOperand(std::optional<std::string_view> word,
-                                           std::string_view name, typename Kind::Number otherwise) {
-  if (!word) return otherwise;
-  if (const auto value = Kind::Parse(*word)) return *value;
-  return Fail(Kind::kBadOperand, name);
 }
 
 void StoreIncrEx(Call& call, KeyWriter& key, std::string_view text, const Event& event,
@@ -137,18 +143,16 @@ void StoreIncrEx(Call& call, KeyWriter& key, std::string_view text, const Event&
 }
 
 template <class Kind>
-Status IncrExOf(Call& call, const IncrExOptions& options) {
+Status IncrExOf(Call& call, typename Kind::Number amount, const IncrExOptions& options) {
   using Number = typename Kind::Number;
   using Wide = typename Kind::Wide;
   using Limits = std::numeric_limits<Number>;
   const auto fits = [](Wide value) { return value >= Limits::lowest() && value <= Limits::max(); };
 
-  const Number amount = EBB_TRY(ParseOperand<Kind>(options.amount, "Increment", 1));
-  if (!fits(amount)) return Fail("ERR BYFLOAT increment cannot be Infinity");
-  const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
   const Number lower = EBB_TRY(ParseOperand<Kind>(options.lower, "LBOUND", Limits::lowest()));
   const Number upper = EBB_TRY(ParseOperand<Kind>(options.upper, "UBOUND", Limits::max()));
   if (lower > upper) return Fail("ERR LBOUND can't be greater than UBOUND");
+  const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
   if (options.only_first_deadline && !options.lifetime.has_time())
     return Fail("ERR ENX flag requires an expiration");
 
@@ -170,7 +174,8 @@ Status IncrExOf(Call& call, const IncrExOptions& options) {
 
 Status IncrEx(Call& call) {
   const IncrExOptions options = EBB_TRY(ParseIncrExOptions(call.args.From(2)));
-  return options.by_float ? IncrExOf<Floats>(call, options) : IncrExOf<Integers>(call, options);
+  if (options.by_float) return IncrExOf<Floats>(call, *options.by_float, options);
+  return IncrExOf<Integers>(call, options.by_int.value_or(1), options);
 }
 
 constexpr Command Row(std::string_view name, Status (*run)(Call&), int arity,

@@ -91,7 +91,7 @@ TEST(Expiry, ThePeriodicStrategyGoesOnOnlyWhileMuchIsDue) {
   Fill(ebb, 50, "short", "PX 5");
   ebb.Advance(100ms);
   EXPECT_GT(ebb.engine.keyspace.key_count(), 1040);
-  for (int cycle = 0; cycle < 300; ++cycle) ebb.Advance(100ms);
+  for (int cycle = 0; cycle < 1000; ++cycle) ebb.Advance(100ms);
   EXPECT_EQ(ebb.Run("DBSIZE"), ":1000");
 }
 

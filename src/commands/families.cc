@@ -17,6 +17,7 @@ Rows ListPopCommands();
 Rows BitmapCommands();
 Rows HyperLogLogCommands();
 Rows SortCommands();
+Rows MemoryCommands();
 Rows ObjectCommands();
 Rows AssignmentCommands();
 Rows StringCommands();
@@ -57,6 +58,7 @@ CommandTable AllCommands() {
   table.Add("connection", ConnectionCommands());
 
   table.Add("server", DatabaseCommands());
+  table.Add("server", MemoryCommands());
   return table;
 }
 

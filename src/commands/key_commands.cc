@@ -186,7 +186,7 @@ constexpr Command kRows[] = {
     {.name = "exists", .run = CountPresent<&Db::Inspect>, .arity = AtLeast(2),
      .keys = KeyRange(1, -1, use::kInspect), .flags = kReadOnly | kFast, .acl = Acl::kKeyspace,
      .syntax = "key [key ...]", .summary = "Counts how many of the keys are there."},
-    {.name = "touch", .run = CountPresent<&Db::Read>, .arity = AtLeast(2),
+    {.name = "touch", .run = CountPresent<&Db::Touch>, .arity = AtLeast(2),
      .keys = KeyRange(1, -1, use::kInspect), .flags = kReadOnly | kFast, .acl = Acl::kKeyspace,
      .syntax = "key [key ...]", .summary = "Marks keys as just used, and counts those found."},
     {.name = "type", .run = TypeOf, .arity = 2, .keys = KeyAt(1, use::kInspect),

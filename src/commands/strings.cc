@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/hash.h"
-#include "engine/client.h"
+#include "engine/engine.h"
 
 namespace ebb {
 
@@ -13,6 +13,10 @@ Status CheckStringSize(const Call& call, uint64_t size, uint64_t more) {
   const uint64_t limit =
       call.client.Is(ClientFlag::kReplaying) ? UINT32_MAX : call.config.proto_max_bulk_len;
   if (size > limit || more > limit - size) return Fail(errors::kStringTooLong);
+  // Otherwise a short command could make a value that pushes every other key out, and then itself.
+  const bool may_refuse =
+      call.origin == Call::Origin::kClient && size + more > Entry::kLongestInlineValue;
+  if (may_refuse && call.engine.evictor.CanNeverFit(size + more)) return Fail(errors::kOutOfMemory);
   return {};
 }
 

@@ -19,7 +19,7 @@ inline Replied ReplyWithString(Reply& reply, const Entry* entry) {
   return entry == nullptr ? reply.Null() : reply.Bulk(entry->value());
 }
 
-// Fails if a string of `size` + `more` bytes would pass proto-max-bulk-len.
+// Fails if a string of `size` + `more` bytes would pass proto-max-bulk-len or maxmemory.
 Status CheckStringSize(const Call& call, uint64_t size, uint64_t more);
 
 // Overwrites a key with a string, as SET does, events included.

@@ -37,7 +37,7 @@ class TestClient {
 };
 
 // An engine with every command, on a clock that moves only when told to.
-class TestEngine final : private JournalReader {
+class TestEngine : private JournalReader {
  public:
   TestEngine();
 

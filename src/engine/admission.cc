@@ -15,6 +15,11 @@ Status Engine::CheckForm(const Request& request) {
   return {};
 }
 
+Status Engine::CheckWrite(const Client& /*client*/, Flags<CommandFlag> flags) const {
+  if (evictor.is_full() && flags.HasAny(kDenyOom)) return Fail(errors::kOutOfMemory);
+  return {};
+}
+
 Status Engine::Admit(Client& client, const Request& request) {
   EBB_TRY(CheckForm(request));
   const Flags<CommandFlag> flags = request.command->flags;
@@ -24,6 +29,8 @@ Status Engine::Admit(Client& client, const Request& request) {
   if (NeedsAuthentication(client) && !flags.HasAny(kNoAuth)) [[unlikely]] {
     return Fail("NOAUTH Authentication required.");
   }
+  if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
+  EBB_TRY(CheckWrite(client, flags));
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
     return Fail(busy_refusal_);
   return {};

@@ -94,6 +94,8 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
     keyspace.set_due_keys(DueKeys::kLive);
   Client* const outer = std::exchange(current_client_, &client);
   client.flags.Set(ClientFlag::kExecuting);
+  const bool leaves_no_trace = client.Is(ClientFlag::kNoTouch);
+  if (leaves_no_trace) keyspace.usage().IgnoreUses(true);
 
   Call call(*this, client, *request.command, request.args, ReplyFor(client), origin,
             request.hashes);
@@ -101,6 +103,7 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   if (!status) [[unlikely]]
     SendError(call.reply, status.error().Message());
 
+  if (leaves_no_trace) keyspace.usage().IgnoreUses(false);
   client.flags.Set(ClientFlag::kExecuting, false);
   client.ReleaseInterjections();
   current_client_ = outer;

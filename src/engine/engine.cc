@@ -27,11 +27,18 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       storage(seed),
       keyspace(config, storage, *this),
       expirer(keyspace, clock),
+      evictor(keyspace, expirer),
       compactor(keyspace),
       blocking(*this),
       stats(table.rows().size()),
       started_at(clock.Steady()),
       run_id(storage.random.HexDigits(40)) {
+  for (const std::string_view name : {"maxmemory", "maxmemory-policy"}) {
+    settings.OnChange(name, [this]() -> Outcome<> {
+      evictor.Reconsider();
+      return {};
+    });
+  }
   ReadClock();
   Tick();
 }

@@ -19,8 +19,10 @@
 #include "engine/stats.h"
 #include "engine/timers.h"
 #include "keyspace/compactor.h"
+#include "keyspace/evictor.h"
 #include "keyspace/expirer.h"
 #include "keyspace/keyspace.h"
+#include "keyspace/usage_keeper.h"
 
 namespace ebb {
 
@@ -97,6 +99,8 @@ class Engine final : private KeyspaceObserver {
   void Resume(Client& client, const Command& command, Args args);
   // Fails unless the command exists and takes that many words.
   Status CheckForm(const Request& request);
+  // Fails if the server's state forbids a command with these flags. It changes nothing.
+  Status CheckWrite(const Client& client, Flags<CommandFlag> flags) const;
   Reply& ReplyFor(Client& client);
   // Writes an error reply, and counts it.
   void SendError(Reply& reply, std::string_view message);
@@ -134,6 +138,7 @@ class Engine final : private KeyspaceObserver {
   Storage storage;
   Keyspace keyspace;
   Expirer expirer;
+  Evictor evictor;
   Compactor compactor;
   Journal journal;
   Timers timers;
@@ -154,12 +159,14 @@ class Engine final : private KeyspaceObserver {
   // Whether the command may run now (admission.cc).
   Status Admit(Client& client, const Request& request);
   Status UnknownCommand(Args args);
+  Status MakeRoom(const Client& client, const Request& request);  // memory_limit.cc
 
   Status RunOutermost(Client& client, const Request& request, Call::Origin origin);
   Status Invoke(Call& call, Nanos& stopwatch);
   void ReadClock();
   void Tick();
 
+  UsageKeeper usage_keeper_{keyspace, started_at};
   std::mutex lock_;
   Host* host_ = nullptr;
   Nanos steady_now_{};

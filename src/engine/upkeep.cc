@@ -34,10 +34,15 @@ Nanos Engine::RunUpkeep() {
     run([&](Budget& budget) { expirer.Run(budget, steady_now_); });
   }
   if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });
+  if (evictor.HasWork()) run([&](Budget& budget) { evictor.Run(budget); });
+  if (usage_keeper_.HasWork(steady_now_)) run([&](Budget& budget) { usage_keeper_.Run(budget); });
   if (compactor.HasWork()) run([&](Budget& budget) { compactor.Run(budget); });
   blocking.ServeReady();
 
-  if (storage.freer.pending() > 0 || compactor.HasWork()) return 0ns;
+  if (storage.freer.pending() > 0 || evictor.HasWork() || usage_keeper_.HasWork(steady_now_) ||
+      compactor.HasWork()) {
+    return 0ns;
+  }
   return std::clamp(timers.earliest() - steady_now_, 0ns, expirer.TimeUntilDue(steady_now_));
 }
 

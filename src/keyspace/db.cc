@@ -23,12 +23,20 @@ Db::Db(Keyspace& keyspace, size_t index)
 
 const Entry* Db::Read(Key key) {
   Entry* entry = Find(key);
+  if (entry != nullptr) keyspace_.usage().OnUse(*entry);
   CountRead(key, entry != nullptr);
   return entry;
 }
 
 const Entry* Db::Inspect(Key key) {
   const Entry* entry = Find(key);
+  CountRead(key, entry != nullptr);
+  return entry;
+}
+
+const Entry* Db::Touch(Key key) {
+  Entry* entry = Find(key);
+  if (entry != nullptr) keyspace_.usage().RecordUse(*entry);
   CountRead(key, entry != nullptr);
   return entry;
 }
@@ -42,6 +50,7 @@ KeyWriter Db::Write(Key key) {
     Budget unlimited = Budget::Unlimited();
     Reap(slot, unlimited);
   }
+  if (slot.exists()) keyspace_.usage().OnUse(slot.entry());
   return {*this, slot};
 }
 
@@ -69,6 +78,7 @@ void Db::Bury(Slot& slot, Death cause) {
     ++stats.evicted_keys;
   }
   KeyspaceObserver& observer = keyspace_.observer_;
+  keyspace_.usage().OnDeath(slot.entry(), slot.key().hash);
   observer.OnDeath(*this, slot.key(), slot.entry(), cause);
   observer.OnChange(*this, slot.key(),
                     cause == Death::kExpired ? events::kExpired : events::kEvicted, {});

@@ -25,6 +25,8 @@ class Db {
   const Entry* Read(Key key);
   // For one that only asks about the key: a hit or a miss, but no use.
   const Entry* Inspect(Key key);
+  // As Read(), and a use even where uses are being ignored.
+  const Entry* Touch(Key key);
   // Leaves no trace.
   const Entry* Peek(Key key);
   KeyWriter Write(Key key);

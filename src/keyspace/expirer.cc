@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <string>
+#include <utility>
 
 namespace ebb {
 namespace {
@@ -55,28 +56,29 @@ Nanos Expirer::TimeUntilEarliestDeadline() const {
 // A cycle runs at once, on a budget of its own: that is the strategy, stall included.
 void Expirer::RunSamplingCycle(Nanos steady_now) {
   last_cycle_ = steady_now;
-  next_bucket_.resize(keyspace_.open_db_count());
   Budget budget(clock_, PeriodOf(keyspace_.config()) / 4);
-  for (size_t left = next_bucket_.size(); left > 0 && !budget.exhausted(); --left) {
-    Db& db = keyspace_.db(next_db_++ % next_bucket_.size());
+  for (size_t left = keyspace_.open_db_count(); left > 0 && !budget.exhausted(); --left) {
+    Db& db = keyspace_.db(next_db_++ % keyspace_.open_db_count());
     while (SampleOnce(db, budget) && !budget.exhausted()) {
     }
   }
 }
 
-// True if over a quarter of the sample was due. Hashing has already shuffled the keys, so the next
-// few are as good as a random few.
+// True if over a quarter of the sample was due. Hashing has already shuffled the keys, so a few
+// neighbours are as good as a random few.
 bool Expirer::SampleOnce(Db& db, Budget& budget) {
   constexpr size_t kSampleSize = 20;
   Table& table = db.raw_table();
-  size_t& from = next_bucket_[db.index()];
-  if (!table.FindEarlier(kNever, from)) from = 0;
+  const size_t start = keyspace_.storage().random.Below(table.bucket_count());
+  size_t from = start;
+  bool wrapped = false;
 
   size_t sampled = 0;
   absl::InlinedVector<std::string, kSampleSize> due;
   while (sampled < kSampleSize && budget.Spend()) {
-    const std::optional<BucketId> id = table.FindEarlier(kNever, from);
-    if (!id) break;
+    std::optional<BucketId> id = table.FindEarlier(kNever, from);
+    if (!id && !std::exchange(wrapped, true)) id = table.FindEarlier(kNever, 0);
+    if (!id || (wrapped && *id >= start)) break;
     from = *id + 1;
     table.Tighten(*id);
     table.ForEachIn(*id, [&](const Entry& entry) {

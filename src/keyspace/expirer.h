@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
 #include "base/budget.h"
 #include "base/clock.h"
@@ -21,6 +20,7 @@ class Expirer {
 
   // Whatever the strategy. True if nothing due is left.
   bool ReapDue(Budget& budget);
+  bool MayHaveDue() const { return TimeUntilEarliestDeadline() == Nanos::zero(); }
 
   // Off, it is as if the strategy were lazy.
   void set_enabled(bool enabled) { enabled_ = enabled; }
@@ -35,7 +35,6 @@ class Expirer {
   bool enabled_ = true;
   size_t next_db_ = 0;  // Slices start at each database in turn, so that none starves.
   Nanos last_cycle_{};
-  std::vector<size_t> next_bucket_;  // By database.
 };
 
 }  // namespace ebb

@@ -11,9 +11,12 @@ void KeyWriter::CountAsRead() { db_.CountRead(slot_.key(), exists()); }
 void KeyWriter::Announce(const Event& event, MemberNames members) {
   RaiseArrival();
   RaiseReplacement();
-  if (exists()) slot_.CoverMembers();
-  uncommitted_ = false;
   Keyspace& keyspace = db_.keyspace_;
+  if (exists()) {
+    slot_.CoverMembers();
+    keyspace.usage().OnChange(slot_.entry());
+  }
+  uncommitted_ = false;
   ++keyspace.changes_;
   keyspace.observer_.OnChange(db_, slot_.key(), event, members);
 }
@@ -59,6 +62,7 @@ void KeyWriter::RaiseArrival() {
   existed_ = true;
   overwritten_ = false;
   old_type_ = entry().type();
+  db_.keyspace_.usage().OnInsert(slot_.entry(), slot_.key().hash);
   db_.Notice(slot_.key(), events::kNew);
 }
 

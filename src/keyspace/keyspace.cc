@@ -5,7 +5,7 @@
 namespace ebb {
 
 Keyspace::Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer)
-    : config_(config), storage_(storage), observer_(observer) {
+    : config_(config), storage_(storage), observer_(observer), usage_(config, storage) {
   OpenUpTo(0);
 }
 

@@ -12,6 +12,7 @@
 #include "config/config.h"
 #include "keyspace/db.h"
 #include "keyspace/observer.h"
+#include "keyspace/usage.h"
 #include "memory/storage.h"
 
 namespace ebb {
@@ -41,6 +42,7 @@ class Keyspace {
 
   const Config& config() const { return config_; }
   Storage& storage() const { return storage_; }
+  Usage& usage() { return usage_; }
   KeyspaceStats& stats() { return stats_; }
 
   size_t db_count() const { return config_.databases; }
@@ -99,6 +101,7 @@ class Keyspace {
   DueKeys due_keys_ = DueKeys::kReaped;
   uint64_t changes_ = 0;
   std::vector<Owned<Table>> shadows_;
+  Usage usage_;
   KeyspaceStats stats_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <bit>
 #include <cassert>
 #include <cstdlib>
 
@@ -27,6 +28,8 @@ void* Heap::Allocate(size_t size, size_t alignment) {
   return Count(std::aligned_alloc(alignment, size));
 }
 
+void* Heap::AllocateZeroed(size_t size) { return Count(std::calloc(size, 1)); }
+
 void* Heap::Reallocate(void* block, size_t size) {
   used_ -= SizeOf(block);
   return Count(std::realloc(block, size));
@@ -38,6 +41,12 @@ void Heap::Free(void* block) {
 }
 
 size_t Heap::SizeOf(const void* block) { return malloc_usable_size(const_cast<void*>(block)); }
+
+// jemalloc has four sizes to each doubling.
+size_t Heap::SizeFor(size_t size) {
+  const size_t step = std::max<size_t>(std::bit_floor(size) / 4, 1);
+  return (size + step - 1) / step * step;
+}
 
 void Heap::Purge() {
   high_water_ = used_;

@@ -32,10 +32,14 @@ class Heap final : public std::pmr::memory_resource {
   ~Heap() override;
 
   void* Allocate(size_t size, size_t alignment = alignof(std::max_align_t));
+  // Large blocks come straight from the system, untouched.
+  void* AllocateZeroed(size_t size);
   void* Reallocate(void* block, size_t size);
   void Free(void* block);
   // What the block really takes, all of which may be used.
   static size_t SizeOf(const void* block);
+  // What a large block of this size would take.
+  static size_t SizeFor(size_t size);
 
   template <class T, class... Arguments>
   Owned<T> New(Arguments&&... arguments) {

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/budget.h"
+#include "keyspace/expirer.h"
+#include "keyspace/keyspace.h"
+#include "keyspace/victim_picker.h"
+
+namespace ebb {
+
+// Holds the data within maxmemory. Garbage goes first, then keys that are due, then live ones. Each
+// write makes room for itself; what is over the limit beyond that goes in slices.
+class Evictor {
+ public:
+  Evictor(Keyspace& keyspace, Expirer& expirer)
+      : keyspace_(keyspace), expirer_(expirer), picker_(keyspace) {}
+
+  // Call before each command, with about the bytes that it will add. Requires: maxmemory is set.
+  void MakeRoom(size_t incoming);
+  // Whether the last MakeRoom() left the data over the limit, with nothing more to free. It stays
+  // the same through a transaction or script, so neither is stopped midway.
+  bool is_full() const { return is_full_ && keyspace_.config().maxmemory != 0; }
+  // Whether a value of this size would pass the limit even alone.
+  bool CanNeverFit(size_t bytes) const;
+
+  // Call when the limit or the policy has changed.
+  void Reconsider() {
+    is_full_ = false;
+    used_before_ = 0;
+  }
+  bool HasWork() const { return !is_full_ && IsActive() && used() > limit(); }
+  void Run(Budget& budget);
+
+ private:
+  size_t used() const { return keyspace_.storage().used_bytes(); }
+  size_t limit() const { return keyspace_.config().maxmemory; }
+  // A replica follows its primary, and a pause stops all change.
+  bool IsActive() const { return limit() != 0 && keyspace_.due_keys() == DueKeys::kReaped; }
+  bool FreeSomething(Budget& budget);
+
+  Keyspace& keyspace_;
+  Expirer& expirer_;
+  VictimPicker picker_;
+  size_t used_before_ = 0;  // After the last eviction, or before the last command.
+  bool is_full_ = false;
+};
+
+}  // namespace ebb

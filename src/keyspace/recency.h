@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+
+namespace ebb {
+
+// When a key was last used, in 16 bits that serve both LRU and OBJECT IDLETIME.
+//
+// A fine stamp counts ticks: one each second, and more as the cache turns over, so that keys stay
+// apart however fast that is. Before it can wrap, Refresh() makes it a coarse stamp, which counts
+// ten minutes and lasts 227 days.
+class Recency {
+ public:
+  // Every key must be refreshed within this many ticks of the last time.
+  static constexpr uint64_t kTicksPerRefresh = 1 << 13;
+
+  uint64_t ticks() const { return ticks_; }
+  void Tick() { ++ticks_; }
+  void PassSecond();
+
+  uint16_t stamp() const { return ticks_ & kCount; }
+  uint16_t Refresh(uint16_t stamp) const;
+  // In ticks, or more than any fine stamp's if it is coarse.
+  uint64_t AgeOf(uint16_t stamp) const {
+    if ((stamp & kCoarse) != 0) return kCoarse + IdleSeconds(stamp);
+    return (ticks_ - stamp) & kCount;
+  }
+
+  uint64_t IdleSeconds(uint16_t stamp) const;
+  uint16_t StampFor(uint64_t idle_seconds) const;
+
+ private:
+  static constexpr uint16_t kCoarse = 1 << 15;
+  static constexpr uint16_t kCount = kCoarse - 1;
+  static constexpr uint64_t kOldestFine = 2 * kTicksPerRefresh;
+  static constexpr uint64_t kCoarseSeconds = 600;
+  // Both counts start here, as if one tick had passed each second, so that a loaded key can be
+  // older than the process.
+  static constexpr uint64_t kOrigin = kCoarseSeconds << 15;
+
+  uint16_t CoarseStampFor(uint64_t idle_seconds) const;
+
+  uint64_t ticks_ = kOrigin;
+  uint64_t seconds_ = kOrigin;
+  std::deque<uint64_t> second_starts_ = {kOrigin};  // The tick at which each began, latest first.
+};
+
+}  // namespace ebb

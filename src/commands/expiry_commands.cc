@@ -11,11 +11,7 @@ using enum TimeForm;
 Result<ExpiryCondition> ParseCondition(Args args) {
   ExpiryCondition when;
   while (!args.empty()) {
-    if (args.Eat("NX")) when.nx = true;
-    else if (args.Eat("XX")) when.xx = true;
-    else if (args.Eat("GT")) when.gt = true;
-    else if (args.Eat("LT")) when.lt = true;
-    else return Fail("ERR Unsupported option {}", args.front());
+    if (!when.Eat(args)) return Fail("ERR Unsupported option {}", args.front());
   }
   if (when.nx && (when.xx || when.gt || when.lt)) {
     return Fail("ERR NX and XX, GT or LT options at the same time are not compatible");

@@ -10,6 +10,14 @@ Rows ConnectionCommands();
 Rows CounterCommands();
 Rows DatabaseCommands();
 Rows ExpiryCommands();
+Rows HashCommands();
+Rows HashExpiryCommands();
+Rows HashWalkCommands();
+Rows SetCommands();
+Rows SetExpiryCommands();
+Rows SetWalkCommands();
+Rows SortedSetExpiryCommands();
+Rows SortedSetWalkCommands();
 Rows KeyCommands();
 Rows LcsCommands();
 Rows ListCommands();
@@ -50,6 +58,15 @@ CommandTable AllCommands() {
   table.Add("stream", streams::GroupCommands());
   table.Add("stream", streams::PendingCommands());
   table.Add("stream", streams::InfoCommands());
+
+  table.Add("hash", HashCommands());
+  table.Add("hash", HashWalkCommands());
+  table.Add("hash", HashExpiryCommands());
+  table.Add("set", SetCommands());
+  table.Add("set", SetWalkCommands());
+  table.Add("set", SetExpiryCommands());
+  table.Add("sorted-set", SortedSetWalkCommands());
+  table.Add("sorted-set", SortedSetExpiryCommands());
 
   table.Add("generic", KeyCommands());
   table.Add("generic", ExpiryCommands());

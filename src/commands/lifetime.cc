@@ -5,14 +5,6 @@
 namespace ebb {
 namespace {
 
-std::optional<TimeForm> FormNamed(std::string_view word) {
-  if (EqualsIgnoringCase(word, "EX")) return TimeForm::kSecondsFromNow;
-  if (EqualsIgnoringCase(word, "PX")) return TimeForm::kMillisFromNow;
-  if (EqualsIgnoringCase(word, "EXAT")) return TimeForm::kUnixSeconds;
-  if (EqualsIgnoringCase(word, "PXAT")) return TimeForm::kUnixMillis;
-  return std::nullopt;
-}
-
 Result<Deadline> ParseAtLeast(int64_t least, const Call& call, std::string_view word,
                               TimeForm form) {
   const int64_t amount = EBB_TRY(ToInteger(word));
@@ -23,6 +15,14 @@ Result<Deadline> ParseAtLeast(int64_t least, const Call& call, std::string_view 
 
 }  // namespace
 
+std::optional<TimeForm> TimeFormNamed(std::string_view word) {
+  if (EqualsIgnoringCase(word, "EX")) return TimeForm::kSecondsFromNow;
+  if (EqualsIgnoringCase(word, "PX")) return TimeForm::kMillisFromNow;
+  if (EqualsIgnoringCase(word, "EXAT")) return TimeForm::kUnixSeconds;
+  if (EqualsIgnoringCase(word, "PXAT")) return TimeForm::kUnixMillis;
+  return std::nullopt;
+}
+
 Result<Deadline> ParseDeadline(const Call& call, std::string_view word, TimeForm form) {
   return ParseAtLeast(INT64_MIN, call, word, form);
 }
@@ -32,12 +32,22 @@ Result<Deadline> ParsePositiveDeadline(const Call& call, std::string_view word, 
 }
 
 bool LifetimeOption::Eat(Args& args) {
-  const std::optional<TimeForm> form = args.size() >= 2 ? FormNamed(args.front()) : std::nullopt;
+  const std::optional<TimeForm> form =
+      args.size() >= 2 ? TimeFormNamed(args.front()) : std::nullopt;
   if (!form) return !has_time() && args.Eat(keyword_) && (has_keyword_ = true);
   if (has_keyword_ || (has_time() && form_ != form)) return false;
   args.Take();
   form_ = form;
   amount_ = args.Take();
+  return true;
+}
+
+bool ExpiryCondition::Eat(Args& args) {
+  if (args.Eat("NX")) nx = true;
+  else if (args.Eat("XX")) xx = true;
+  else if (args.Eat("GT")) gt = true;
+  else if (args.Eat("LT")) lt = true;
+  else return false;
   return true;
 }
 

@@ -10,6 +10,9 @@
 // How commands state a key's or a member's lifetime.
 namespace ebb {
 
+// The form that EX, PX, EXAT or PXAT names.
+std::optional<TimeForm> TimeFormNamed(std::string_view word);
+
 // As EXPIRE takes it: a time in the past is allowed.
 Result<Deadline> ParseDeadline(const Call& call, std::string_view word, TimeForm form);
 // As SET takes it: the number must be positive.
@@ -42,6 +45,9 @@ class LifetimeOption {
 // When EXPIRE and its kin may act. kNever sorts after every deadline, so GT and LT need no special
 // case.
 struct ExpiryCondition {
+  // Takes one of NX, XX, GT and LT from the front.
+  bool Eat(Args& args);
+
   constexpr bool Allows(Deadline current, Deadline wanted) const {
     if (current == kNever ? xx : nx) return false;
     return (!gt || wanted > current) && (!lt || wanted < current);

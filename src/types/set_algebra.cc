@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <array>
 
 #include "types/set.h"
 
@@ -43,8 +44,20 @@ void Intersect(std::span<Members> sets, size_t enough, ElementSink sink) {
   Select(sets, true, enough, sink);
 }
 
-void Subtract(std::span<const Members> sets, ElementSink sink) {
-  Select(sets, false, SIZE_MAX, sink);
+void Subtract(std::span<const Members> sets, Storage& storage, const EncodingLimits& limits,
+              ElementSink sink) {
+  constexpr size_t kLookupsPerInsertion = 4;
+  const std::span<const Members> others = sets.subspan(1);
+  size_t insertions = 0;
+  for (const Members& other : others) insertions += other.size();
+  if (others.size() <= 2 ||
+      sets.front().size() * others.size() <= insertions * kLookupsPerInsertion) {
+    return Select(sets, false, SIZE_MAX, sink);
+  }
+  // Many small sets are cheaper to merge than to ask one by one.
+  ScratchSet merged(storage, limits);
+  for (const Members& other : others) merged.Add(other);
+  Select(std::array{sets.front(), merged.members()}, false, SIZE_MAX, sink);
 }
 
 ScratchSet::ScratchSet(Storage& storage, const EncodingLimits& limits)
@@ -61,7 +74,7 @@ void ScratchSet::Add(std::span<const Element> members) {
 }
 
 void ScratchSet::Add(const Members& set) {
-  Subtract({&set, 1}, [&](std::span<const Element> batch) { Add(batch); });
+  Select({&set, 1}, true, SIZE_MAX, [&](std::span<const Element> batch) { Add(batch); });
 }
 
 }  // namespace ebb

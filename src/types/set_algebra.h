@@ -20,7 +20,8 @@ using ElementSink = absl::FunctionRef<void(std::span<const Element>)>;
 void Intersect(std::span<Members> sets, size_t enough, ElementSink sink);
 
 // The members of the first set that are in none of the others.
-void Subtract(std::span<const Members> sets, ElementSink sink);
+void Subtract(std::span<const Members> sets, Storage& storage, const EncodingLimits& limits,
+              ElementSink sink);
 
 // A set that belongs to no key, in which a result is built.
 class ScratchSet {

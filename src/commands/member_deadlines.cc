@@ -1,0 +1,67 @@
+#include "commands/member_deadlines.h"
+
+#include <optional>
+
+#include "types/member_edits.h"
+#include "types/sorted_set.h"
+
+namespace ebb {
+
+Result<Deadline> ParseMemberDeadline(const Call& call, std::string_view word, TimeForm form) {
+  constexpr Deadline kLatest = Deadline::At((Instant{1} << 46) - 1);
+  const int64_t amount = EBB_TRY(ToInteger(word));
+  if (amount < 0) return Fail("ERR invalid expire time, must be >= 0");
+  const std::optional<Deadline> deadline = ToDeadline(amount, form, call.now);
+  if (!deadline || *deadline > kLatest) return Fail(errors::kInvalidExpireTime, call.command.name);
+  return *deadline;
+}
+
+Result<Args> ParseMemberList(Args args, const MemberKind& kind) {
+  if (!args.Eat(kind.keyword, 1)) {
+    return Fail("ERR Mandatory argument {} is missing or not at the right position", kind.keyword);
+  }
+  const int64_t count = ParseInt(args.Take()).value_or(0);
+  if (count < 1) return Fail("ERR Number of {} must be a positive integer", kind.noun);
+  if (count != std::ssize(args)) {
+    return Fail("ERR The `num{}` parameter must match the number of arguments", kind.noun);
+  }
+  return args;
+}
+
+MemberOutcome DeadlineChange::Apply(std::string_view name, ExpiryCondition when) {
+  const std::optional<Member> member = MembersOf(key_).Find(name);
+  if (!member) return MemberOutcome::kMissing;
+  if (member->deadline == kNever && deadline_ == kNever) return MemberOutcome::kHasNoDeadline;
+  if (!when.Allows(member->deadline, deadline_)) return MemberOutcome::kNotAllowed;
+
+  changed_.push_back(name);
+  Slot& collection = key_.Edit(kind_.type);
+  if (deletes_) {
+    EraseMember(collection, name);
+    return MemberOutcome::kDeleted;
+  }
+  MemberTable& table =
+      kind_.type == Type::kSortedSet ? UnpackSortedSet(collection) : Unpack(collection);
+  Slot place = table.Find(name);
+  table.SetDeadline(place, deadline_);
+  return MemberOutcome::kChanged;
+}
+
+void DeadlineChange::Commit() {
+  if (changed_.empty()) return;
+  const Args names(changed_);
+  const NumberText count(names.size());
+  if (deletes_) {
+    JournalJoined(call_, {kind_.remove_command, key_.name()}, names);
+    key_.Commit(kind_.removed, names);
+  } else if (deadline_ == kNever) {
+    JournalJoined(call_, {kind_.persist_command, key_.name(), kind_.keyword, count}, names);
+    key_.Commit(kind_.persisted, names);
+  } else {
+    const NumberText time(deadline_.unix_ms());
+    JournalJoined(call_, {kind_.deadline_command, key_.name(), time, kind_.keyword, count}, names);
+    key_.Commit(kind_.given_deadline, names);
+  }
+}
+
+}  // namespace ebb

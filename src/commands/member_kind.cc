@@ -1,0 +1,28 @@
+#include "commands/member_kind.h"
+
+#include "types/member_edits.h"
+
+namespace ebb {
+
+void JournalJoined(Call& call, std::initializer_list<std::string_view> head, Args tail) {
+  if (!call.journalling()) return;
+  NameList words(head);
+  words.insert(words.end(), tail.begin(), tail.end());
+  call.JournalWords(Args(words));
+}
+
+Status RemoveMembers(Call& call, const MemberKind& kind) {
+  KeyWriter key = call.Write(1);
+  EBB_TRY(key.Expect(kind.type));
+  if (!key.exists()) return call.reply.Integer(0);
+  NameList removed;
+  for (const std::string_view name : call.args.From(2)) {
+    if (EraseMember(key.Edit(kind.type), name)) removed.push_back(name);
+  }
+  // Redis names the members only in a hash's events.
+  if (!removed.empty())
+    key.Commit(kind.removed, kind.type == Type::kHash ? removed : MemberNames());
+  return call.reply.Integer(std::ssize(removed));
+}
+
+}  // namespace ebb

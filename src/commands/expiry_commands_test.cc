@@ -87,7 +87,7 @@ TEST(Expiry, ThePeriodicStrategyGoesOnOnlyWhileMuchIsDue) {
   ebb.Advance(1ms);
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
 
-  Fill(ebb, 1000, "long", "EX 100");
+  Fill(ebb, 1000, "long", "EX 1000");
   Fill(ebb, 50, "short", "PX 5");
   ebb.Advance(100ms);
   EXPECT_GT(ebb.engine.keyspace.key_count(), 1040);

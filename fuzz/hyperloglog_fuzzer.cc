@@ -34,17 +34,18 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string value = ValueFrom(input);
   const HyperLogLog given = HyperLogLog::Open(value).value();
   HllRegisters before;
-  const bool sound = given.CheckBody().has_value();
-  Require(given.MergeInto(before).has_value() == sound);
+  const bool sound = given.MergeInto(before).has_value();
   Require(given.Count().has_value() == sound);
   if (!given.is_dense()) given.DescribeRuns();
-  if (!sound) return 0;
 
   static Storage storage(1);
   Table table(storage, Table::Role::kKeys);
   Slot slot = table.Find(storage.hash("key"));
   slot.Assign(Type::kString, value, kNever);
-  const bool raised = HyperLogLogEditor(slot, 64).Add(input);
+  const Result<bool> added = HyperLogLogEditor(slot, 64).Add(input);
+  const bool raised = added.value_or(false);
+  Require(sound ? added.has_value() : !raised && slot.entry().value() == value);
+  if (!sound) return 0;
   HllRegisters after;
   Require(HyperLogLog::Open(slot.entry().value()).value().MergeInto(after).has_value());
   const auto [was, is] = std::ranges::mismatch(before.ranks, after.ranks);

@@ -37,13 +37,10 @@ Status PfAdd(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
   bool changed = !key.exists();
-  if (key.exists()) {
-    const HyperLogLog counter = EBB_TRY(HyperLogLog::Open(key.entry().value()));
-    EBB_TRY(counter.CheckBody());
-  }
+  if (key.exists()) EBB_TRY(HyperLogLog::Open(key.entry().value()));
 
   HyperLogLogEditor editor = Edit(call, key);
-  for (const std::string_view element : call.args.From(2)) changed |= editor.Add(element);
+  for (const std::string_view element : call.args.From(2)) changed |= EBB_TRY(editor.Add(element));
   if (changed) {
     editor.ForgetCount();
     key.Commit(kPfAdd);
@@ -127,8 +124,9 @@ Status PfSelfTest(Call& call) {
 
   for (uint64_t added = 0, checkpoint = 1; checkpoint <= kMostElements; checkpoint *= 10) {
     for (; added < checkpoint; ++added) {
-      HyperLogLogEditor(sparse, EncodingLimits().hll_sparse_max_bytes).Add(NumberText(added));
-      HyperLogLogEditor(dense, 0).Add(NumberText(added));
+      EBB_TRY(
+          HyperLogLogEditor(sparse, EncodingLimits().hll_sparse_max_bytes).Add(NumberText(added)));
+      EBB_TRY(HyperLogLogEditor(dense, 0).Add(NumberText(added)));
     }
     const uint64_t count = EBB_TRY(count_in(dense));
     const double error = std::abs((static_cast<double>(count) / static_cast<double>(added)) - 1);

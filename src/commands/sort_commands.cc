@@ -116,9 +116,7 @@ uint64_t RankOfText(std::string_view text) {
 Result<uint64_t> RankOfNumber(std::string_view text) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
   const double number =
-      text.empty()
-          ? 0
-          : EBB_TRY(ToDouble(text, "ERR One or more scores can't be converted into double"));
+      EBB_TRY(ToDouble(text, "ERR One or more scores can't be converted into double"));
   const auto bits = std::bit_cast<uint64_t>(number + 0.0);  // Adding makes -0 into 0.
   return bits >= kSign ? ~bits : bits | kSign;
 }
@@ -193,7 +191,7 @@ class Sorter {
     const std::optional<Element> weight =
         options_.by ? options_.by->Find(call_, item.text) : Element(item.text);
     if (!options_.alphabetic) {
-      item.rank = EBB_TRY(RankOfNumber(weight ? weight->text() : ""));
+      item.rank = EBB_TRY(RankOfNumber(weight ? weight->text() : "0"));
     } else if (weight) {
       item.rank = RankOfText(weight->text());
       if (options_.by) item.weight = Keep(*weight);

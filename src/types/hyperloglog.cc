@@ -9,14 +9,17 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <span>
 
 #include "base/bytes.h"
 #include "base/vectorized.h"
+#include "types/sparse_runs.h"
 
 namespace ebb {
 namespace {
 
 using namespace std::string_view_literals;
+using Run = SparseRun;
 
 constexpr const char* kNotHyperLogLog = "WRONGTYPE Key is not a valid HyperLogLog string value.";
 constexpr const char* kCorrupt = "INVALIDOBJ Corrupted HLL object detected";
@@ -91,39 +94,6 @@ uint64_t EstimateFrom(const Histogram& histogram) {
   return estimate < 0x1p63 ? std::llround(estimate) : INT64_MAX;
 }
 
-// Equal registers in a sparse body, in one of three codes:
-//
-//   00llllll           up to 64 zeros
-//   01llllll llllllll  up to 16,384 zeros
-//   1rrrrrll           up to 4 of a rank from 1 to 32
-struct Run {
-  static constexpr size_t kLongestShortZeros = 64;
-  static constexpr size_t kLongestRanked = 4;
-  static constexpr uint8_t kHighestRank = 32;
-
-  // One that is cut off is longer than any body may be.
-  static Run Read(std::string_view body, size_t offset) {
-    const uint8_t code = body[offset];
-    if (code >= 0x80) return {static_cast<uint8_t>(((code >> 2) & 0x1f) + 1), (code & 3U) + 1U, 1};
-    if (code < 0x40) return {0, code + 1U, 1};
-    if (offset + 1 == body.size()) return {0, kHllRegisterCount + 1, 1};
-    return {0, (((code & 0x3fU) << 8) | static_cast<uint8_t>(body[offset + 1])) + 1U, 2};
-  }
-
-  // Writes nothing for a length of 0. Returns the end.
-  static char* Write(char* to, uint8_t rank, size_t length) {
-    if (length == 0) return to;
-    const size_t extra = length - 1;
-    if (rank == 0 && length > kLongestShortZeros) *to++ = static_cast<char>(0x40 | (extra >> 8));
-    *to++ = static_cast<char>(rank == 0 ? extra : 0x80 | ((rank - 1) << 2) | extra);
-    return to;
-  }
-
-  uint8_t rank;
-  size_t length;
-  size_t size;  // In bytes.
-};
-
 // Calls visit(first register, run) for runs that are in range, and says whether all were.
 template <class Visit>
 Status ForEachRun(std::string_view body, Visit visit) {
@@ -139,55 +109,40 @@ Status ForEachRun(std::string_view body, Visit visit) {
   return {};
 }
 
-struct RunPlace {
-  size_t offset = 0;
-  size_t first = 0;     // Its first register.
-  size_t previous = 0;  // The offset of the run before it, if there is one.
-};
+// Four registers fill three bytes of a dense body, or one Words lane when they have a byte each.
+using Half = uint8_t __attribute__((vector_size(16)));
+using Bytes = uint8_t __attribute__((vector_size(32)));
+using Words = uint32_t __attribute__((vector_size(32)));
+constexpr size_t kDenseHalf = sizeof(Half) * kRegisterBits / 8;
 
-// The run that holds register `index`, or the end of the body.
-RunPlace FindRun(std::string_view body, size_t index) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  constexpr uint64_t kEvenBytes = 0x00ff00ff00ff00ff;
-  RunPlace place;
-  while (place.offset < body.size()) {
-    // Adds up eight codes at once, or those of them that come before a two-byte code.
-    if (place.offset + 8 <= body.size()) {
-      const auto codes = Load<uint64_t>(body.data() + place.offset);
-      const uint64_t ranked = (codes >> 7) & kOnes;
-      const uint64_t wide = (codes >> 6) & ~ranked & kOnes;
-      const uint64_t lengths =
-          ((codes & ((kOnes * 0x3f) - (ranked * 0x3c))) + kOnes) & ((wide - 1) & ~wide);
-      const uint64_t pairs = (lengths + (lengths >> 8)) & kEvenBytes;
-      const size_t next = place.first + ((pairs * 0x0001000100010001) >> 48);
-      if (next <= index && next != place.first) {
-        const size_t offset = place.offset + (std::countr_zero(wide) / 8);
-        place = {.offset = offset, .first = next, .previous = offset - 1};
-        continue;
-      }
-    }
-    const Run run = Run::Read(body, place.offset);
-    if (place.first + run.length > index) break;
-    place = {place.offset + run.size, place.first + run.length, place.offset};
-  }
-  return place;
-}
-
-// Four registers fill three bytes.
-EBB_VECTORIZED void MergeDense(const uint8_t* __restrict body, uint8_t* __restrict ranks) {
-  for (size_t group = 0; group < kHllRegisterCount / 4; ++group, body += 3, ranks += 4) {
-    ranks[0] = std::max<uint8_t>(ranks[0], body[0] & kRegisterMask);
-    ranks[1] = std::max<uint8_t>(ranks[1], (body[0] >> 6) | ((body[1] & 0x0f) << 2));
-    ranks[2] = std::max<uint8_t>(ranks[2], (body[1] >> 4) | ((body[2] & 0x03) << 4));
-    ranks[3] = std::max<uint8_t>(ranks[3], body[2] >> 2);
+// Reads the four bytes before the body too, which are its header's.
+EBB_VECTORIZED void MergeDense(const char* body, uint8_t* ranks) {
+  for (size_t at = 0; at < kHllRegisterCount; at += sizeof(Bytes), body += 2 * kDenseHalf) {
+    const auto packed = Words(
+        __builtin_shufflevector(Load<Half>(body - 4), Load<Half>(body + kDenseHalf - 4),  //
+                                4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12, 12, 13, 14, 15, 15,   //
+                                20, 21, 22, 22, 23, 24, 25, 25, 26, 27, 28, 28, 29, 30, 31, 31));
+    const auto theirs = Bytes((packed & 0x3f) | ((packed << 2) & 0x3f00) |
+                              ((packed << 4) & 0x3f0000) | ((packed << 6) & 0x3f000000));
+    Bytes ours;
+    std::memcpy(&ours, ranks + at, sizeof(ours));
+    ours = ours > theirs ? ours : theirs;
+    std::memcpy(ranks + at, &ours, sizeof(ours));
   }
 }
 
-EBB_VECTORIZED void WriteDense(const uint8_t* __restrict ranks, uint8_t* __restrict body) {
-  for (size_t group = 0; group < kHllRegisterCount / 4; ++group, body += 3, ranks += 4) {
-    body[0] = ranks[0] | (ranks[1] << 6);
-    body[1] = (ranks[1] >> 2) | (ranks[2] << 4);
-    body[2] = (ranks[2] >> 4) | (ranks[3] << 2);
+EBB_VECTORIZED void WriteDense(const uint8_t* ranks, char* body) {
+  for (size_t at = 0; at < kHllRegisterCount; at += sizeof(Bytes), body += 2 * kDenseHalf) {
+    Words spread;
+    std::memcpy(&spread, ranks + at, sizeof(spread));
+    const auto packed = Bytes((spread & 0x3f) | ((spread & 0x3f00) >> 2) |
+                              ((spread & 0x3f0000) >> 4) | ((spread & 0x3f000000) >> 6));
+    const Half low =
+        __builtin_shufflevector(packed, packed,  //
+                                0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18, 20);
+    const auto high = __builtin_shufflevector(packed, packed, 21, 22, 24, 25, 26, 28, 29, 30);
+    Store(body, low);
+    Store(body + sizeof(low), high);
   }
 }
 
@@ -259,7 +214,7 @@ Result<uint64_t> HyperLogLog::Count() const {
 
 Status HyperLogLog::MergeInto(HllRegisters& registers) const {
   if (is_dense()) {
-    MergeDense(reinterpret_cast<const uint8_t*>(body().data()), registers.ranks.data());
+    MergeDense(body().data(), registers.ranks.data());
     return {};
   }
   return ForEachRun(body(), [&](size_t first, Run run) {
@@ -268,13 +223,6 @@ Status HyperLogLog::MergeInto(HllRegisters& registers) const {
       rank = std::max(rank, run.rank);
     }
   });
-}
-
-Status HyperLogLog::CheckBody() const {
-  if (is_dense()) return {};
-  const RunPlace end = FindRun(body(), kHllRegisterCount);
-  if (end.offset != body().size() || end.first != kHllRegisterCount) return Fail(kCorrupt);
-  return {};
 }
 
 std::string HyperLogLog::DescribeRuns() const {
@@ -296,12 +244,12 @@ HyperLogLogEditor::HyperLogLogEditor(Slot& slot, size_t longest_sparse)
   slot_.SetVariant(true);
 }
 
-bool HyperLogLogEditor::Add(std::string_view element) {
+Result<bool> HyperLogLogEditor::Add(std::string_view element) {
   const uint64_t hash = HashElement(element);
   const size_t index = hash % kHllRegisterCount;
   const uint8_t rank = std::countr_zero((hash >> kIndexBits) | (uint64_t{1} << kRankBits)) + 1;
   const bool is_dense = slot_.entry().value()[kFormOffset] == kDense;
-  const bool raised = is_dense ? RaiseDense(index, rank) : RaiseSparse(index, rank);
+  const bool raised = is_dense ? RaiseDense(index, rank) : EBB_TRY(RaiseSparse(index, rank));
   if (raised) ForgetCount();
   return raised;
 }
@@ -333,11 +281,17 @@ void HyperLogLogEditor::ForgetCount() {
 
 HyperLogLog HyperLogLogEditor::view() const { return *HyperLogLog::Open(slot_.entry().value()); }
 
-bool HyperLogLogEditor::RaiseSparse(size_t index, uint8_t rank) {
+Result<bool> HyperLogLogEditor::RaiseSparse(size_t index, uint8_t rank) {
   const std::string_view body = slot_.entry().value().substr(kHeaderSize);
   const RunPlace place = FindRun(body, index);
+  if (place.offset == body.size()) return Fail(kCorrupt);
   const Run run = Run::Read(body, place.offset);
   if (run.rank >= rank) return false;
+  if (!is_checked_) {
+    const RunPlace last = FindRun(body, kHllRegisterCount, place);
+    if (last.offset != body.size() || last.first != kHllRegisterCount) return Fail(kCorrupt);
+    is_checked_ = true;
+  }
 
   std::array<char, 5> codes;
   char* end = Run::Write(codes.data(), run.rank, index - place.first);
@@ -383,7 +337,7 @@ bool HyperLogLogEditor::RaiseDense(size_t index, uint8_t rank) {
 }
 
 void HyperLogLogEditor::AssignDense(const HllRegisters& registers) {
-  WriteDense(registers.ranks.data(), reinterpret_cast<uint8_t*>(ResizeBody(kDenseSize)));
+  WriteDense(registers.ranks.data(), ResizeBody(kDenseSize));
   slot_.mutable_value()[kFormOffset] = kDense;
 }
 

@@ -3,10 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/result.h"
 #include "table/slot.h"
 
@@ -26,7 +26,7 @@ struct HllRegisters {
   // How many distinct elements they stand for.
   uint64_t Estimate() const;
 
-  std::array<uint8_t, kHllRegisterCount> ranks{};
+  alignas(kCacheLine) std::array<uint8_t, kHllRegisterCount> ranks{};
 };
 
 class HyperLogLog {
@@ -39,7 +39,6 @@ class HyperLogLog {
   Result<uint64_t> Count() const;
   // Raises each of `registers` to at least this one's.
   Status MergeInto(HllRegisters& registers) const;
-  Status CheckBody() const;
   // The runs of a sparse body, as PFDEBUG DECODE shows them.
   std::string DescribeRuns() const;
 
@@ -56,11 +55,11 @@ class HyperLogLogEditor {
   // Puts an empty HyperLogLog in the slot.
   static void Clear(Slot& slot);
 
-  // Requires: the slot's string passed CheckBody().
+  // Requires: the slot's string passed HyperLogLog::Open().
   HyperLogLogEditor(Slot& slot, size_t longest_sparse);
 
-  // Whether the estimate may have changed.
-  bool Add(std::string_view element);
+  // Whether the estimate may have changed. It fails only before this editor's first change.
+  Result<bool> Add(std::string_view element);
   // These replace the registers, and leave the cached count. With the first, it stays sparse if it
   // is so now and they fit.
   void Assign(const HllRegisters& registers);
@@ -70,7 +69,7 @@ class HyperLogLogEditor {
 
  private:
   HyperLogLog view() const;
-  bool RaiseSparse(size_t index, uint8_t rank);
+  Result<bool> RaiseSparse(size_t index, uint8_t rank);
   bool RaiseDense(size_t index, uint8_t rank);
   void JoinRuns(size_t offset);
   void MakeDense();
@@ -78,6 +77,7 @@ class HyperLogLogEditor {
 
   Slot& slot_;
   size_t longest_sparse_;
+  bool is_checked_ = false;
 };
 
 }  // namespace ebb

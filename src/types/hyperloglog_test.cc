@@ -5,6 +5,7 @@
 #include <string>
 
 #include "table/table.h"
+#include "types/sparse_runs.h"
 
 namespace ebb {
 namespace {
@@ -25,7 +26,7 @@ class HyperLogLogTest : public testing::Test {
     Slot slot = table_.Find(storage_.hash(name));
     HyperLogLogEditor::Clear(slot);
     HyperLogLogEditor editor(slot, longest_sparse);
-    for (int number = 0; number < count; ++number) editor.Add(std::to_string(number));
+    for (int number = 0; number < count; ++number) EXPECT_TRUE(editor.Add(std::to_string(number)));
     return slot;
   }
 
@@ -36,7 +37,8 @@ class HyperLogLogTest : public testing::Test {
 // The expected values in these two come from Redis 8.8.
 TEST_F(HyperLogLogTest, StoresTheBytesThatRedisDoes) {
   Slot slot = WithNumbers("letters", 0);
-  for (const char* element : {"a", "b", "c"}) HyperLogLogEditor(slot, 3000).Add(element);
+  for (const char* element : {"a", "b", "c"})
+    EXPECT_TRUE(HyperLogLogEditor(slot, 3000).Add(element));
   EXPECT_EQ(slot.entry().value(),
             "HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x60\xf3\x80\x50\xb1\x84\x4b\xfb\x80\x42\x5a"sv);
 }
@@ -66,12 +68,29 @@ TEST_F(HyperLogLogTest, BothFormsHoldTheSameRegisters) {
 }
 
 TEST_F(HyperLogLogTest, ASparseBodyThatIsCutOrLengthenedIsRefused) {
-  const std::string whole(WithNumbers("whole", 40).entry().value());
+  Slot slot = WithNumbers("whole", 40);
+  const std::string whole(slot.entry().value());
   for (size_t size = 16; size < whole.size() + 20; ++size) {
-    const std::string bytes = (whole + std::string(20, '\x83')).substr(0, size);
-    const HyperLogLog damaged = *HyperLogLog::Open(bytes);
-    EXPECT_EQ(damaged.CheckBody().has_value(), size == whole.size());
-    EXPECT_EQ(damaged.Count().has_value(), size == whole.size());
+    slot.Assign(Type::kString, (whole + std::string(20, '\x83')).substr(0, size), kNever);
+    EXPECT_EQ(View(slot).Count().has_value(), size == whole.size());
+    EXPECT_EQ(HyperLogLogEditor(slot, 3000).Add("new").has_value(), size == whole.size());
+  }
+}
+
+TEST(SparseRuns, SkippingFindsWhatReadingEachRunDoes) {
+  Random random(5);
+  for (int round = 0; round < 200; ++round) {
+    // Half of the bytes look like the start of a two-byte code.
+    std::string body(61, '\0');
+    for (char& byte : body)
+      byte = static_cast<char>(random() % 2 == 0 ? random() : 0x40 | (random() % 64));
+    for (RunPlace place; place.offset + 1 < body.size();) {
+      const SparseRun run = SparseRun::Read(body, place.offset);
+      const RunPlace found = FindRun(body, place.first + random.Below(run.length));
+      ASSERT_EQ(std::tie(found.offset, found.first, found.previous),
+                std::tie(place.offset, place.first, place.previous));
+      place = {place.offset + run.size, place.first + run.length, place.offset};
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 from tests.differential.family import Family, Rule
+from tests.differential.grammar import Command
 from tests.differential.terms import INT64_MAX, between, mostly, text
 
 # Inside a transaction a blocking command answers at once. tests/wire has those that wait.
@@ -7,7 +8,14 @@ _BLOCKING = """
     | BLMOVE <key> <key> <end> <end> <timeout> | BLMPOP <timeout> #<key>...3 <end> [COUNT <count>]
 """
 
+
+def _redis_truncates_the_index(command: Command) -> bool:
+    """LSET on a small list keeps only the low 32 bits of its index."""
+    return command[0].upper() == b"LSET" and any(len(word) > 9 for word in command[2:3])
+
+
 FAMILY = Family(
+    avoid=_redis_truncates_the_index,
     creates="RPUSH <key> <member>...",
     events="lgnm",
     flags=[f"--list-max-listpack-size {size}" for size in (-2, -1, 1, 5)],

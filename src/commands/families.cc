@@ -22,6 +22,12 @@ Rows KeyCommands();
 Rows LcsCommands();
 Rows ListCommands();
 Rows ListPopCommands();
+Rows SortedSetCommands();
+Rows SortedRangeCommands();
+Rows SortedPopCommands();
+Rows SortedAlgebraCommands();
+Rows GeoCommands();
+Rows GeoSearchCommands();
 Rows BitmapCommands();
 Rows HyperLogLogCommands();
 Rows SortCommands();
@@ -48,6 +54,12 @@ CommandTable AllCommands() {
 
   table.Add("list", ListCommands());
   table.Add("list", ListPopCommands());
+  table.Add("sorted-set", SortedSetCommands());
+  table.Add("sorted-set", SortedRangeCommands());
+  table.Add("sorted-set", SortedPopCommands());
+  table.Add("sorted-set", SortedAlgebraCommands());
+  table.Add("geo", GeoCommands());
+  table.Add("geo", GeoSearchCommands());
   table.Add("bitmap", BitmapCommands());
   table.Add("hyperloglog", HyperLogLogCommands());
 

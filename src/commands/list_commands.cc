@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "commands/list_support.h"
+#include "commands/stretch.h"
 #include "engine/call.h"
 #include "types/list.h"
 
@@ -36,20 +37,6 @@ Result<Directed> ParseDirected(std::string_view word) {
 std::optional<size_t> ResolveIndex(int64_t index, size_t size) {
   const size_t resolved = static_cast<size_t>(index) + (index < 0 ? size : 0);
   return resolved < size ? std::optional(resolved) : std::nullopt;
-}
-
-struct Stretch {
-  size_t first = 0;
-  size_t count = 0;
-};
-
-// The part of a list from `start` to `stop`, both included.
-Stretch ResolveStretch(int64_t start, int64_t stop, size_t size) {
-  const auto length = static_cast<int64_t>(size);
-  start = std::max<int64_t>(start < 0 ? start + length : start, 0);
-  stop = std::min(stop < 0 ? stop + length : stop, length - 1);
-  if (start > stop) return {};
-  return {static_cast<size_t>(start), static_cast<size_t>(stop - start + 1)};
 }
 
 template <ListEnd kEnd, bool kOnlyExisting>

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "commands/list_support.h"
+#include "commands/multi_pop.h"
 #include "engine/call.h"
 #include "types/list.h"
 
@@ -47,64 +48,17 @@ Status Pop(Call& call) {
   return {};
 }
 
-// A pop from the first of several keys that exists.
-struct MultiPop {
-  size_t first_key = 0;
-  size_t key_count = 0;
-  ListEnd end = kLeft;
-  std::optional<size_t> most;
-};
-
-// With a timeout, it waits if there is nothing to take.
-Status PopFromFirst(Call& call, const MultiPop& pop, std::optional<Nanos> timeout) {
-  for (size_t index = pop.first_key; index < pop.first_key + pop.key_count; ++index) {
-    KeyWriter key = call.Write(index);
-    EBB_TRY(key.Expect(Type::kList));
-    if (!key.exists()) continue;
-    call.reply.Array(2);
-    call.reply.Bulk(key.name());
-    const size_t count = PopInto(call, key, pop.end, pop.most);
-    const std::string_view command = pop.end == kLeft ? "LPOP" : "RPOP";
-    if (pop.most) call.JournalAs(command, key.name(), count);
-    else call.JournalAs(command, key.name());
-    return {};
-  }
-  if (!timeout || !call.may_block()) return call.reply.NullArray();
-  return call.Block({.keys = call.args.subspan(pop.first_key, pop.key_count),
-                     .type = Type::kList,
-                     .timeout = *timeout});
-}
-
 template <ListEnd kEnd>
-Status BlockingPop(Call& call) {
-  const Nanos timeout = EBB_TRY(ParseTimeoutSeconds(call.args.back()));
-  return PopFromFirst(call, {.first_key = 1, .key_count = call.args.size() - 2, .end = kEnd},
-                      timeout);
+size_t PopFromEnd(Call& call, KeyWriter& key, std::optional<size_t> most) {
+  return PopInto(call, key, kEnd, most);
 }
 
-// From `numkeys`, which is at `index`, on.
-Result<MultiPop> ParseMultiPop(Args args, size_t index) {
-  const size_t key_count =
-      EBB_TRY(ToIntegerIn(args[index], 1, INT64_MAX, "ERR numkeys should be greater than 0"));
-  if (key_count >= args.size() - index - 1) return Fail(errors::kSyntax);
-  Args options = args.From(index + 1 + key_count);
-  MultiPop pop{index + 1, key_count, EBB_TRY(ParseEnd(options.Take())), 1};
-  if (options.Eat("COUNT", 1)) {
-    pop.most =
-        EBB_TRY(ToIntegerIn(options.Take(), 1, INT64_MAX, "ERR count should be greater than 0"));
-  }
-  if (!options.empty()) return Fail(errors::kSyntax);
-  return pop;
-}
+constexpr PopEnd kLeftEnd = {Type::kList, "LEFT", "LPOP", 1, PopFromEnd<kLeft>};
+constexpr PopEnd kRightEnd = {Type::kList, "RIGHT", "RPOP", 1, PopFromEnd<kRight>};
 
-Status LMPop(Call& call) {
-  return PopFromFirst(call, EBB_TRY(ParseMultiPop(call.args, 1)), std::nullopt);
-}
-
-Status BLMPop(Call& call) {
-  const MultiPop pop = EBB_TRY(ParseMultiPop(call.args, 2));
-  return PopFromFirst(call, pop, EBB_TRY(ParseTimeoutSeconds(call.args[1])));
-}
+Status BLPop(Call& call) { return BlockingPop(call, kLeftEnd); }
+Status BRPop(Call& call) { return BlockingPop(call, kRightEnd); }
+Status LMPop(Call& call) { return MultiPop(call, kLeftEnd, kRightEnd); }
 
 struct Route {
   ListEnd from = kRight;
@@ -161,11 +115,11 @@ constexpr Command kRows[] = {
      .keys = KeyAt(1, use::kReadAndDelete), .flags = kWrite | kFast, .acl = Acl::kList,
      .syntax = "key [count]",
      .summary = "Takes elements from the right of a list."},
-    {.name = "blpop", .run = BlockingPop<kLeft>, .arity = AtLeast(3),
+    {.name = "blpop", .run = BLPop, .arity = AtLeast(3),
      .keys = KeyRange(1, -2, use::kReadAndDelete), .flags = kWrite | kBlocking, .acl = Acl::kList,
      .syntax = "key [key ...] timeout",
      .summary = "Takes the leftmost element of the first list that has one, waiting if none does."},
-    {.name = "brpop", .run = BlockingPop<kRight>, .arity = AtLeast(3),
+    {.name = "brpop", .run = BRPop, .arity = AtLeast(3),
      .keys = KeyRange(1, -2, use::kReadAndDelete), .flags = kWrite | kBlocking, .acl = Acl::kList,
      .syntax = "key [key ...] timeout",
      .summary = "Takes the rightmost element of the first list that has one, waiting if none does."},
@@ -173,7 +127,7 @@ constexpr Command kRows[] = {
      .keys = KeysCountedAt(1, use::kReadAndDelete), .flags = kWrite, .acl = Acl::kList,
      .syntax = "numkeys key [key ...] LEFT|RIGHT [COUNT count]",
      .summary = "Takes elements from one end of the first list that has any."},
-    {.name = "blmpop", .run = BLMPop, .arity = AtLeast(5),
+    {.name = "blmpop", .run = LMPop, .arity = AtLeast(5),
      .keys = KeysCountedAt(2, use::kReadAndDelete), .flags = kWrite | kBlocking, .acl = Acl::kList,
      .syntax = "timeout numkeys key [key ...] LEFT|RIGHT [COUNT count]",
      .summary = "Takes elements from one end of the first list that has any, waiting if none does."},

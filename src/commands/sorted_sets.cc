@@ -1,0 +1,69 @@
+#include "commands/sorted_sets.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace ebb {
+namespace {
+
+constexpr Event kAdd = {"zadd", EventClass::kSortedSet};
+constexpr Event kIncrement = {"zincr", EventClass::kSortedSet};
+
+}  // namespace
+
+std::string_view NameKeeper::Copy(std::string_view digits) {
+  char* copy = static_cast<char*>(digits_.allocate(digits.size(), 1));
+  return {copy, CopyBytes(copy, digits)};
+}
+
+Status ReplyWithRange(Reply& reply, const SortedSet& set, RankRange ranks, Direction direction,
+                      bool with_scores) {
+  const MemberListReply list(reply, ranks.size(), with_scores);
+  set.Visit(ranks, direction, [&](const Member& member) {
+    list.Add(member.name.text(), ScoreOf(member));
+    return true;
+  });
+  return {};
+}
+
+Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule rule,
+                      bool count_updates) {
+  using Kind = ScoreChange::Kind;
+  KeyWriter key = call.Write(1);
+  EBB_TRY(key.Expect(Type::kSortedSet));
+  SortedSetEditor set(key.Edit(Type::kSortedSet), call.config.encoding);
+  if (members.size() > 1) set.Expect(members.size());
+
+  int64_t added = 0;
+  int64_t updated = 0;
+  ScoreChange last{};
+  for (const auto& [name, score] : members) {
+    last = set.Put(name, score, rule);
+    if (last.kind == Kind::kAdded) ++added;
+    if (last.kind == Kind::kUpdated) ++updated;
+  }
+  if (added + updated > 0) key.Commit(rule.increment ? kIncrement : kAdd);
+
+  if (!rule.increment) return call.reply.Integer(count_updates ? added + updated : added);
+  if (last.kind == Kind::kNotANumber) return Fail("ERR resulting score is not a number (NaN)");
+  return last.kind == Kind::kForbidden ? call.reply.Null() : call.reply.Double(last.score);
+}
+
+Status StoreSortedSet(Call& call, size_t index, std::span<ScoredName> members,
+                      std::string_view event) {
+  KeyWriter key = call.Write(index);
+  if (!members.empty()) {
+    SortMembers(members);
+    AssignSortedSet(key.Overwrite(), members, call.config.encoding);
+    key.Commit({event, EventClass::kSortedSet});
+  } else if (key.exists()) {
+    key.Erase();
+  }
+  return call.reply.Integer(std::ssize(members));
+}
+
+void SortMembers(std::span<ScoredName> members) {
+  if (!std::ranges::is_sorted(members, std::less())) std::ranges::sort(members, std::less());
+}
+
+}  // namespace ebb

@@ -24,6 +24,8 @@ endif()
 if(EBB_SANITIZE)
   add_compile_options(-fsanitize=${EBB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${EBB_SANITIZE})
+  # The vptr check opens a pipe, so it raises false alarms when the server is out of descriptors.
+  add_compile_options($<$<CONFIG:Debug>:-fno-sanitize=vptr>)
 endif()
 
 # Counters alone are cheap enough for the tests to share their build with the fuzzers.

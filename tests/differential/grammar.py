@@ -14,9 +14,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
-from tests.harness.client import Word, to_bytes
+from tests.harness.client import to_bytes
 
-Term = str | Sequence[Word] | Callable[[Random], Word | list[Word]]
+Term = str | Sequence[object] | Callable[[Random], object]
 Command = list[bytes]
 
 # Adds words to the last command, or starts another.

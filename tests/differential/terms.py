@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from tests.differential.grammar import Term
-from tests.harness import Word
 
-Draw = Callable[[Random], Word]
+Draw = Callable[[Random], object]
 
 INT64_MAX = 2**63 - 1
 YEAR_2100 = 4_102_444_800
@@ -19,17 +18,17 @@ YEAR_2100 = 4_102_444_800
 FOREIGN_KEY = "other"
 
 # Never a number, which could become a short life or an endless timeout.
-JUNK: list[Word] = ["", " ", "junk", "NX", "1x", "--1", "nan", b"\xff\xfe", "a\r\nb"]
+JUNK: list[object] = ["", " ", "junk", "NX", "1x", "--1", "nan", b"\xff\xfe", "a\r\nb"]
 
-_NOT_INTEGERS: list[Word] = ["", "x", "1.5", "01", "+1", " 1", "1 ", "-0", INT64_MAX + 1]
-_EDGE_INTEGERS: list[Word] = [
+_NOT_INTEGERS: list[object] = ["", "x", "1.5", "01", "+1", " 1", "1 ", "-0", INT64_MAX + 1]
+_EDGE_INTEGERS: list[object] = [
     sign * (2**bits + step) for bits in (7, 15, 31, 32, 53) for step in (-1, 0) for sign in (1, -1)
 ]
 _EDGE_INTEGERS += [INT64_MAX, INT64_MAX - 1, -INT64_MAX, -INT64_MAX - 1] * 3
-_EDGE_FLOATS: list[Word] = ["inf", "-inf", "+inf", "nan", "-0", "1e3", "1E-3", ".5", "5.", "+2"]
+_EDGE_FLOATS: list[object] = ["inf", "-inf", "+inf", "nan", "-0", "1e3", "1E-3", ".5", "5.", "+2"]
 _EDGE_FLOATS += ["0.1", "3.0e15", "1e308", "1e5000", "0x10", "", " 1", "1 ", "1e", "x"]
-_BAD_LIVES: list[Word] = [0, -1, -1000, INT64_MAX, -INT64_MAX - 1, "x", "1.5", ""]
-_BAD_SECONDS: list[Word] = [*_BAD_LIVES, INT64_MAX // 1000 + 1, -(INT64_MAX // 1000) - 1]
+_BAD_LIVES: list[object] = [0, -1, -1000, INT64_MAX, -INT64_MAX - 1, "x", "1.5", ""]
+_BAD_SECONDS: list[object] = [*_BAD_LIVES, INT64_MAX // 1000 + 1, -(INT64_MAX // 1000) - 1]
 
 
 def between(low: int, high: int) -> Draw:
@@ -40,10 +39,12 @@ def text(shortest: int, longest: int, alphabet: bytes = b"abc") -> Draw:
     return lambda random: bytes(random.choices(alphabet, k=random.randint(shortest, longest)))
 
 
-def mostly(usual: Draw | Sequence[Word], rare: Draw | Sequence[Word], share: float = 0.15) -> Draw:
+def mostly(
+    usual: Draw | Sequence[object], rare: Draw | Sequence[object], share: float = 0.15
+) -> Draw:
     """Draws from `rare` this share of the time, and otherwise from `usual`."""
 
-    def draw(random: Random) -> Word:
+    def draw(random: Random) -> object:
         source = rare if random.random() < share else usual
         return source(random) if callable(source) else random.choice(source)
 

@@ -18,7 +18,7 @@ _SCALARS = {
 _AGGREGATES = {b"%": replies.Map, b"~": replies.Set, b">": replies.Push}
 
 
-def to_bytes(word: Word) -> bytes:
+def to_bytes(word: object) -> bytes:
     return word if isinstance(word, bytes) else str(word).encode()
 
 

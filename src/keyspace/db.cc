@@ -99,9 +99,10 @@ Entry* Db::Find(Key key) {
 Entry* Db::FindDue(Slot& slot) {
   if (keyspace_.due_keys() == DueKeys::kHidden) {
     if (IsDead(slot.entry())) return nullptr;
-    // What expires inside a stream is not data, and not worth a copy to hide.
-    if (slot.entry().type() == Type::kStream) return &slot.entry();
-    return keyspace_.WithoutDueMembers(slot.entry());
+    if (slot.entry().object().HideMembers(keyspace_.now())) {
+      keyspace_.hiding_.emplace_back(this, slot.key().name);
+    }
+    return IsSpent(slot.entry()) ? nullptr : &slot.entry();
   }
   if (keyspace_.due_keys() == DueKeys::kReaped) {
     Budget unlimited = Budget::Unlimited();

@@ -23,6 +23,7 @@ void Keyspace::SetTime(Nanos wall_time) {
 void Keyspace::Flush(Db& db) { Install(db, NewTable()); }
 
 void Keyspace::Swap(Db& first, Db& second) {
+  RevealMembers();
   observer_.OnContentsLeaving(first, &second);
   observer_.OnContentsLeaving(second, &first);
   std::swap(first.table_, second.table_);
@@ -48,18 +49,12 @@ uint64_t Keyspace::MicrosSince(Deadline deadline) const {
   return std::chrono::floor<microseconds>(wall_time_).count() - (deadline.unix_ms() * 1000);
 }
 
-// Where due members may not be reaped, a reader gets a copy that lacks them.
-Entry* Keyspace::WithoutDueMembers(const Entry& entry) {
-  Slot copy = shadows_.emplace_back(NewTable())->Find(storage_.hash(entry.key()));
-  copy.AssignCopy(entry);
-  Budget unlimited = Budget::Unlimited();
-  copy.entry().object().ReapMembers(now_, unlimited, [](std::string_view /*member*/) {});
-  return IsSpent(copy.entry()) ? nullptr : &copy.entry();
-}
-
-void Keyspace::DropShadows() {
-  for (Owned<Table>& shadow : shadows_) storage_.freer.Discard(std::move(shadow));
-  shadows_.clear();
+void Keyspace::RevealMembers() {
+  for (const auto& [db, name] : hiding_) {
+    const Entry* entry = db->table().Get(storage_.hash(name));
+    if (entry != nullptr && entry->holds_object()) entry->object().RevealMembers();
+  }
+  hiding_.clear();
 }
 
 }  // namespace ebb

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <ranges>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "base/clock.h"
@@ -77,10 +79,10 @@ class Keyspace {
   void Install(Db& db, Owned<Table> table);
   Owned<Table> NewTable() const;
 
-  // Frees what only the command that just ended could refer to.
+  // Puts back the due members that were hidden from the command that just ended.
   void EndCommand() {
-    if (!shadows_.empty()) [[unlikely]]
-      DropShadows();
+    if (!hiding_.empty()) [[unlikely]]
+      RevealMembers();
   }
 
  private:
@@ -89,8 +91,7 @@ class Keyspace {
 
   void OpenUpTo(size_t index);
   uint64_t MicrosSince(Deadline deadline) const;
-  Entry* WithoutDueMembers(const Entry& entry);
-  void DropShadows();
+  void RevealMembers();
 
   const Config& config_;
   Storage& storage_;
@@ -100,7 +101,7 @@ class Keyspace {
   Nanos wall_time_{};
   DueKeys due_keys_ = DueKeys::kReaped;
   uint64_t changes_ = 0;
-  std::vector<Owned<Table>> shadows_;
+  std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
   Usage usage_;
   KeyspaceStats stats_;
 };

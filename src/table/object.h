@@ -41,6 +41,10 @@ class Object : public Disposable {
   // Removes members that are dead at `now`, naming each to `sink` first. Unless the budget runs
   // out, EarliestMemberDeadline() has not passed afterwards.
   virtual void ReapMembers(Instant /*now*/, Budget& /*budget*/, MemberSink /*sink*/) {}
+  // Where dead members may not be reaped, sets them aside until RevealMembers() or ReapMembers().
+  // False if there were none.
+  virtual bool HideMembers(Instant /*now*/) { return false; }
+  virtual void RevealMembers() {}
 };
 
 }  // namespace ebb

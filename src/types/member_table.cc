@@ -22,16 +22,34 @@ void MemberTable::PrefetchAll(std::span<const Element> members) const {
 }
 
 void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
+  RevealMembers();
   table_.ReapDue(now, budget, [&](Slot& member) {
     sink(member.key().name);
     Erase(member);
   });
 }
 
+bool MemberTable::HideMembers(Instant now) {
+  const size_t shown = size();
+  Budget unlimited = Budget::Unlimited();
+  table_.ReapDue(now, unlimited, [&](Slot& member) {
+    if (!hidden_) hidden_ = storage().heap.New<Table>(storage(), Table::Role::kMembers);
+    hidden_->Find(member.key()).AssignCopy(member.entry());
+    Erase(member);
+  });
+  return size() != shown;
+}
+
+void MemberTable::RevealMembers() {
+  if (!hidden_) return;
+  hidden_->ForEach([&](const Entry& member) { AddCopyOf(member); });
+  hidden_.reset();
+}
+
 void MemberTable::CopyMembersOf(const MemberTable& original) {
   small_ = original.small_;
   table_.Reserve(original.size());
-  original.table_.ForEach([&](const Entry& member) { Find(member.key()).AssignCopy(member); });
+  original.table_.ForEach([&](const Entry& member) { AddCopyOf(member); });
 }
 
 }  // namespace ebb

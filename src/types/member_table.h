@@ -14,8 +14,8 @@ namespace ebb {
 // The unpacked form of a hash, set or sorted set: an entry for each member, which holds its value
 // and its deadline. The table's tree, planted at the first deadline, finds those that are due.
 //
-// A type that keeps a second index overrides Erase(), SetDeadline() and Compact(), which are the
-// only ways in which shared code removes or moves an entry.
+// A type that keeps a second index overrides AddCopyOf(), Erase(), SetDeadline() and Compact(),
+// which are the only ways in which shared code adds, removes or moves an entry.
 class MemberTable : public Object {
  public:
   explicit MemberTable(Storage& storage) : table_(storage, Table::Role::kMembers) {}
@@ -46,15 +46,22 @@ class MemberTable : public Object {
   void Prefetch(std::string_view member, PrefetchStep step) const override;
   bool Compact(uint64_t& cursor, Budget& budget) override { return table_.Compact(cursor, budget); }
   bool Dispose(Budget& budget) override { return table_.Dispose(budget); }
-  Deadline EarliestMemberDeadline() const override { return table_.earliest_bound(); }
+  Deadline EarliestMemberDeadline() const override {
+    return (hidden_ ? *hidden_ : table_).earliest_bound();
+  }
   void ReapMembers(Instant now, Budget& budget, MemberSink sink) override;
+  bool HideMembers(Instant now) override;
+  void RevealMembers() override;
 
  protected:
+  // Requires: there is no member of that name.
+  virtual void AddCopyOf(const Entry& member) { Find(member.key()).AssignCopy(member); }
   // For Clone(). Requires: this is empty.
   void CopyMembersOf(const MemberTable& original);
 
  private:
   Table table_;
+  Owned<Table> hidden_;  // Null, or members that are all due.
   bool small_ = false;
 };
 

@@ -38,6 +38,12 @@ void SortedTable::SetDeadline(Slot& member, Deadline deadline) {
   if (&member.entry() != old) Follow(old, member.entry());
 }
 
+void SortedTable::AddCopyOf(const Entry& member) {
+  Slot copy = Find(member.key());
+  copy.AssignCopy(member);
+  order_.Insert(ItemOf(copy.entry()));
+}
+
 void SortedTable::Follow(const Entry* old, const Entry& moved) {
   order_.Repoint({ScoreOf(moved), old}, moved);
 }
@@ -47,9 +53,7 @@ Owned<Object> SortedTable::Clone() const {
   copy->set_small(small());
   copy->table().Reserve(size());
   order_.Visit({0, size()}, Direction::kAscending, [&](RankTree::Item item) {
-    Slot member = copy->Find(item.member->key());
-    member.AssignCopy(*item.member);
-    copy->order_.Insert({item.score, &member.entry()});
+    copy->AddCopyOf(*item.member);
     return true;
   });
   return copy;

@@ -35,6 +35,7 @@ class SortedTable final : public MemberTable {
  private:
   static RankTree::Item ItemOf(const Entry& member) { return {ScoreOf(member), &member}; }
 
+  void AddCopyOf(const Entry& member) override;
   void Follow(const Entry* old, const Entry& moved);
 
   RankTree order_;

@@ -1,4 +1,5 @@
 from tests.differential.family import Family, Rule
+from tests.differential.grammar import Command
 from tests.differential.modes import (
     near_milliseconds,
     near_seconds,
@@ -10,7 +11,14 @@ from tests.differential.terms import YEAR_2100, mostly
 
 _LATEST = 2**46 - 1
 
+
+def _redis_would_cut_its_error(command: Command) -> bool:
+    """Redis quotes an unknown argument only as far as its first NUL."""
+    return b"FIELDS" in map(bytes.upper, command) and any(b"\0" in word for word in command[2:])
+
+
 FAMILY = Family(
+    avoid=_redis_would_cut_its_error,
     creates="HSET <key> (<member> <value>)...",
     flags=[
         "",
@@ -48,7 +56,9 @@ FAMILY = Family(
         Rule("(HTTL | HEXPIRETIME) <key> <fields>", near_seconds),
         Rule("(HPTTL | HPEXPIRETIME) <key> <fields>", near_milliseconds, weight=2),
         Rule("HGETEX <key> {<expiry> | PERSIST} <fields> [PERSIST]", weight=2),
-        Rule("HSETEX <key> {FNX | FXX | KEEPTTL | <expiry>} FIELDS #(<member> <value>)...", weight=3),
+        Rule(
+            "HSETEX <key> {FNX | FXX | KEEPTTL | <expiry>} FIELDS #(<member> <value>)...", weight=3
+        ),
         "DEL <key> ; HSET k1 (<member> <value>)...8 ; DEL k2 ; COPY k1 k2 ; HLEN k2",
         "DEL k3 ; HSET k3 (<member> <value>)...8 ; OBJECT ENCODING k3",
         "DEL k3 ; HSETEX k3 EX 9000 FIELDS #(<member> <value>)...8 ; OBJECT ENCODING k3",

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 namespace ebb {
 
@@ -12,14 +13,17 @@ namespace ebb {
 class Histogram {
  public:
   void Record(uint64_t value) {
-    const int shift = std::max<int>(std::bit_width(value), kPrecision + 1) - (kPrecision + 1);
-    ++bins_[(static_cast<size_t>(shift) << kPrecision) + (value >> shift)];
+    ++bins_[BinOf(value)];
     ++count_;
     max_ = std::max(max_, value);
   }
 
   uint64_t count() const { return count_; }
   uint64_t max() const { return max_; }
+  // Exact if `bound` is a power of two.
+  uint64_t CountBelow(uint64_t bound) const {
+    return std::accumulate(bins_.data(), bins_.data() + BinOf(bound), uint64_t{0});
+  }
 
   // A value that `percent` of those recorded do not exceed; 0 if there are none.
   uint64_t Percentile(double percent) const {
@@ -36,6 +40,11 @@ class Histogram {
 
  private:
   static constexpr int kPrecision = 5;
+
+  static size_t BinOf(uint64_t value) {
+    const int shift = std::max<int>(std::bit_width(value), kPrecision + 1) - (kPrecision + 1);
+    return (static_cast<size_t>(shift) << kPrecision) + (value >> shift);
+  }
 
   std::array<uint64_t, (65 - kPrecision) << kPrecision> bins_{};
   uint64_t count_ = 0;

@@ -130,7 +130,8 @@ Status MSetEx(Call& call) {
 
 // clang-format off
 constexpr Command kRows[] = {
-    {.name = "set", .run = Set, .arity = AtLeast(3), .keys = KeyAt(1, use::kReadAndUpdate),
+    {.name = "set", .run = Set, .arity = AtLeast(3),
+     .keys = KeyAt(1, use::kReadAndUpdate | Access::kVariable),
      .find_keys = FindSetKey, .flags = kWrite | kDenyOom, .acl = Acl::kString,
      .syntax = "key value [NX|XX|IFEQ value|IFNE value|IFDEQ digest|IFDNE digest] [GET] "
                "[EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|"

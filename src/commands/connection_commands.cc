@@ -1,15 +1,106 @@
+// The commands with which a client sets up, tests and ends its connection.
+#include <algorithm>
+#include <optional>
 #include <span>
 
+#include "commands/client_name.h"
 #include "commands/db_index.h"
-#include "engine/call.h"
-#include "engine/client.h"
+#include "config/version.h"
+#include "engine/engine.h"
 
 namespace ebb {
 namespace {
 
+// Takes a time that depends on the guess alone. Requires: !secret.empty().
+bool MatchesSecret(std::string_view guess, std::string_view secret) {
+  volatile size_t difference = guess.size() ^ secret.size();
+  for (size_t i = 0; i < guess.size(); ++i) {
+    difference = difference | static_cast<uint8_t>(guess[i] ^ secret[i % secret.size()]);
+  }
+  return difference == 0;
+}
+
+Status LogIn(Call& call, std::string_view user, std::string_view password) {
+  const std::string& wanted = call.config.requirepass;
+  if (user != "default" || (!wanted.empty() && !MatchesSecret(password, wanted))) {
+    return Fail("WRONGPASS invalid username-password pair or user is disabled.");
+  }
+  call.client.flags.Set(ClientFlag::kAuthenticated);
+  return {};
+}
+
+Status Auth(Call& call) {
+  if (call.args.size() > 3) return Fail(errors::kSyntax);
+  const bool names_user = call.args.size() == 3;
+  if (!names_user && call.config.requirepass.empty()) {
+    return Fail(
+        "ERR AUTH <password> called without any password configured for the default user. Are you "
+        "sure your configuration is correct?");
+  }
+  EBB_TRY(LogIn(call, names_user ? call.args[1] : "default", call.args.back()));
+  return call.reply.Ok();
+}
+
+struct Greeting {
+  std::optional<Protocol> protocol;
+  std::optional<std::string_view> user;
+  std::string_view password;
+  std::optional<std::string_view> name;
+};
+
+Result<Greeting> ParseGreeting(Args args) {
+  Greeting greeting;
+  if (args.empty()) return greeting;
+  const int64_t version =
+      EBB_TRY(ToInteger(args.Take(), "ERR Protocol version is not an integer or out of range"));
+  if (version != 2 && version != 3) return Fail("NOPROTO unsupported protocol version");
+  greeting.protocol = static_cast<Protocol>(version);
+  while (!args.empty()) {
+    if (args.Eat("AUTH", 2)) {
+      greeting.user = args.Take();
+      greeting.password = args.Take();
+    } else if (args.Eat("SETNAME", 1)) {
+      greeting.name = EBB_TRY(ToClientName(args.Take()));
+    } else {
+      return Fail("ERR Syntax error in HELLO option '{}'", args.front());
+    }
+  }
+  return greeting;
+}
+
+Status Hello(Call& call) {
+  const Greeting greeting = EBB_TRY(ParseGreeting(call.args.From(1)));
+  if (greeting.user) EBB_TRY(LogIn(call, *greeting.user, greeting.password));
+  if (call.engine.NeedsAuthentication(call.client)) {
+    return Fail(
+        "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO "
+        "<proto> AUTH <user> <pass> option can be used to authenticate the client and select the "
+        "RESP protocol version at the same time");
+  }
+  if (greeting.name) call.client.name = *greeting.name;
+  if (greeting.protocol) call.client.reply.set_protocol(*greeting.protocol);
+
+  Reply& reply = call.reply;
+  reply.Map(7);
+  reply.Field("server").Bulk("redis");
+  reply.Field("version").Bulk(kRedisVersion);
+  reply.Field("proto").Integer(static_cast<int64_t>(call.client.reply.protocol()));
+  reply.Field("id").Integer(static_cast<int64_t>(call.client.id));
+  reply.Field("mode").Bulk("standalone");
+  reply.Field("role").Bulk("master");
+  return reply.Field("modules").Array(0);
+}
+
+bool FollowsAuth(const Call& call, size_t index) {
+  const auto is_auth = [&](size_t back) {
+    return index > back && EqualsIgnoringCase(call.args[index - back], "AUTH");
+  };
+  return is_auth(1) || is_auth(2);
+}
+
 Status Ping(Call& call) {
   if (call.args.size() > 2) return Fail(errors::kWrongArity, call.command.name);
-  return call.args.size() == 1 ? call.reply.Simple("PONG") : call.reply.Bulk(call.args[1]);
+  return call.args.size() == 2 ? call.reply.Bulk(call.args[1]) : call.reply.Simple("PONG");
 }
 
 Status Echo(Call& call) { return call.reply.Bulk(call.args[1]); }
@@ -19,17 +110,43 @@ Status Select(Call& call) {
   return call.reply.Ok();
 }
 
+Status Reset(Call& call) {
+  call.engine.Reset(call.client);
+  return call.client.reply.Simple("RESET");  // Even if replies were off.
+}
+
+Status Quit(Call& call) {
+  call.client.flags.Set(ClientFlag::kCloseAfterReply);
+  return call.reply.Ok();
+}
+
+constexpr Flags<CommandFlag> kAnyTime =
+    kNoScript | kLoading | kStale | kFast | kNoAuth | kAllowBusy;
+
 // clang-format off
 constexpr Command kRows[] = {
-    {.name = "ping", .run = Ping, .arity = AtLeast(1),
-     .flags = kFast | kWhileSubscribed, .acl = Acl::kConnection,
-     .syntax = "[message]", .summary = "Shows that the server answers."},
-    {.name = "echo", .run = Echo, .arity = 2,
-     .flags = kLoading | kStale | kFast, .acl = Acl::kConnection,
-     .syntax = "message", .summary = "Gives its argument back."},
-    {.name = "select", .run = Select, .arity = 2,
-     .flags = kLoading | kStale | kFast, .acl = Acl::kConnection,
-     .syntax = "index", .summary = "Moves this connection to another database."},
+    {.name = "hello", .run = Hello, .arity = AtLeast(1), .flags = kAnyTime,
+     .acl = Acl::kConnection,
+     .syntax = "[protover [AUTH username password] [SETNAME clientname]]",
+     .summary = "Chooses the protocol, and describes the server.", .is_secret = FollowsAuth},
+    {.name = "auth", .run = Auth, .arity = AtLeast(2), .flags = kAnyTime, .acl = Acl::kConnection,
+     .syntax = "[username] password", .summary = "Logs the connection in.",
+     .is_secret = [](const Call&, size_t index) { return index > 0; }},
+    {.name = "ping", .run = Ping, .arity = AtLeast(1), .flags = kFast | kWhileSubscribed,
+     .acl = Acl::kConnection,
+     .syntax = "[message]", .summary = "Answers PONG, or with the message."},
+    {.name = "echo", .run = Echo, .arity = 2, .flags = kLoading | kStale | kFast,
+     .acl = Acl::kConnection,
+     .syntax = "message", .summary = "Answers with the message."},
+    {.name = "select", .run = Select, .arity = 2, .flags = kLoading | kStale | kFast,
+     .acl = Acl::kConnection,
+     .syntax = "index", .summary = "Switches the connection to another database."},
+    {.name = "reset", .run = Reset, .arity = 1,
+     .flags = kAnyTime | kWhileSubscribed | kNeverQueued, .acl = Acl::kConnection,
+     .summary = "Makes the connection as good as new."},
+    {.name = "quit", .run = Quit, .arity = AtLeast(1),
+     .flags = kAnyTime | kWhileSubscribed | kNeverQueued, .acl = Acl::kConnection,
+     .summary = "Closes the connection once its replies are sent."},
 };
 // clang-format on
 

@@ -6,7 +6,14 @@ namespace ebb {
 
 // Each is at the foot of the file of its name.
 using Rows = std::span<const Command>;
+Rows ClientCommands();
+Rows CommandCommands();
+Rows ConfigCommands();
 Rows ConnectionCommands();
+Rows DebugCommands();
+Rows InfoCommands();
+Rows ObservingCommands();
+Rows ServerCommands();
 Rows CounterCommands();
 Rows DatabaseCommands();
 Rows ExpiryCommands();
@@ -85,9 +92,16 @@ CommandTable AllCommands() {
   table.Add("generic", ObjectCommands());
 
   table.Add("connection", ConnectionCommands());
+  table.Add("connection", ClientCommands());
 
   table.Add("server", DatabaseCommands());
   table.Add("server", MemoryCommands());
+  table.Add("server", CommandCommands());
+  table.Add("server", ConfigCommands());
+  table.Add("server", DebugCommands());
+  table.Add("server", InfoCommands());
+  table.Add("server", ObservingCommands());
+  table.Add("server", ServerCommands());
   return table;
 }
 

@@ -4,17 +4,10 @@
 
 #include "engine/call.h"
 #include "keyspace/keyspace.h"
-#include "types/members.h"
-#include "types/string_value.h"
+#include "types/encoding.h"
 
 namespace ebb {
 namespace {
-
-std::string_view EncodingOf(const Entry& entry) {
-  if (entry.holds_object()) return entry.object().encoding();
-  if (entry.type() == Type::kString) return StringEncoding(entry);
-  return entry.type() == Type::kList ? "listpack" : Members(&entry).encoding();
-}
 
 Status Encoding(Call& call) {
   const Entry* entry = call.db.Inspect(call.key(2));

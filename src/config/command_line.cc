@@ -44,6 +44,12 @@ Outcome<> ReadOption(Arguments& arguments, ConfigReader& reader) {
   return reader.ReadDirective(name, *words);
 }
 
+Invocation::Action HelpOn(std::string_view topic) {
+  if (topic == "commands") return Invocation::Action::kCommandReference;
+  if (topic == "settings") return Invocation::Action::kSettingReference;
+  return Invocation::Action::kHelp;
+}
+
 Outcome<std::string> Absolute(std::string_view path) {
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::canonical(path, error);
@@ -55,7 +61,7 @@ Outcome<std::string> Absolute(std::string_view path) {
 
 Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
   const std::string_view first = arguments.empty() ? "--" : arguments.front();
-  if (first == "--help" || first == "-h") return Invocation{Invocation::Action::kHelp};
+  if (first == "--help" || first == "-h") return Invocation{HelpOn(arguments.back())};
   if (first == "--version" || first == "-v") return Invocation{Invocation::Action::kVersion};
 
   ConfigReader reader(settings);
@@ -78,7 +84,7 @@ Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
 std::string HelpText() {
   std::string text =
       "Usage: ebb-server [file] [--name value ...] [-]\n"
-      "       ebb-server --help | --version\n"
+      "       ebb-server --help [commands|settings] | --version\n"
       "\n"
       "Settings come from the file, then from standard input if - is given, then from the\n"
       "options. For example:\n"

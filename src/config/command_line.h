@@ -11,7 +11,7 @@
 namespace ebb {
 
 struct Invocation {
-  enum class Action : uint8_t { kServe, kHelp, kVersion };
+  enum class Action : uint8_t { kServe, kHelp, kVersion, kCommandReference, kSettingReference };
 
   Action action = Action::kServe;
 };

@@ -146,6 +146,8 @@ struct Config {
   int64_t slowlog_entry_max_argc = 32;
   int64_t slowlog_entry_max_string_len = 128;
   int64_t latency_monitor_threshold = 0;
+  bool latency_tracking = true;
+  std::vector<double> latency_tracking_info_percentiles = {50, 99, 99.9};
 
   // Files.
   std::string dir = ".";  // Absolute once the command line has been read.

@@ -68,8 +68,6 @@ constexpr Meaningless kMeaningless[] = {
     {"hide-user-data-from-log", "no"},
     {"ignore-warnings", ""},
     {"key-memory-histograms", "no"},
-    {"latency-tracking", "yes"},
-    {"latency-tracking-info-percentiles", "50 99 99.9"},
     {"locale-collate", ""},
     {"log-format", "legacy"},
     {"log-timestamp-format", "legacy"},

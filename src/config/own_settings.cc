@@ -128,6 +128,10 @@ std::vector<Setting> OwnSettings(Config& config) {
        "How much of each argument is kept there."},
       {"latency-monitor-threshold", Integer(config.latency_monitor_threshold),
        "Milliseconds from which LATENCY records an event; 0 for never."},
+      {"latency-tracking", YesNo(config.latency_tracking),
+       "Keep the distribution of each command's running time."},
+      {"latency-tracking-info-percentiles", Percentiles(config.latency_tracking_info_percentiles),
+       "Which percentiles of it INFO gives."},
 
       // Files.
       {"dir", Directory(config.dir),

@@ -108,6 +108,20 @@ Outcome<> ParseOutputLimits(const Words& words, std::array<OutputLimit, 3>& fiel
   return {};
 }
 
+Outcome<> ParsePercentiles(const Words& words, std::vector<double>& field) {
+  std::vector<double> percentiles;
+  for (const std::string& word : words) {
+    const std::optional<double> percent = ParseDouble(word);
+    if (!percent) return Problem("Invalid latency-tracking-info-percentiles parameters");
+    if (*percent < 0 || *percent > 100) {
+      return Problem("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]");
+    }
+    percentiles.push_back(*percent);
+  }
+  field = std::move(percentiles);
+  return {};
+}
+
 Outcome<> AddSavePoints(const Words& words, std::vector<SavePoint>& field) {
   auto points = words.empty() ? std::vector<SavePoint>() : field;
   for (size_t i = 0; i < words.size(); i += 2) {
@@ -241,6 +255,18 @@ Value WordList(std::vector<std::string>& field, size_t max_words) {
             return {};
           },
           .lines = [&field] { return std::vector<Words>{field}; },
+          .has_many_words = true};
+}
+
+Value Percentiles(std::vector<double>& field) {
+  return {.syntax = "numbers from 0 to 100",
+          .parse = [&field](const Words& words) { return ParsePercentiles(words, field); },
+          .lines =
+              [&field] {
+                Words words;
+                for (const double percent : field) words.emplace_back(NumberText(percent).view());
+                return std::vector<Words>{words};
+              },
           .has_many_words = true};
 }
 

@@ -48,6 +48,7 @@ Value Text(std::string& field);
 // One that exists. The field gets its absolute path.
 Value Directory(std::string& field);
 Value WordList(std::vector<std::string>& field, size_t max_words);
+Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);

@@ -33,6 +33,8 @@ Status Engine::Admit(Client& client, const Request& request) {
   EBB_TRY(CheckWrite(client, flags));
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
     return Fail(busy_refusal_);
+  if (pause.Holds(flags)) [[unlikely]]
+    Postpone(client);
   return {};
 }
 

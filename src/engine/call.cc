@@ -1,5 +1,8 @@
 #include "engine/call.h"
 
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "engine/client.h"
@@ -48,6 +51,12 @@ void Call::WakeBlocked(std::string_view key_name) const {
 
 tl::unexpected<Error> Call::FailWith(std::string message) const {
   return engine.FailWith(std::move(message));
+}
+
+tl::unexpected<Error> Call::FailSubcommand() const {
+  return FailWith(
+      fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+                  args[1].substr(0, 128), absl::AsciiStrToUpper(std::string(args[0]))));
 }
 
 }  // namespace ebb

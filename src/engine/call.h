@@ -86,6 +86,14 @@ class Call {
 
   // For an error that fixed text and one word cannot say. It starts with its code.
   tl::unexpected<Error> FailWith(std::string message) const;
+  // For a subcommand that is unknown, or has too many words.
+  tl::unexpected<Error> FailSubcommand() const;
+
+  // The word at `index` as others may see it.
+  std::string_view Disclose(size_t index) const {
+    return command.is_secret != nullptr && command.is_secret(*this, index) ? "(redacted)"
+                                                                           : args[index];
+  }
 
   Engine& engine;
   Client& client;

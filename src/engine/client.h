@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/flags.h"
+#include "config/config.h"
 #include "resp/resp_writer.h"
 
 namespace ebb {
@@ -38,6 +39,7 @@ enum class ClientFlag : uint32_t {
   kUnixSocket = 1 << 11,
   kLocal = 1 << 12,  // Loopback or a Unix socket.
   kExecuting = 1 << 13,
+  kMonitor = 1 << 14,
 };
 EBB_FLAGS(ClientFlag)
 
@@ -53,6 +55,15 @@ class Client {
   bool MayRunCommands() const {
     using enum ClientFlag;
     return !Is(kBlocked | kPostponed | kCloseAfterReply | kCloseNow);
+  }
+
+  bool IsIn(Audience audience) const {
+    return audience == Audience::kEverybody ||
+           (audience == Audience::kLocal && Is(ClientFlag::kLocal));
+  }
+  // Whether operators see it: not one that is being dropped, nor the reader of a file.
+  bool connected() const {
+    return !Is(ClientFlag::kCloseNow) && (link != nullptr || !Is(ClientFlag::kReplaying));
   }
 
   void Wake() const {
@@ -77,6 +88,7 @@ class Client {
   }
 
   size_t pending_output() const { return output.size() + unsent_bytes; }
+  size_t memory() const { return sizeof(Client) + buffer_capacity + output.capacity(); }
 
   Link* const link;
   Flags<ClientFlag> flags;

@@ -78,7 +78,8 @@ enum class Access : uint16_t {
   kUpdate = 1 << 5,
   kInsert = 1 << 6,
   kDelete = 1 << 7,
-  kNotKey = 1 << 8,  // A shard channel.
+  kNotKey = 1 << 8,    // A shard channel.
+  kVariable = 1 << 9,  // For a row whose `find_keys` varies only the access, not the place.
 };
 EBB_FLAGS(Access)
 
@@ -159,6 +160,8 @@ struct Command {
   // What follows the name, as in "key [NX|XX] [EX seconds] field [field ...]".
   std::string_view syntax;
   std::string_view summary;
+  // Which words SLOWLOG and MONITOR must not show. The words may be malformed.
+  bool (*is_secret)(const Call& call, size_t index) = nullptr;
 
   // Set by CommandTable.
   std::string_view group;

@@ -113,20 +113,41 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   return status;
 }
 
+inline void Engine::RecordDuration(const Call& call, Nanos took) {
+  const Command& command = call.command;
+  CommandStats& tally = stats.commands[command.id];
+  tally.time += took;
+  if (call.client.Is(ClientFlag::kBlocked) && call.origin == Call::Origin::kClient) [[unlikely]]
+    return;  // It is not over yet.
+  if (config.latency_tracking) {
+    if (tally.nanos == nullptr) [[unlikely]]
+      tally.nanos = std::make_unique<Histogram>();
+    tally.nanos->Record(took.count());
+  }
+  latency_log.Note(command.flags.HasAny(kFast) ? "fast-command" : "command", took);
+  if (SlowLog::IsSlow(took, config) && !command.flags.HasAny(kSkipSlowlog)) [[unlikely]]
+    slow_log.Add(call, took);
+}
+
 // `stopwatch` holds when the command began, and is moved on to when it ended.
 Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   const Command& command = call.command;
   const Nanos began = stopwatch;
   const uint64_t changes_before = keyspace.changes();
+  // Monitors see a script before the commands that it runs, but EXEC after its own.
+  if (!monitors.empty() && command.flags.HasAny(kSkipMonitor)) [[unlikely]]
+    monitors.Show(call);
   const Status status = command.run(call);
+  if (!monitors.empty() && !command.flags.HasAny(kSkipMonitor)) [[unlikely]]
+    monitors.Show(call);
   // Only a write speaks for itself: what EXEC or a script changes, their commands have journalled.
   if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
     journal.Append(call.db.index(), call.args);
   }
 
   stopwatch = clock.Stopwatch();
+  RecordDuration(call, stopwatch - began);
   CommandStats& tally = stats.commands[command.id];
-  tally.time += stopwatch - began;
   if (!status) [[unlikely]]
     ++tally.failed;
   if (call.origin != Call::Origin::kResumed) [[likely]] {

@@ -61,6 +61,7 @@ void Engine::Detach(Client& client) {
 
 void Engine::Reset(Client& client) {
   using enum ClientFlag;
+  monitors.Remove(client);
   client.flags.Set(kRepliesOff | kSkipThisReply | kSkipNextReply | kNoTouch | kNoEvict, false);
   client.flags.Set(kAuthenticated, config.requirepass.empty());
   client.db = 0;

@@ -16,6 +16,10 @@
 #include "engine/client.h"
 #include "engine/command_table.h"
 #include "engine/journal.h"
+#include "engine/latency_log.h"
+#include "engine/monitors.h"
+#include "engine/pause.h"
+#include "engine/slow_log.h"
 #include "engine/stats.h"
 #include "engine/timers.h"
 #include "keyspace/compactor.h"
@@ -115,12 +119,15 @@ class Engine final : private KeyspaceObserver {
   // other clients get `refusal` for any command not flagged kAllowBusy, and time stands still.
   void ServeWhileBusy(const char* refusal);
   bool busy() const { return busy_refusal_ != nullptr; }
+  const char* busy_refusal() const { return busy_refusal_; }
 
   // Upkeep (upkeep.cc).
   // Does one slice of what is due. Returns how long until more is: zero if some is left.
   Nanos RunUpkeep();
   // Runs `work` ten times a second, between commands.
   void EveryTick(std::function<void()> work);
+  // To be called when any reason to keep due keys comes or goes.
+  void DecideFateOfDueKeys();
   // Readings from the last few microseconds, which cost nothing to ask for.
   Nanos steady_now() const { return steady_now_; }
   Nanos stopwatch() const { return last_command_ended_; }
@@ -143,7 +150,11 @@ class Engine final : private KeyspaceObserver {
   Journal journal;
   Timers timers;
   Blocking blocking;
+  Pause pause{*this};
   Stats stats;
+  SlowLog slow_log;
+  LatencyLog latency_log{config, clock};
+  Monitors monitors;
   Services services;
   const Nanos started_at;  // Steady time.
   const std::string run_id;
@@ -163,6 +174,7 @@ class Engine final : private KeyspaceObserver {
 
   Status RunOutermost(Client& client, const Request& request, Call::Origin origin);
   Status Invoke(Call& call, Nanos& stopwatch);
+  void RecordDuration(const Call& call, Nanos took);
   void ReadClock();
   void Tick();
 

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
+#include "base/histogram.h"
+#include "engine/rate_meter.h"
 
 namespace ebb {
 
@@ -16,6 +19,7 @@ struct CommandStats {
   Nanos time{};
   uint64_t rejected = 0;  // Before it ran.
   uint64_t failed = 0;
+  std::unique_ptr<Histogram> nanos;  // From its first call under latency-tracking.
 };
 
 // The engine's counters since the start or CONFIG RESETSTAT. The keyspace has its own.
@@ -32,6 +36,10 @@ struct Stats {
   uint64_t bytes_received = 0;
   uint64_t bytes_sent = 0;
   size_t peak_memory = 0;
+  uint64_t freed_in_slices_at_reset = 0;
+  RateMeter command_rate;
+  RateMeter input_rate;
+  RateMeter output_rate;
 };
 
 }  // namespace ebb

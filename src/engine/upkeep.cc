@@ -31,7 +31,9 @@ Nanos Engine::RunUpkeep() {
     run([&](Budget& budget) { timers.RunDue(steady_now_, budget); });
   }
   if (expirer.TimeUntilDue(steady_now_) == 0ns) {
+    const Nanos began = clock.Stopwatch();
     run([&](Budget& budget) { expirer.Run(budget, steady_now_); });
+    latency_log.Note("expire-cycle", clock.Stopwatch() - began);
   }
   if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });
   if (evictor.HasWork()) run([&](Budget& budget) { evictor.Run(budget); });
@@ -48,7 +50,14 @@ Nanos Engine::RunUpkeep() {
 
 void Engine::EveryTick(std::function<void()> work) { tick_work_.push_back(std::move(work)); }
 
+void Engine::DecideFateOfDueKeys() {
+  keyspace.set_due_keys(pause.active() ? DueKeys::kHidden : DueKeys::kReaped);
+}
+
 void Engine::Tick() {
+  stats.command_rate.Read(stats.commands_processed, steady_now_);
+  stats.input_rate.Read(stats.bytes_received, steady_now_);
+  stats.output_rate.Read(stats.bytes_sent, steady_now_);
   timers.At(steady_now_ + kTickPeriod, [this] { Tick(); });
   for (const auto& work : tick_work_) work();
 }

@@ -59,6 +59,12 @@ class Reply {
   Replied Set(size_t count) { return Begin(Aggregate::kSet, count); }
   Replied Push(size_t count) { return Begin(Aggregate::kPush, count); }
 
+  // The name of a map's entry. Its value comes next: `reply.Field("size").Integer(7)`.
+  Reply& Field(std::string_view name) {
+    Bulk(name);
+    return *this;
+  }
+
   template <class Range>
   Replied BulkArray(const Range& items) {
     Array(std::size(items));

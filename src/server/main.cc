@@ -6,7 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "commands/families.h"
+#include "commands/reference.h"
 #include "config/command_line.h"
+#include "config/reference.h"
 #include "config/settings.h"
 #include "server/server.h"
 
@@ -21,6 +24,12 @@ ebb::Outcome<> Run(const std::vector<std::string_view>& arguments) {
       break;
     case Action::kVersion:
       fmt::print("{}", ebb::VersionText());
+      break;
+    case Action::kCommandReference:
+      fmt::print("{}", ebb::CommandReference(ebb::AllCommands()));
+      break;
+    case Action::kSettingReference:
+      fmt::print("{}", ebb::SettingReference());
       break;
     case Action::kServe:
       return ebb::Serve(settings);

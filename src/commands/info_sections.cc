@@ -1,0 +1,225 @@
+// The sections of INFO. A field has Redis's name where Redis has the figure, and is left out where
+// Ebb has nothing to measure.
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <system_error>
+
+#include "commands/info.h"
+#include "config/version.h"
+#include "engine/engine.h"
+
+namespace ebb::info {
+namespace {
+
+using namespace std::chrono_literals;
+
+double Ratio(size_t part, size_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string OperatingSystem() {
+  utsname system{};
+  uname(&system);
+  return fmt::format("{} {} {}", system.sysname, system.release, system.machine);
+}
+
+struct ClientTotals {
+  size_t connected = 0;
+  size_t postponed = 0;
+  size_t memory = 0;
+  size_t largest_input = 0;
+  size_t largest_output = 0;
+};
+
+ClientTotals SumClients(const Engine& engine) {
+  ClientTotals totals;
+  for (const auto& [id, client] : engine.clients()) {
+    if (!client->connected()) continue;
+    ++totals.connected;
+    if (client->Is(ClientFlag::kPostponed)) ++totals.postponed;
+    totals.memory += client->memory();
+    totals.largest_input = std::max(totals.largest_input, client->unread_bytes);
+    totals.largest_output = std::max(totals.largest_output, client->pending_output());
+  }
+  return totals;
+}
+
+void AddPause(const Engine& engine, InfoText& out) {
+  constexpr const char* kActions[] = {"none", "write", "all"};
+  const Pause& pause = engine.pause;
+  out.Add("paused_reason", pause.active() ? "client_pause" : "none");
+  out.Add("paused_actions", kActions[static_cast<size_t>(pause.scope())]);
+  out.Add("paused_timeout_milliseconds",
+          pause.active() ? std::max(0ns, pause.ends_at() - engine.steady_now()) / 1ms : 0);
+}
+
+void AddCpuTimes(int whose, std::string_view suffix, InfoText& out) {
+  rusage usage{};
+  getrusage(whose, &usage);
+  for (const auto& [name, time] : {std::pair("sys", usage.ru_stime), {"user", usage.ru_utime}}) {
+    out.Add(fmt::format("used_cpu_{}{}", name, suffix),
+            fmt::format("{}.{:06}", time.tv_sec, time.tv_usec));
+  }
+}
+
+}  // namespace
+
+void Server(Engine& engine, InfoText& out) {
+  const Nanos uptime = engine.steady_now() - engine.started_at;
+  std::error_code unknown;
+  out.Add("redis_version", kRedisVersion);
+  out.Add("ebb_version", EbbVersion());
+  out.Add("redis_mode", "standalone");
+  out.Add("os", OperatingSystem());
+  out.Add("arch_bits", sizeof(void*) * 8);
+  out.Add("multiplexing_api", "epoll");
+  out.Add("process_id", getpid());
+  out.Add("run_id", engine.run_id);
+  out.Add("tcp_port", engine.config.port);
+  out.Add("server_time_usec", engine.keyspace.wall_time() / 1us);
+  out.Add("uptime_in_seconds", uptime / 1s);
+  out.Add("uptime_in_days", uptime / 24h);
+  out.Add("hz", engine.config.hz);
+  out.Add("configured_hz", engine.config.hz);
+  out.Add("expiry_strategy", engine.settings.TextOf("expiry-strategy"));
+  out.Add("executable", std::filesystem::read_symlink("/proc/self/exe", unknown).string());
+  out.Add("config_file", engine.settings.file_path());
+  out.Add("io_threads_active", engine.config.io_threads > 1);
+}
+
+void Clients(Engine& engine, InfoText& out) {
+  const ClientTotals totals = SumClients(engine);
+  out.Add("connected_clients", totals.connected);
+  out.Add("maxclients", engine.config.maxclients);
+  out.Add("client_recent_max_input_buffer", totals.largest_input);
+  out.Add("client_recent_max_output_buffer", totals.largest_output);
+  out.Add("blocked_clients", engine.blocking.client_count() + totals.postponed);
+  out.Add("clients_in_timeout_table", engine.blocking.timeout_count());
+  out.Add("total_blocking_keys", engine.blocking.key_count());
+  AddPause(engine, out);
+}
+
+void Memory(Engine& engine, InfoText& out) {
+  const size_t used = engine.storage.used_bytes();
+  const size_t peak = std::max(engine.stats.peak_memory, used);
+  const size_t resident = ResidentBytes();
+  size_t overhead = 0;
+  for (const Db& db : engine.keyspace.open_dbs()) overhead += db.table().overhead_bytes();
+
+  out.AddBytes("used_memory", used);
+  out.AddBytes("used_memory_rss", resident);
+  out.AddBytes("used_memory_peak", peak);
+  out.Add("used_memory_peak_perc", fmt::format("{:.2f}%", 100 * Ratio(used, peak)));
+  out.Add("used_memory_overhead", overhead);
+  out.Add("used_memory_dataset", used - std::min(used, overhead));
+  out.AddBytes("total_system_memory", PhysicalMemoryBytes());
+  out.AddBytes("maxmemory", engine.config.maxmemory);
+  out.Add("maxmemory_policy", engine.settings.TextOf("maxmemory-policy"));
+  out.Add("mem_fragmentation_ratio", Ratio(resident, used));
+  out.Add("mem_fragmentation_bytes", static_cast<int64_t>(resident - used));
+  out.Add("mem_clients_normal", SumClients(engine).memory);
+  out.Add("mem_allocator", "ebb-slab");
+  out.Add("active_defrag_running", engine.compactor.running());
+  out.Add("compaction_rounds", engine.compactor.rounds());
+  out.Add("lazyfree_pending_objects", engine.storage.freer.pending());
+  out.Add("lazyfreed_objects",
+          engine.storage.freer.freed_in_slices() - engine.stats.freed_in_slices_at_reset);
+}
+
+void Persistence(Engine& /*engine*/, InfoText& out) {
+  out.Add("loading", false);
+  out.Add("async_loading", false);
+  out.Add("rdb_bgsave_in_progress", false);
+  out.Add("aof_enabled", false);
+  out.Add("aof_rewrite_in_progress", false);
+}
+
+void Stats(Engine& engine, InfoText& out) {
+  const ebb::Stats& stats = engine.stats;
+  out.Add("total_connections_received", stats.connections_received);
+  out.Add("total_commands_processed", stats.commands_processed);
+  out.Add("instantaneous_ops_per_sec", static_cast<int64_t>(stats.command_rate.PerSecond()));
+  out.Add("total_net_input_bytes", stats.bytes_received);
+  out.Add("total_net_output_bytes", stats.bytes_sent);
+  out.Add("instantaneous_input_kbps", stats.input_rate.PerSecond() / 1024);
+  out.Add("instantaneous_output_kbps", stats.output_rate.PerSecond() / 1024);
+  out.Add("rejected_connections", stats.connections_rejected);
+
+  const KeyspaceStats& keys = engine.keyspace.stats();
+  out.Add("expired_subkeys", keys.expired_members);
+  out.Add("expired_keys", keys.expired_keys);
+  out.Add("expiry_lag_p50_usec", keys.expiry_lag_us.Percentile(50));
+  out.Add("expiry_lag_p99_usec", keys.expiry_lag_us.Percentile(99));
+  out.Add("expiry_lag_p999_usec", keys.expiry_lag_us.Percentile(99.9));
+  out.Add("expiry_lag_max_usec", keys.expiry_lag_us.max());
+  out.Add("evicted_keys", keys.evicted_keys);
+  out.Add("keyspace_hits", keys.hits);
+  out.Add("keyspace_misses", keys.misses);
+
+  out.Add("total_error_replies", stats.error_replies);
+  out.Add("client_query_buffer_limit_disconnections", stats.query_buffer_disconnections);
+}
+
+void Replication(Engine& /*engine*/, InfoText& out) {
+  out.Add("role", "master");
+  out.Add("connected_slaves", 0);
+}
+
+void Cpu(Engine& /*engine*/, InfoText& out) {
+  AddCpuTimes(RUSAGE_SELF, "", out);
+  AddCpuTimes(RUSAGE_CHILDREN, "_children", out);
+}
+
+void CommandStats(Engine& engine, InfoText& out) {
+  for (const Command& command : engine.commands.rows()) {
+    const auto& tally = engine.stats.commands[command.id];
+    if (tally.calls == 0 && tally.rejected == 0 && tally.failed == 0) continue;
+    out.Add(
+        fmt::format("cmdstat_{}", command.name),
+        fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
+                    tally.calls, tally.time / 1us, Ratio(tally.time.count(), tally.calls * 1000),
+                    tally.rejected, tally.failed));
+  }
+}
+
+void ErrorStats(Engine& engine, InfoText& out) {
+  for (const auto& [code, count] : engine.stats.errors_by_code) {
+    std::string name = "errorstat_" + code;  // Scripts choose their own codes.
+    std::ranges::replace_if(name, [](char letter) { return letter == ':' || letter == '#'; }, '_');
+    out.Add(name, fmt::format("count={}", count));
+  }
+}
+
+void LatencyStats(Engine& engine, InfoText& out) {
+  if (!engine.config.latency_tracking) return;
+  for (const Command& command : engine.commands.rows()) {
+    const Histogram* nanos = engine.stats.commands[command.id].nanos.get();
+    if (nanos == nullptr) continue;
+    std::vector<std::string> figures;
+    for (const double percent : engine.config.latency_tracking_info_percentiles) {
+      figures.push_back(
+          fmt::format("p{}={:.3f}", percent, Ratio(nanos->Percentile(percent), 1000)));
+    }
+    out.Add(fmt::format("latency_percentiles_usec_{}", command.name),
+            fmt::to_string(fmt::join(figures, ",")));
+  }
+}
+
+void Keyspace(Engine& engine, InfoText& out) {
+  for (const Db& db : engine.keyspace.open_dbs()) {
+    const Table& table = db.table();
+    if (table.empty()) continue;
+    const int64_t mean_ttl =
+        table.deadline_count() == 0 ? 0 : table.mean_deadline().unix_ms() - engine.keyspace.now();
+    out.Add(fmt::format("db{}", db.index()),
+            fmt::format("keys={},expires={},avg_ttl={}", table.size(), table.deadline_count(),
+                        std::max<int64_t>(mean_ttl, 0)));
+  }
+}
+
+}  // namespace ebb::info

@@ -1,0 +1,71 @@
+// Small commands about the server as a whole.
+#include <fmt/format.h>
+
+#include <chrono>
+#include <span>
+
+#include "base/log.h"
+#include "config/version.h"
+#include "engine/engine.h"
+
+namespace ebb {
+namespace {
+
+Status Time(Call& call) {
+  const int64_t micros = call.engine.keyspace.wall_time() / std::chrono::microseconds(1);
+  return call.reply.BulkArray(
+      std::array{NumberText(micros / 1'000'000), NumberText(micros % 1'000'000)});
+}
+
+struct ShutdownOptions {
+  bool save = false, no_save = false, now = false, force = false, abort = false;
+};
+
+Result<ShutdownOptions> ParseShutdown(Args args) {
+  ShutdownOptions how;
+  while (!args.empty()) {
+    if (args.Eat("SAVE")) how.save = true;
+    else if (args.Eat("NOSAVE")) how.no_save = true;
+    else if (args.Eat("NOW")) how.now = true;
+    else if (args.Eat("FORCE")) how.force = true;
+    else if (args.Eat("ABORT")) how.abort = true;
+    else return Fail(errors::kSyntax);
+  }
+  if (how.save && how.no_save) return Fail(errors::kSyntax);
+  if (how.abort && (how.save || how.no_save || how.now || how.force)) return Fail(errors::kSyntax);
+  return how;
+}
+
+// Success has no reply: the connection closes.
+Status Shutdown(Call& call) {
+  const ShutdownOptions how = EBB_TRY(ParseShutdown(call.args.From(1)));
+  if (how.abort) return Fail("ERR No shutdown in progress.");
+  if (call.engine.busy() && !how.no_save) return Fail(call.engine.busy_refusal());
+  log::Notice("A client has asked for a shutdown");
+  call.engine.Stop();
+  return {};
+}
+
+Status Lolwut(Call& call) {
+  if (Args args = call.args.From(1); args.Eat("VERSION", 1)) EBB_TRY(ToInteger(args.front()));
+  return call.reply.Text(
+      fmt::format("Ebb {}, compatible with Redis ver. {}\n", EbbVersion(), kRedisVersion));
+}
+
+// clang-format off
+constexpr Command kRows[] = {
+    {.name = "time", .run = Time, .arity = 1, .flags = kLoading | kStale | kFast,
+     .summary = "Gives the Unix time, in seconds and microseconds."},
+    {.name = "shutdown", .run = Shutdown, .arity = AtLeast(1),
+     .flags = kAdmin | kNoScript | kLoading | kStale | kNoMulti | kAllowBusy,
+     .syntax = "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", .summary = "Ends the server."},
+    {.name = "lolwut", .run = Lolwut, .arity = AtLeast(1), .flags = kReadOnly | kFast,
+     .syntax = "[VERSION version]", .summary = "Gives the server's version."},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Command> ServerCommands() { return kRows; }
+
+}  // namespace ebb

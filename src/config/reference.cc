@@ -1,0 +1,77 @@
+#include "config/reference.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <vector>
+
+#include "config/settings.h"
+
+namespace ebb {
+namespace {
+
+using enum SettingTrait;
+
+std::string NamesOf(const Setting& setting) {
+  if (setting.alias.empty()) return fmt::format("`{}`", setting.name);
+  return fmt::format("`{}` (`{}`)", setting.name, setting.alias);
+}
+
+std::string Code(const std::string& text) {
+  return fmt::format("`{}`", text.empty() ? "\"\"" : text);
+}
+
+std::string_view WhenChangeable(const Setting& setting) {
+  if (setting.traits.HasAny(kFixed | kUnlisted)) return "no";
+  return setting.traits.HasAny(kProtected) ? "protected" : "yes";
+}
+
+}  // namespace
+
+std::string SettingReference() {
+  const Settings defaults;
+  std::string own;
+  std::string unsupported;
+  std::map<std::string_view, std::string> without_meaning;
+  for (const Setting& setting : defaults.table()) {
+    const std::string initial = Code(defaults.TextOf(setting.name));
+    if (setting.traits.HasAny(kWithoutMeaning)) {
+      without_meaning[setting.name] = NamesOf(setting);
+    } else if (setting.traits.HasAny(kUnsupported)) {
+      unsupported +=
+          fmt::format("| {} | {} | {} |\n", NamesOf(setting),
+                      setting.traits.HasAny(kUnlisted) ? "never" : initial, setting.summary);
+    } else {
+      own += fmt::format("| {} | {} | {} | {} | {} |\n", NamesOf(setting), initial,
+                         setting.value.syntax, WhenChangeable(setting), setting.summary);
+    }
+  }
+
+  std::string page = fmt::format(R"(# Settings
+
+This page is the output of `ebb-server --help settings`; `make docs` brings it up to date.
+[Configuration](configuration.md) says how to give them. A protected setting changes at run time
+only under `enable-protected-configs`.
+
+| Name (other name) | Default | Values | CONFIG SET | Meaning |
+|---|---|---|---|---|
+{}
+## Refused
+
+Ignoring these would be unsafe, so they stop start-up.
+
+| Name (other name) | Accepted as | Why |
+|---|---|---|
+{}
+## Without meaning
+
+These settings of Redis and Valkey do nothing in Ebb. They take any value, `CONFIG GET` reads it
+back, and those given at start-up are named once in the log.
+
+)",
+                                 own, unsupported);
+  for (const auto& [name, names] : without_meaning) page += fmt::format("- {}\n", names);
+  return page;
+}
+
+}  // namespace ebb

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "engine/command.h"
+
+namespace ebb {
+
+// As COMMAND and ACL spell them, in Redis's order. A category's name has no "@".
+std::vector<std::string_view> NamesOf(Flags<CommandFlag> flags);
+std::vector<std::string_view> NamesOf(Flags<Acl> categories);
+std::vector<std::string_view> NamesOf(Flags<Access> access);
+
+// In any letter case. Empty if there is no such category.
+Flags<Acl> FindCategory(std::string_view name);
+
+}  // namespace ebb

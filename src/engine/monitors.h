@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+namespace ebb {
+
+class Call;
+class Client;
+
+// The clients that have sent MONITOR.
+class Monitors {
+ public:
+  bool empty() const { return clients_.empty(); }
+  void Add(Client& client);
+  void Remove(Client& client);
+
+  // Shows them the command, unless it is administrative or they have seen it.
+  void Show(const Call& call) const;
+
+ private:
+  std::vector<Client*> clients_;
+};
+
+}  // namespace ebb

@@ -24,6 +24,14 @@ class DoomedGroup final : public Disposable {
 Stream::Stream(Storage& storage)
     : storage_(storage), entries_(storage.heap), groups_(&storage.heap), producers_(storage.heap) {}
 
+void Stream::SetHistory(const History& history) {
+  history_ = history;
+  const auto added = static_cast<int64_t>(history.entries_added);
+  for (auto& [name, group] : groups_) {
+    if (group.entries_read > added) group.entries_read = added;
+  }
+}
+
 StreamId Stream::first_id() const {
   const std::optional<StreamEntry> first = entries_.First();
   return first ? first->id() : StreamId();
@@ -93,7 +101,7 @@ void Stream::Advance(ConsumerGroup& group, StreamId id) const {
   const StreamId previous = std::exchange(group.last_delivered, id);
   const bool skipped_none = previous >= first_id() && !HasDeletionsFrom(previous);
   if (!group.entries_read || !skipped_none) group.entries_read = EntriesAddedUpTo(id);
-  else if (*group.entries_read < INT64_MAX) ++*group.entries_read;
+  else if (std::cmp_less(*group.entries_read, history_.entries_added)) ++*group.entries_read;
 }
 
 std::optional<int64_t> Stream::LagOf(const ConsumerGroup& group) const {
@@ -110,10 +118,9 @@ bool Stream::HasDeletionsFrom(StreamId id) const {
   return history_.max_deleted_id != StreamId() && history_.max_deleted_id >= id;
 }
 
-// Known only at the two ends of the stream, and at the front only if it has no gaps.
-// Requires: there are entries.
 std::optional<int64_t> Stream::EntriesAddedUpTo(StreamId id) const {
   const auto& [last_id, max_deleted_id, entries_added] = history_;
+  if (entries_added == 0 || (entries_.empty() && id <= last_id)) return entries_added;
   if (id < max_deleted_id && id != StreamId()) return std::nullopt;
   if (id == last_id) return entries_added;
   const StreamId first = first_id();

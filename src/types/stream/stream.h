@@ -42,7 +42,7 @@ class Stream final : public Object {
 
   const History& history() const { return history_; }
   // Requires: `last_id` is at least the last entry's, and `entries_added` at least the length.
-  void SetHistory(const History& history) { history_ = history; }
+  void SetHistory(const History& history);
 
   const StreamLog& entries() const { return entries_; }
   // 0-0 if there is no entry.
@@ -64,6 +64,8 @@ class Stream final : public Object {
   bool AcknowledgeEverywhere(StreamId id);
   // Moves a group on to `id`, which must be the first entry after its last delivered.
   void Advance(ConsumerGroup& group, StreamId id) const;
+  // Known only at the two ends of the stream, and at the front only if it has no gaps.
+  std::optional<int64_t> EntriesAddedUpTo(StreamId id) const;
   // How many entries the group has yet to read, unless deletions make that unknown.
   std::optional<int64_t> LagOf(const ConsumerGroup& group) const;
 
@@ -83,7 +85,6 @@ class Stream final : public Object {
 
  private:
   bool HasDeletionsFrom(StreamId id) const;
-  std::optional<int64_t> EntriesAddedUpTo(StreamId id) const;
 
   Storage& storage_;
   StreamLog entries_;

@@ -63,13 +63,16 @@ FAMILY = Family(
         Rule("(XRANGE | XREVRANGE) <key> <bound> <bound> [COUNT <count>]", weight=2),
         "XDEL <key> <id>...2",
         "XDELEX <key> {<references> | ACKED} <ids> [ACKED]",
-        Rule("XSETID <key> <id> {ENTRIESADDED <length> | MAXDELETEDID <id>}", weight=0.5),
+        Rule("XSETID <key> <id> [MAXDELETEDID <id>]", weight=0.5),
+        # Redis lets a group read more than was added, so the counters are never set up for that.
+        Rule("XADD k4 1-* a 1 ; XSETID k4 <id> ENTRIESADDED <length> ; XINFO STREAM k4", _timeless),
+        "XGROUP SETID <key> <group> $ ENTRIESREAD <count>",
         "XREAD [COUNT <count>] STREAMS (<key> (<id> | $ | + | >) | <key> <key> <id> (<id> | +))",
         Rule(
-            "XGROUP CREATE <key> <group> (0 | 0 | $ | <id>) {MKSTREAM | ENTRIESREAD <count>}",
+            "XGROUP CREATE <key> <group> (0 | 0 | $ | <id>) {MKSTREAM | ENTRIESREAD 0}",
             weight=3,
         ),
-        "XGROUP SETID <key> <group> (0 | $ | <id>) [ENTRIESREAD <count>]",
+        "XGROUP SETID <key> <group> (0 | $ | <id>) [ENTRIESREAD (0 | -1)]",
         Rule("XGROUP DESTROY <key> <group>", weight=0.2),
         "XGROUP (CREATECONSUMER | DELCONSUMER) <key> <group> <consumer>",
         Rule(

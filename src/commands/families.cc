@@ -9,6 +9,7 @@ using Rows = std::span<const Command>;
 Rows ClientCommands();
 Rows CommandCommands();
 Rows ConfigCommands();
+Rows BloomCommands();
 Rows ConnectionCommands();
 Rows DebugCommands();
 Rows InfoCommands();
@@ -77,6 +78,7 @@ CommandTable AllCommands() {
   table.Add("stream", streams::GroupCommands());
   table.Add("stream", streams::PendingCommands());
   table.Add("stream", streams::InfoCommands());
+  table.Add("bf", BloomCommands());
 
   table.Add("hash", HashCommands());
   table.Add("hash", HashWalkCommands());

@@ -10,6 +10,10 @@
 
 #include "commands/client_name.h"
 #include "engine/engine.h"
+#include "engine/pubsub.h"
+#include "engine/tracking.h"
+#include "engine/transaction.h"
+#include "engine/watches.h"
 
 namespace ebb {
 namespace {
@@ -19,7 +23,8 @@ using enum ClientFlag;
 enum class ClientType : uint8_t { kNormal, kPrimary, kReplica, kPubSub };
 
 ClientType TypeOf(const Client& client) {
-  return client.Is(kReplaying) ? ClientType::kPrimary : ClientType::kNormal;
+  if (client.Is(kReplaying)) return ClientType::kPrimary;
+  return client.Is(kSubscribed) ? ClientType::kPubSub : ClientType::kNormal;
 }
 
 Result<ClientType> ToClientType(std::string_view word) {
@@ -43,14 +48,24 @@ int64_t SecondsSince(Nanos then, const Engine& engine) {
   return (engine.steady_now() - then) / std::chrono::seconds(1);
 }
 
-std::string FlagLetters(const Client& client) {
-  constexpr std::pair<Flags<ClientFlag>, char> kLetters[] = {
-      {kMonitor, 'O'},         {kReplaying, 'M'},  {kBlocked | kPostponed, 'b'},
-      {kCloseAfterReply, 'c'}, {kUnixSocket, 'U'}, {kNoEvict, 'e'},
-      {kNoTouch, 'T'}};
+std::string FlagLetters(const Client& client, const Engine& engine) {
+  const Tracking::Tracker* tracker = engine.tracking->Find(client);
+  const std::pair<bool, char> states[] = {{client.Is(kMonitor), 'O'},
+                                          {client.Is(kReplaying), 'M'},
+                                          {client.Is(kSubscribed), 'P'},
+                                          {client.Is(kInMulti), 'x'},
+                                          {client.Is(kBlocked | kPostponed), 'b'},
+                                          {tracker != nullptr, 't'},
+                                          {tracker != nullptr && tracker->redirect_broken, 'R'},
+                                          {tracker != nullptr && tracker->options.broadcast, 'B'},
+                                          {engine.watches->AnyChanged(client), 'd'},
+                                          {client.Is(kCloseAfterReply), 'c'},
+                                          {client.Is(kUnixSocket), 'U'},
+                                          {client.Is(kNoEvict), 'e'},
+                                          {client.Is(kNoTouch), 'T'}};
   std::string letters;
-  for (const auto& [flags, letter] : kLetters) {
-    if (client.Is(flags)) letters += letter;
+  for (const auto& [holds, letter] : states) {
+    if (holds) letters += letter;
   }
   return letters.empty() ? "N" : letters;
 }
@@ -68,16 +83,16 @@ std::string Describe(const Client& client, const Engine& engine) {
   add("name", client.name);
   add("age", SecondsSince(client.connected_at, engine));
   add("idle", SecondsSince(client.active_at, engine));
-  add("flags", FlagLetters(client));
+  add("flags", FlagLetters(client, engine));
   add("db", client.db);
-  add("sub", 0);
-  add("psub", 0);
-  add("ssub", 0);
-  add("multi", -1);
-  add("watch", 0);
+  add("sub", engine.pubsub->SubscriptionsOf(client, Topic::kChannel).size());
+  add("psub", engine.pubsub->SubscriptionsOf(client, Topic::kPattern).size());
+  add("ssub", engine.pubsub->SubscriptionsOf(client, Topic::kShardChannel).size());
+  add("multi", client.Is(kInMulti) ? std::ssize(*client.transaction) : -1);
+  add("watch", engine.watches->CountOf(client));
   add("qbuf", client.unread_bytes);
   line += "qbuf-free=0 argv-mem=0 ";
-  add("multi-mem", 0);
+  add("multi-mem", client.queued_bytes());
   line += "rbs=0 rbp=0 obl=0 ";
   add("oll", client.pending_output() > 0 ? 1 : 0);
   add("omem", client.pending_output());
@@ -85,7 +100,7 @@ std::string Describe(const Client& client, const Engine& engine) {
   add("events", client.unsent_bytes > 0 ? "rw" : "r");
   add("cmd", client.last_command != nullptr ? client.last_command->name : "NULL");
   add("user", "default");
-  add("redir", -1);
+  add("redir", engine.tracking->RedirectOf(client));
   add("resp", static_cast<int>(client.reply.protocol()));
   add("lib-name", client.library_name);
   add("lib-ver", client.library_version);

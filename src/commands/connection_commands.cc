@@ -100,6 +100,11 @@ bool FollowsAuth(const Call& call, size_t index) {
 
 Status Ping(Call& call) {
   if (call.args.size() > 2) return Fail(errors::kWrongArity, call.command.name);
+  if (call.client.IsOnlyListening()) {
+    call.reply.Array(2);
+    call.reply.Bulk("pong");
+    return call.reply.Bulk(call.args.size() == 2 ? call.args[1] : "");
+  }
   return call.args.size() == 2 ? call.reply.Bulk(call.args[1]) : call.reply.Simple("PONG");
 }
 

@@ -43,6 +43,9 @@ Rows MemoryCommands();
 Rows ObjectCommands();
 Rows AssignmentCommands();
 Rows StringCommands();
+Rows PubSubCommands();
+Rows TrackingCommands();
+Rows TransactionCommands();
 
 namespace streams {
 Rows AddCommands();
@@ -95,6 +98,9 @@ CommandTable AllCommands() {
 
   table.Add("connection", ConnectionCommands());
   table.Add("connection", ClientCommands());
+  table.Add("connection", TrackingCommands());
+  table.Add("pubsub", PubSubCommands());
+  table.Add("transactions", TransactionCommands());
 
   table.Add("server", DatabaseCommands());
   table.Add("server", MemoryCommands());

@@ -12,6 +12,9 @@
 #include "commands/info.h"
 #include "config/version.h"
 #include "engine/engine.h"
+#include "engine/pubsub.h"
+#include "engine/tracking.h"
+#include "engine/watches.h"
 
 namespace ebb::info {
 namespace {
@@ -99,6 +102,10 @@ void Clients(Engine& engine, InfoText& out) {
   out.Add("client_recent_max_input_buffer", totals.largest_input);
   out.Add("client_recent_max_output_buffer", totals.largest_output);
   out.Add("blocked_clients", engine.blocking.client_count() + totals.postponed);
+  out.Add("tracking_clients", engine.tracking->client_count());
+  out.Add("pubsub_clients", engine.pubsub->client_count());
+  out.Add("watching_clients", engine.watches->client_count());
+  out.Add("total_watched_keys", engine.watches->key_count());
   out.Add("clients_in_timeout_table", engine.blocking.timeout_count());
   out.Add("total_blocking_keys", engine.blocking.key_count());
   AddPause(engine, out);
@@ -163,6 +170,14 @@ void Stats(Engine& engine, InfoText& out) {
 
   out.Add("total_error_replies", stats.error_replies);
   out.Add("client_query_buffer_limit_disconnections", stats.query_buffer_disconnections);
+  out.Add("client_output_buffer_limit_disconnections", stats.output_buffer_disconnections);
+  out.Add("evicted_clients", stats.evicted_clients);
+  out.Add("pubsub_channels", engine.pubsub->directory(Topic::kChannel).size());
+  out.Add("pubsub_patterns", engine.pubsub->directory(Topic::kPattern).size());
+  out.Add("pubsubshard_channels", engine.pubsub->directory(Topic::kShardChannel).size());
+  out.Add("tracking_total_keys", engine.tracking->key_count());
+  out.Add("tracking_total_items", engine.tracking->item_count());
+  out.Add("tracking_total_prefixes", engine.tracking->prefix_count());
 }
 
 void Replication(Engine& /*engine*/, InfoText& out) {

@@ -3,8 +3,26 @@
 #include <fmt/format.h>
 
 #include "engine/engine.h"
+#include "engine/transaction.h"
 
 namespace ebb {
+namespace {
+
+// Gives the flags by which the command is admitted. Those of EXEC speak for all that it will run,
+// so every later check applies to a transaction as a whole.
+Result<Flags<CommandFlag>> FlagsInContext(const Client& client, const Command& command) {
+  if (client.IsOnlyListening() && !command.flags.HasAny(kWhileSubscribed)) {
+    return Fail(
+        "ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are "
+        "allowed in this context",
+        command.name);
+  }
+  if (!client.Is(ClientFlag::kInMulti)) return command.flags;
+  if (command.flags.HasAny(kNoMulti)) return Fail("ERR Command not allowed inside a transaction");
+  return command.name == "exec" ? client.transaction->FlagsFor(command) : command.flags;
+}
+
+}  // namespace
 
 Status Engine::CheckForm(const Request& request) {
   if (request.command == nullptr) [[unlikely]]
@@ -22,13 +40,15 @@ Status Engine::CheckWrite(const Client& /*client*/, Flags<CommandFlag> flags) co
 
 Status Engine::Admit(Client& client, const Request& request) {
   EBB_TRY(CheckForm(request));
-  const Flags<CommandFlag> flags = request.command->flags;
+  Flags<CommandFlag> flags = request.command->flags;
   if (client.Is(ClientFlag::kReplaying)) [[unlikely]]
     return {};
 
   if (NeedsAuthentication(client) && !flags.HasAny(kNoAuth)) [[unlikely]] {
     return Fail("NOAUTH Authentication required.");
   }
+  if (client.Is(ClientFlag::kInMulti | ClientFlag::kSubscribed)) [[unlikely]]
+    flags = EBB_TRY(FlagsInContext(client, *request.command));
   if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
   EBB_TRY(CheckWrite(client, flags));
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]

@@ -117,6 +117,7 @@ void Blocking::Serve(const KeyId& key) {
 
 void Blocking::Release(Client& client) {
   Forget(client);
+  client.active_at = engine_.steady_now();  // Waiting was not idleness.
   client.Wake();
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "base/buffer.h"
@@ -12,7 +14,9 @@
 
 namespace ebb {
 
+class ClientLimits;
 struct Command;
+class Transaction;
 
 // What the engine needs of a client's connection. Called under the engine lock.
 class Link {
@@ -40,16 +44,21 @@ enum class ClientFlag : uint32_t {
   kLocal = 1 << 12,  // Loopback or a Unix socket.
   kExecuting = 1 << 13,
   kMonitor = 1 << 14,
+  kInMulti = 1 << 15,
+  kSubscribed = 1 << 16,
+  kTracking = 1 << 17,
+  kCachingChosen = 1 << 18,  // CLIENT CACHING applies to its next command.
 };
 EBB_FLAGS(ClientFlag)
 
 // One user of the engine: a connection, or something that acts like one. Guarded by the engine
 // lock.
-class Client {
+class Client final : private GrowthGuard {
  public:
-  explicit Client(Link* connection = nullptr) : link(connection) {}
+  explicit Client(Link* connection = nullptr);
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
+  ~Client() override;
 
   bool Is(Flags<ClientFlag> any) const { return flags.HasAny(any); }
   bool MayRunCommands() const {
@@ -65,6 +74,15 @@ class Client {
   bool connected() const {
     return !Is(ClientFlag::kCloseNow) && (link != nullptr || !Is(ClientFlag::kReplaying));
   }
+
+  // RESP2 has no way to tell a message from a reply, so such a client may only manage its
+  // subscriptions.
+  bool IsOnlyListening() const { return Is(ClientFlag::kSubscribed) && !reply.resp3(); }
+  ClientClass output_class() const {
+    return Is(ClientFlag::kSubscribed) ? ClientClass::kPubSub : ClientClass::kNormal;
+  }
+
+  void BeginTransaction();
 
   void Wake() const {
     if (link != nullptr) link->Wake();
@@ -87,14 +105,24 @@ class Client {
       output.Absorb(interjections_);
   }
 
-  size_t pending_output() const { return output.size() + unsent_bytes; }
-  size_t memory() const { return sizeof(Client) + buffer_capacity + output.capacity(); }
+  size_t pending_output() const { return output.size() + interjections_.size() + unsent_bytes; }
+  size_t queued_bytes() const;
+  size_t memory() const {
+    return sizeof(Client) + buffer_capacity + output.capacity() + queued_bytes() + registered_bytes;
+  }
 
   Link* const link;
   Flags<ClientFlag> flags;
   size_t db = 0;
   Buffer output;  // Its connection takes this at the end of each turn.
-  RespWriter reply{output};
+  RespWriter reply{output, this};
+  std::unique_ptr<Transaction> transaction;  // From its first MULTI on.
+  size_t registered_bytes = 0;               // What its subscriptions, watches and prefixes take.
+
+  // These three are for ClientLimits.
+  ClientLimits* limits = nullptr;
+  size_t counted_bytes = 0;
+  std::optional<Nanos> over_soft_limit_since;
 
   // What its connection held at its last turn.
   size_t unread_bytes = 0;
@@ -118,8 +146,10 @@ class Client {
   std::string library_version;
 
  private:
+  bool MayGrow(size_t more) override;
+
   Buffer interjections_;
-  RespWriter interjections_writer_{interjections_};
+  RespWriter interjections_writer_{interjections_, this};
 };
 
 }  // namespace ebb

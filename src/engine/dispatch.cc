@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "engine/engine.h"
+#include "engine/tracking.h"
+#include "engine/transaction.h"
 
 namespace ebb {
 namespace {
@@ -10,11 +12,15 @@ namespace {
 // Reading the wall clock for every command would cost a tenth of a GET.
 constexpr Nanos kClockStaleAfter = std::chrono::microseconds(25);
 
-// CLIENT REPLY SKIP silences the command after its own.
-void AdvanceReplySkipping(Client& client) {
+// CLIENT REPLY SKIP applies to the command after its own, and CLIENT CACHING to the next command or
+// transaction that is not CLIENT.
+void AdvancePassingModes(Client& client) {
   using enum ClientFlag;
-  if (!client.Is(kSkipThisReply | kSkipNextReply)) [[likely]]
+  if (!client.Is(kSkipThisReply | kSkipNextReply | kCachingChosen)) [[likely]]
     return;
+  const Command* command = client.last_command;
+  if (!client.Is(kInMulti) && (command == nullptr || !command->name.starts_with("client|")))
+    client.flags.Set(kCachingChosen, false);
   client.flags.Set(kSkipThisReply, client.Is(kSkipNextReply));
   client.flags.Set(kSkipNextReply, false);
 }
@@ -28,16 +34,31 @@ Status Engine::Execute(Client& client, const Request& request) {
 
   Status status = Admit(client, request);
   if (!status) [[unlikely]] {
-    if (request.command != nullptr) ++stats.commands[request.command->id].rejected;
-    SendError(ReplyFor(client), status.error().Message());
+    Refuse(client, request, status.error());
   } else if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
     return {};
+  } else if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
+    client.transaction->Add(request);
+    ReplyFor(client).Simple("QUEUED");
   } else {
     status = RunOutermost(client, request, Call::Origin::kClient);
     if (!busy()) blocking.ServeReady();
   }
-  AdvanceReplySkipping(client);
+  AdvancePassingModes(client);
   return status;
+}
+
+void Engine::Refuse(Client& client, const Request& request, const Error& error) {
+  if (request.command != nullptr) ++stats.commands[request.command->id].rejected;
+  std::string message = error.Message();
+  if (request.command != nullptr && request.command->name == "exec") {
+    EndTransaction(client);
+    message.replace(0, message.starts_with("ERR ") ? 4 : 0,
+                    "EXECABORT Transaction discarded because of: ");
+  } else if (client.Is(ClientFlag::kInMulti)) {
+    client.transaction->Spoil();
+  }
+  SendError(ReplyFor(client), message);
 }
 
 Status Engine::RunNested(Call& call) {
@@ -81,6 +102,7 @@ void Engine::Postpone(Client& client) {
 void Engine::WakePostponed() {
   for (Client* client : std::exchange(postponed_, {})) {
     client->flags.Set(ClientFlag::kPostponed, false);
+    client->active_at = steady_now_;
     client->Wake();
   }
 }
@@ -140,6 +162,8 @@ Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   const Status status = command.run(call);
   if (!monitors.empty() && !command.flags.HasAny(kSkipMonitor)) [[unlikely]]
     monitors.Show(call);
+  if (call.client.Is(ClientFlag::kTracking)) [[unlikely]]
+    tracking->NoteReads(call);
   // Only a write speaks for itself: what EXEC or a script changes, their commands have journalled.
   if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
     journal.Append(call.db.index(), call.args);

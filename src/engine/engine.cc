@@ -4,6 +4,13 @@
 #include <thread>
 #include <utility>
 
+#include "engine/client_limits.h"
+#include "engine/notifier.h"
+#include "engine/pubsub.h"
+#include "engine/tracking.h"
+#include "engine/transaction.h"
+#include "engine/watches.h"
+
 namespace ebb {
 
 Engine::Turn::Turn(Engine& engine, Host* host) : engine_(engine) {
@@ -31,6 +38,11 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       compactor(keyspace),
       blocking(*this),
       stats(table.rows().size()),
+      watches(std::make_unique<Watches>(keyspace)),
+      pubsub(std::make_unique<PubSub>()),
+      notifier(std::make_unique<Notifier>(config, *pubsub)),
+      tracking(std::make_unique<Tracking>(*this)),
+      client_limits(std::make_unique<ClientLimits>(*this)),
       started_at(clock.Steady()),
       run_id(storage.random.HexDigits(40)) {
   for (const std::string_view name : {"maxmemory", "maxmemory-policy"}) {
@@ -39,6 +51,7 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       return {};
     });
   }
+  EveryTick([this] { client_limits->Patrol(); });
   ReadClock();
   Tick();
 }
@@ -49,6 +62,7 @@ void Engine::Attach(Client& client) {
   client.id = ++last_client_id_;
   client.connected_at = client.active_at = steady_now_;
   client.flags.Set(ClientFlag::kAuthenticated, config.requirepass.empty());
+  client.limits = client_limits.get();
   clients_.emplace(client.id, &client);
 }
 
@@ -56,17 +70,27 @@ void Engine::Detach(Client& client) {
   if (client.Is(ClientFlag::kBlocked)) blocking.Forget(client);
   if (client.Is(ClientFlag::kPostponed)) std::erase(postponed_, &client);
   Reset(client);
+  client_limits->Forget(client);
   clients_.erase(client.id);
 }
 
 void Engine::Reset(Client& client) {
   using enum ClientFlag;
   monitors.Remove(client);
+  EndTransaction(client);
+  pubsub->Forget(client);
+  tracking->Disable(client);
   client.flags.Set(kRepliesOff | kSkipThisReply | kSkipNextReply | kNoTouch | kNoEvict, false);
   client.flags.Set(kAuthenticated, config.requirepass.empty());
   client.db = 0;
   client.name.clear();
   client.reply.set_protocol(Protocol::kResp2);
+}
+
+void Engine::EndTransaction(Client& client) {
+  client.flags.Set(ClientFlag::kInMulti, false);
+  if (client.transaction) client.transaction->Clear();
+  watches->Forget(client);
 }
 
 void Engine::ServeWhileBusy(const char* refusal) {

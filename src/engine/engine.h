@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -31,9 +32,13 @@
 namespace ebb {
 
 class Network;
+class Notifier;
 class Persistence;
+class PubSub;
 class Replication;
 class Scripting;
+class Tracking;
+class Watches;
 
 // Parts from later layers that commands need. Whoever builds the server sets them.
 struct Services {
@@ -87,6 +92,8 @@ class Engine final : private KeyspaceObserver {
   void Detach(Client& client);
   // Undoes all that the client's commands have set up, as RESET does.
   void Reset(Client& client);
+  // Drops what the client has queued, and its watches.
+  void EndTransaction(Client& client);
   const std::map<uint64_t, Client*>& clients() const { return clients_; }
   bool NeedsAuthentication(const Client& client) const {
     return !client.Is(ClientFlag::kAuthenticated) && !config.requirepass.empty();
@@ -155,6 +162,11 @@ class Engine final : private KeyspaceObserver {
   SlowLog slow_log;
   LatencyLog latency_log{config, clock};
   Monitors monitors;
+  const std::unique_ptr<Watches> watches;
+  const std::unique_ptr<PubSub> pubsub;
+  const std::unique_ptr<Notifier> notifier;
+  const std::unique_ptr<Tracking> tracking;
+  const std::unique_ptr<ClientLimits> client_limits;
   Services services;
   const Nanos started_at;  // Steady time.
   const std::string run_id;
@@ -172,6 +184,7 @@ class Engine final : private KeyspaceObserver {
   Status UnknownCommand(Args args);
   Status MakeRoom(const Client& client, const Request& request);  // memory_limit.cc
 
+  void Refuse(Client& client, const Request& request, const Error& error);
   Status RunOutermost(Client& client, const Request& request, Call::Origin origin);
   Status Invoke(Call& call, Nanos& stopwatch);
   void RecordDuration(const Call& call, Nanos took);

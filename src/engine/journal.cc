@@ -1,5 +1,6 @@
 #include "engine/journal.h"
 
+#include <algorithm>
 #include <array>
 
 #include "resp/resp_writer.h"
@@ -14,6 +15,10 @@ void Journal::AddReader(JournalReader& reader) {
 void Journal::RemoveReader(JournalReader& reader) {
   Flush();
   std::erase(readers_, &reader);
+}
+
+void Journal::AppendMessage(size_t db, Args words) {
+  if (std::ranges::any_of(readers_, &JournalReader::wants_messages)) Record(db, words);
 }
 
 void Journal::Flush() {

@@ -16,6 +16,9 @@ class JournalReader {
   virtual ~JournalReader() = default;
   // Takes whole records, before any client can learn of what they did.
   virtual void Consume(std::string_view records) = 0;
+  // Whether published messages, which change no data, must be recorded: true only for replicas.
+  // Other readers then get them too, and may ignore them.
+  virtual bool wants_messages() const { return false; }
 };
 
 // The one ordered record of what changed, as RESP commands whose replay depends on neither time nor
@@ -45,6 +48,9 @@ class Journal {
   void Append(std::optional<size_t> db, Args words) {
     if (has_readers()) Record(db, words);
   }
+
+  // For PUBLISH.
+  void AppendMessage(size_t db, Args words);
 
   // Hands over the records of closed units.
   void Flush();

@@ -33,6 +33,8 @@ struct Stats {
   uint64_t connections_received = 0;
   uint64_t connections_rejected = 0;
   uint64_t query_buffer_disconnections = 0;
+  uint64_t output_buffer_disconnections = 0;
+  uint64_t evicted_clients = 0;
   uint64_t bytes_received = 0;
   uint64_t bytes_sent = 0;
   size_t peak_memory = 0;

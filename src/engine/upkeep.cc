@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/engine.h"
+#include "engine/tracking.h"
 
 namespace ebb {
 namespace {
@@ -40,9 +41,10 @@ Nanos Engine::RunUpkeep() {
   if (usage_keeper_.HasWork(steady_now_)) run([&](Budget& budget) { usage_keeper_.Run(budget); });
   if (compactor.HasWork()) run([&](Budget& budget) { compactor.Run(budget); });
   blocking.ServeReady();
+  if (tracking->HasWork()) run([&](Budget& budget) { tracking->Run(budget); });
 
   if (storage.freer.pending() > 0 || evictor.HasWork() || usage_keeper_.HasWork(steady_now_) ||
-      compactor.HasWork()) {
+      compactor.HasWork() || tracking->HasWork()) {
     return 0ns;
   }
   return std::clamp(timers.earliest() - steady_now_, 0ns, expirer.TimeUntilDue(steady_now_));

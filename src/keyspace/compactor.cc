@@ -58,7 +58,11 @@ bool Compactor::MoveEntries(Budget& budget) {
   for (; db_ < keyspace_.open_db_count(); ++db_, cursor_ = {}) {
     if (!keyspace_.db(db_).raw_table().Compact(cursor_, budget)) return false;
   }
-  db_ = 0;
+  for (; other_ < others_.size(); ++other_, cursor_ = {}) {
+    const Owned<Table>& table = *others_[other_];
+    if (table && !table->Compact(cursor_, budget)) return false;
+  }
+  db_ = other_ = 0;
   return true;
 }
 

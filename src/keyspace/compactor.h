@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "base/budget.h"
 #include "keyspace/keyspace.h"
@@ -13,6 +14,9 @@ namespace ebb {
 class Compactor {
  public:
   explicit Compactor(Keyspace& keyspace) : keyspace_(keyspace), storage_(keyspace.storage()) {}
+
+  // Covers a table that is no database's, whenever `table` holds one.
+  void Include(const Owned<Table>& table) { others_.push_back(&table); }
 
   // Cheap enough to ask after every batch of commands.
   bool HasWork();
@@ -33,7 +37,9 @@ class Compactor {
   Keyspace& keyspace_;
   Storage& storage_;
   Phase phase_ = Phase::kIdle;
+  std::vector<const Owned<Table>*> others_;
   size_t db_ = 0;
+  size_t other_ = 0;
   Table::CompactionCursor cursor_;
   size_t freed_at_last_look_ = 0;
   uint64_t rounds_ = 0;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "engine/client_limits.h"
 #include "net/reactor.h"
 
 namespace ebb {
@@ -111,7 +112,8 @@ bool Connection::Settle() {
   TakeLimits();
   const size_t most_unread =
       limits_.authenticated ? engine_.config.client_query_buffer_limit : kMostUnreadFromStranger;
-  if (input_.size() > most_unread && !client_.Is(ClientFlag::kReplaying)) [[unlikely]] {
+  if (input_.size() + client_.queued_bytes() > most_unread && !client_.Is(ClientFlag::kReplaying))
+      [[unlikely]] {
     log::Warning("Closing {}, which passed client-query-buffer-limit", client_.address);
     ++engine_.stats.query_buffer_disconnections;
     client_.flags.Set(ClientFlag::kCloseNow);
@@ -144,6 +146,7 @@ void Connection::Report() {
   client_.unread_bytes = input_.size() - parsed_;
   client_.unsent_bytes = unsent_.size();
   client_.buffer_capacity = input_.capacity() + unsent_.capacity();
+  engine_.client_limits->Review(client_);
 }
 
 void Connection::Flush() {

@@ -28,13 +28,11 @@ char* WriteBulk(char* at, std::string_view bytes) {
 }  // namespace
 
 Replied RespWriter::Integer(int64_t value) {
-  out_.Commit(WriteHeader(out_.Reserve(kLongestHeader), ':', value));
-  return {};
+  return Emit(kLongestHeader, [&](char* at) { return WriteHeader(at, ':', value); });
 }
 
 Replied RespWriter::Bulk(std::string_view bytes) {
-  out_.Commit(WriteBulk(out_.Reserve(kLongestHeader + bytes.size() + 2), bytes));
-  return {};
+  return Emit(kLongestHeader + bytes.size() + 2, [&](char* at) { return WriteBulk(at, bytes); });
 }
 
 Replied RespWriter::Bool(bool value) {
@@ -49,14 +47,14 @@ Replied RespWriter::BigNumber(std::string_view digits) {
 Replied RespWriter::Verbatim(std::string_view format, std::string_view text) {
   if (!resp3()) return Bulk(text);
   const size_t size = format.size() + 1 + text.size();
-  char* at = WriteHeader(out_.Reserve(kLongestHeader + size + 2), '=', static_cast<int64_t>(size));
-  out_.Commit(EndLine(CopyBytes(CopyBytes(CopyBytes(at, format), ":"), text)));
-  return {};
+  return Emit(kLongestHeader + size + 2, [&](char* at) {
+    at = WriteHeader(at, '=', static_cast<int64_t>(size));
+    return EndLine(CopyBytes(CopyBytes(CopyBytes(at, format), ":"), text));
+  });
 }
 
 Replied RespWriter::Begin(Aggregate kind, size_t count) {
-  out_.Commit(WriteAggregate(out_.Reserve(kLongestHeader), kind, count));
-  return {};
+  return Emit(kLongestHeader, [&](char* at) { return WriteAggregate(at, kind, count); });
 }
 
 Replied RespWriter::EndUncounted(Mark mark, Aggregate kind, size_t count) {
@@ -65,12 +63,20 @@ Replied RespWriter::EndUncounted(Mark mark, Aggregate kind, size_t count) {
   return {};
 }
 
+void RespWriter::RawAsPush(std::string_view array) {
+  Emit(array.size(), [&](char* at) {
+    char* const end = CopyBytes(at, array);
+    if (resp3()) *at = '>';
+    return end;
+  });
+}
+
 Replied RespWriter::Line(char type, std::string_view text) {
-  char* at = out_.Reserve(text.size() + 3);
-  *at++ = type;
   const auto breaks_line = [](char byte) { return byte == '\r' || byte == '\n'; };
-  out_.Commit(EndLine(std::ranges::replace_copy_if(text, at, breaks_line, ' ').out));
-  return {};
+  return Emit(text.size() + 3, [&](char* at) {
+    *at++ = type;
+    return EndLine(std::ranges::replace_copy_if(text, at, breaks_line, ' ').out);
+  });
 }
 
 char* RespWriter::WriteAggregate(char* at, Aggregate kind, size_t count) const {

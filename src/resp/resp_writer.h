@@ -8,10 +8,18 @@
 
 namespace ebb {
 
+// Asked before a writer's buffer takes more memory.
+class GrowthGuard {
+ public:
+  virtual ~GrowthGuard() = default;
+  // If not, the bytes are dropped, and the buffer no longer holds RESP.
+  virtual bool MayGrow(size_t more) = 0;
+};
+
 // Appends RESP2 or RESP3 to a buffer.
 class RespWriter final : public Reply {
  public:
-  explicit RespWriter(Buffer& out) : out_(out) {}
+  explicit RespWriter(Buffer& out, GrowthGuard* guard = nullptr) : out_(out), guard_(guard) {}
 
   Replied Simple(std::string_view text) override { return Line('+', text); }
   Replied Error(std::string_view text) override { return Line('-', text); }
@@ -30,15 +38,29 @@ class RespWriter final : public Reply {
 
   // Bytes that are already RESP.
   Replied Raw(std::string_view bytes) {
-    out_.Append(bytes);
+    if (Fits(bytes.size())) out_.Append(bytes);
     return {};
   }
+  // A RESP2 array, as a push.
+  void RawAsPush(std::string_view array);
 
  private:
+  bool Fits(size_t count) {
+    if (out_.room() >= count) [[likely]]
+      return true;
+    return guard_ == nullptr || guard_->MayGrow(count);
+  }
+  // `write` fills at most `longest` bytes, and returns where they end.
+  template <class Write>
+  Replied Emit(size_t longest, Write write) {
+    if (Fits(longest)) out_.Commit(write(out_.Reserve(longest)));
+    return {};
+  }
   Replied Line(char type, std::string_view text);
   char* WriteAggregate(char* at, Aggregate kind, size_t count) const;
 
   Buffer& out_;
+  GrowthGuard* guard_;
 };
 
 // A command as a client would send it.

@@ -35,7 +35,7 @@ class Family:
     # Flags for both servers, such as "--hash-max-listpack-entries 4". Each entry gets a run.
     flags: Sequence[str] = ("",)
     # Classes of keyspace notifications to compare, as notify-keyspace-events takes them.
-    events: str = ""
+    events: str = "KESTIVAnocm"
     # A round starts with no keys, and ends by comparing all of them.
     rules_per_round: int = 250
     # Picks out commands that would run into a bug of Redis's. They are not sent.

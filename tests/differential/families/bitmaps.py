@@ -5,7 +5,6 @@ _TYPES = [f"{sign}{width}" for sign in "iu" for width in (1, 2, 5, 8, 16, 31, 32
 _BAD_OFFSETS = [-1, 2**32, 2**63 - 1, "x", "", "#", "#-1", "#4294967296"]
 
 FAMILY = Family(
-    events="$gnm",
     terms={
         "bit": mostly([0, 1], [2, -1, "x"], 0.05),
         "bits": mostly(text(0, 6, b"\0\0\xff\xff\x10\xf7a"), text(200, 5000, b"\0" * 50 + b"\1\xff")),

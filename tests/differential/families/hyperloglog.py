@@ -2,7 +2,6 @@ from tests.differential.family import Family, Rule
 from tests.differential.terms import between
 
 FAMILY = Family(
-    events="$gnm",
     flags=["", "--hll-sparse-max-bytes 200"],
     terms={"element": between(0, 10**6)},
     rules=[

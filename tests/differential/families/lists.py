@@ -17,7 +17,6 @@ def _redis_truncates_the_index(command: Command) -> bool:
 FAMILY = Family(
     avoid=_redis_truncates_the_index,
     creates="RPUSH <key> <member>...",
-    events="lgnm",
     flags=[f"--list-max-listpack-size {size}" for size in (-2, -1, 1, 5)],
     terms={
         "element": mostly([*"abc", 0, 7, -300, ""], mostly(text(0, 300), text(3000, 9000), 0.1)),

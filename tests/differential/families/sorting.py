@@ -6,7 +6,6 @@ _NAMES = "MSET name:0 f name:1 e name:2 d name:3 c name:4 b name:5 a name:6 '' n
 _OPTIONS = "ASC | DESC | LIMIT <index> <index> | GET <lookup> | GET <lookup>"
 
 FAMILY = Family(
-    events="lgn",
     flags=["", "--list-max-listpack-size 2 --zset-max-listpack-entries 2"],
     terms={
         "id": between(0, 7),

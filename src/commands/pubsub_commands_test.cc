@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include "commands/test_engine.h"
+
+namespace ebb {
+namespace {
+
+TEST(PubSub, EachSubscriberGetsAMessageInItsOwnProtocol) {
+  TestEngine ebb;
+  TestClient& old = ebb.Connect();
+  TestClient& modern = ebb.Connect();
+  modern.Run("HELLO 3");
+  old.Run("SUBSCRIBE news");
+  modern.Run("SUBSCRIBE news");
+  EXPECT_EQ(modern.Run("PSUBSCRIBE n*"), ">[psubscribe n* :2]");
+  EXPECT_EQ(modern.Run("SSUBSCRIBE news"), ">[ssubscribe news :1]");
+  EXPECT_EQ(ebb.Run("PUBLISH news hi"), ":3");
+  EXPECT_EQ(ebb.Run("SPUBLISH news ho"), ":1");
+  EXPECT_EQ(old.Read(), "[message news hi]");
+  EXPECT_EQ(modern.Read(), ">[message news hi] >[pmessage n* news hi] >[smessage news ho]");
+}
+
+TEST(PubSub, AMessageNeverLandsInsideAReply) {
+  TestEngine ebb;
+  for (const char* line : {"HELLO 3", "SUBSCRIBE a", "MULTI", "PUBLISH a 1", "PING"}) ebb.Run(line);
+  EXPECT_EQ(ebb.Run("EXEC"), "[:1 +PONG] >[message a 1]");
+}
+
+TEST(PubSub, AResp2SubscriberMayOnlyListenUntilItLeaves) {
+  TestEngine ebb;
+  ebb.Run("SUBSCRIBE a b");
+  EXPECT_TRUE(ebb.Run("GET a").starts_with("-ERR Can't execute 'get'"));
+  EXPECT_EQ(ebb.Run("PING hi"), "[pong hi]");
+  EXPECT_EQ(ebb.Run("UNSUBSCRIBE"), "[unsubscribe a :1] [unsubscribe b :0]");
+  EXPECT_EQ(ebb.Run("PUBSUB CHANNELS"), "[]");
+}
+
+TEST(PubSub, MessagesAreJournalledOnlyForAReaderThatWantsThem) {
+  struct Replica : JournalReader {
+    void Consume(std::string_view /*records*/) override {}
+    bool wants_messages() const override { return true; }
+  } replica;
+  TestEngine ebb;
+  ebb.Run("PUBLISH a 1");
+  ebb.engine.journal.AddReader(replica);
+  ebb.Run("PUBLISH a 2");
+  EXPECT_EQ(ebb.TakeJournal(), "PUBLISH a 2");
+}
+
+TEST(Notifications, AnExpiryIsAnnouncedJustAfterTheDeadline) {
+  TestEngine ebb;
+  TestClient& listener = ebb.Connect();
+  ebb.Run("CONFIG SET notify-keyspace-events KEA");
+  listener.Run("PSUBSCRIBE __keyevent@*__:expired");
+  ebb.Run("SET order 1 PX 100");
+  ebb.Advance(100ms);
+  EXPECT_EQ(listener.Read(), "");
+  ebb.Advance(1ms);
+  EXPECT_EQ(listener.Read(), "[pmessage __keyevent@*__:expired __keyevent@0__:expired order]");
+}
+
+TEST(Notifications, AnEventThatHadNoListenersReachesLaterOnes) {
+  TestEngine ebb;
+  TestClient& listener = ebb.Connect();
+  ebb.Run("CONFIG SET notify-keyspace-events KA");
+  listener.Run("SUBSCRIBE __keyevent@0__:set");
+  ebb.Run("SET a 1");
+  ebb.Run("CONFIG SET notify-keyspace-events KEA");
+  ebb.Run("SET b 1");
+  EXPECT_EQ(listener.Run("PSUBSCRIBE *:c"), "[message __keyevent@0__:set b] [psubscribe *:c :2]");
+  ebb.Run("INCR c");
+  EXPECT_EQ(listener.Read(), "[pmessage *:c __keyspace@0__:c incrby]");
+}
+
+TEST(Notifications, AMembersExpiryNamesTheMember) {
+  TestEngine ebb;
+  TestClient& listener = ebb.Connect();
+  ebb.Run("CONFIG SET notify-keyspace-events Th");
+  listener.Run("SUBSCRIBE __subkeyevent@0__:hexpired");
+  ebb.Run("HSETEX cart PX 5 FIELDS 1 milk 2");
+  ebb.Advance(6ms);
+  EXPECT_EQ(listener.Read(), "[message __subkeyevent@0__:hexpired 4:cart|4:milk]");
+}
+
+}  // namespace
+}  // namespace ebb

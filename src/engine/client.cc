@@ -1,0 +1,21 @@
+#include "engine/client.h"
+
+#include "engine/client_limits.h"
+#include "engine/transaction.h"
+
+namespace ebb {
+
+Client::Client(Link* connection) : link(connection) {}
+
+Client::~Client() = default;
+
+void Client::BeginTransaction() {
+  if (!transaction) transaction = std::make_unique<Transaction>();
+  flags.Set(ClientFlag::kInMulti);
+}
+
+size_t Client::queued_bytes() const { return transaction ? transaction->bytes() : 0; }
+
+bool Client::MayGrow(size_t more) { return limits == nullptr || limits->AdmitOutput(*this, more); }
+
+}  // namespace ebb

@@ -83,6 +83,7 @@ struct Span {
     return middle + reach >= axis.Edge(strip, bits);
   }
   bool FitsThreeStrips(int bits) const { return !Reaches(-2, bits) && !Reaches(2, bits); }
+  bool IsInOutermostStrip(int bits) const { return Strip(0, bits) == 0 || Strip(1, bits) == 0; }
   // The map wraps around.
   uint32_t Strip(int offset, int bits) const {
     return (axis.StripOf(middle, bits) + offset) & ((1U << bits) - 1);
@@ -133,10 +134,25 @@ double Distance(Point a, Point b) {
   return 2 * kEarthRadius * std::asin(std::sqrt(std::min(haversine, 1.0)));
 }
 
+Area::Area(Point centre, double half_width, double half_height, bool is_circle)
+    : centre_(centre), half_width_(half_width), half_height_(half_height), is_circle_(is_circle) {
+  constexpr double kSlack = 1e-9;  // Covers rounding.
+  reach_.latitude = Degrees(half_height / kEarthRadius) + kSlack;
+  // It spans the most longitudes at the edge that is nearer to a pole.
+  const double edge = std::min(std::abs(centre.latitude) + reach_.latitude, 90.0);
+  const double half_arc = std::min(half_width / kEarthRadius, std::numbers::pi) / 2;
+  const double sine = std::sin(half_arc) / std::cos(Radians(edge));
+  reach_.longitude = sine < 1 ? Degrees(2 * std::asin(sine)) + kSlack : 360;
+}
+
 std::optional<double> Area::DistanceTo(Point point) const {
-  // This spares most outsiders the trigonometry. The slack covers rounding.
-  const double slack = is_circle_ ? 1e-3 : 0;
-  if (MeridianDistance(point, centre_) > half_height_ + slack) return std::nullopt;
+  // This spares most outsiders the trigonometry.
+  const double across = std::abs(point.longitude - centre_.longitude);
+  if (std::abs(point.latitude - centre_.latitude) > reach_.latitude ||
+      std::min(across, 360 - across) > reach_.longitude) {
+    return std::nullopt;
+  }
+  if (!is_circle_ && MeridianDistance(point, centre_) > half_height_) return std::nullopt;
   if (!is_circle_ && Distance(point, {centre_.longitude, point.latitude}) > half_width_) {
     return std::nullopt;
   }
@@ -146,14 +162,12 @@ std::optional<double> Area::DistanceTo(Point point) const {
 }
 
 absl::InlinedVector<Square, 9> Area::Cover() const {
-  const Span rows{kLatitudes, centre_.latitude, Degrees(half_height_ / kEarthRadius)};
-  // It spans the most longitudes at the edge that is nearer to a pole.
-  const double narrowing = std::cos(Radians(std::min(std::abs(rows.middle) + rows.reach, 90.0)));
-  const Span columns{kLongitudes, centre_.longitude,
-                     Degrees(half_width_ / kEarthRadius / narrowing)};
-
+  const Span rows{kLatitudes, centre_.latitude, reach_.latitude};
+  const Span columns{kLongitudes, centre_.longitude, reach_.longitude};
   const double reach = is_circle_ ? half_width_ : std::hypot(half_width_, half_height_);
   int bits = BitsForReach(reach, centre_.latitude);
+  // Redis takes larger squares at the map's edge, and their size decides what COUNT ANY finds.
+  if (bits > 1 && (rows.IsInOutermostStrip(bits) || columns.IsInOutermostStrip(bits))) --bits;
   while (bits > 1 && !(rows.FitsThreeStrips(bits) && columns.FitsThreeStrips(bits))) --bits;
 
   constexpr std::array<std::pair<int, int>, 9> kEastAndNorth = {

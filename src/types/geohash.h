@@ -52,16 +52,13 @@ class Area {
   absl::InlinedVector<Square, 9> Cover() const;
 
  private:
-  Area(Point centre, double half_width, double half_height, bool is_circle)
-      : centre_(centre),
-        half_width_(half_width),
-        half_height_(half_height),
-        is_circle_(is_circle) {}
+  Area(Point centre, double half_width, double half_height, bool is_circle);
 
   Point centre_;
   double half_width_;
   double half_height_;
   bool is_circle_;
+  Point reach_;  // No point inside is further from the centre, in either coordinate.
 };
 
 }  // namespace ebb::geo

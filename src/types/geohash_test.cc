@@ -35,7 +35,9 @@ TEST(Geohash, ACoverHoldsEveryPointOfItsAreaExactlyOnce) {
                                  : Area::Box(centre, 2 * reach, std::abs(within(4 * reach)));
     const Point near{std::remainder(centre.longitude + within(reach / 3e4), 360),
                      std::clamp(centre.latitude + within(reach / 1e5), -85.0, 85.0)};
-    if (!area.DistanceTo(Stored(near))) continue;
+    const bool found = area.DistanceTo(Stored(near)).has_value();
+    if (i % 2 == 0) ASSERT_EQ(found, Distance(centre, Stored(near)) <= reach) << i;
+    if (!found) continue;
     ++inside;
     const auto holds = [hash = Encode(near)](Square square) {
       return square.begin <= hash && hash < square.end;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cassert>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <new>
 #include <numeric>
 #include <utility>
@@ -14,6 +16,10 @@ namespace ebb {
 
 // A leaf, or the front half of a branch.
 struct alignas(kCacheLine) RankTree::Node {
+  static constexpr double kVacant = std::numeric_limits<double>::quiet_NaN();  // Passes no test.
+
+  Node() { scores.fill(kVacant); }
+
   bool is_leaf() const { return height == 0; }
   Branch& branch();
   const Branch& branch() const;
@@ -26,14 +32,18 @@ struct alignas(kCacheLine) RankTree::Node {
   // The items under its first `count` places.
   size_t ItemsBefore(size_t count) const;
 
-  // How many of its leading scores pass the test. The search has no branch to mispredict.
+  // How many of its leading scores pass the test. Two rounds of independent comparisons take less
+  // time than five that wait for each other, and have no branch to mispredict.
   template <class Test>
   size_t CountScores(Test passes) const {
-    size_t count = 0;
-    for (size_t step = (kCapacity + 1) / 2; step > 0; step /= 2) {
-      const size_t last = count + step - 1;
-      count += step & -(static_cast<size_t>(last < size) & passes(scores[last]));
-    }
+    constexpr size_t kRun = 8;
+    static_assert((kCapacity + 1) % kRun == 0);
+    size_t start = 0;
+#pragma GCC unroll 8
+    for (size_t i = kRun - 1; i < kCapacity; i += kRun) start += kRun * passes(scores[i]);
+    size_t count = start;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kRun - 1; ++i) count += passes(scores[start + i]);
     return count;
   }
   size_t CountScoresBelow(double score, bool or_equal) const {
@@ -69,6 +79,7 @@ struct alignas(kCacheLine) RankTree::Node {
   void Close(size_t index, size_t count) {
     Copy(index, *this, index + count, size - index - count);
     size -= count;
+    std::fill_n(scores.data() + size, count, kVacant);
   }
   void Take(size_t to, Node& source, size_t from, size_t count) {
     Open(to, count);
@@ -80,7 +91,7 @@ struct alignas(kCacheLine) RankTree::Node {
 
   uint32_t size = 0;
   uint32_t height = 0;
-  std::array<double, kCapacity> scores{};
+  std::array<double, kCapacity> scores;
   std::array<const Entry*, kCapacity> members{};
 };
 
@@ -224,7 +235,8 @@ size_t RankTree::CountBelow(std::string_view name, bool or_equal) const {
 size_t RankTree::RankOf(Item item) const { return Find(item, *item.member).Rank(); }
 
 // Full nodes are relieved on the way down, so a split always finds room in its parent.
-void RankTree::Insert(Item item) {
+template <class Place>
+void RankTree::Insert(Item item, Place place_in) {
   if (root_->size == kCapacity) {
     Branch& root = NewNode(root_->height + 1)->branch();
     root.size = 1;
@@ -232,7 +244,7 @@ void RankTree::Insert(Item item) {
     root.Describe(0);
   }
   Node* node = root_;
-  size_t place = node->CountThrough(item, *item.member);
+  size_t place = place_in(*node);
   while (!node->is_leaf()) {
     Branch& branch = node->branch();
     const size_t index = place == 0 ? 0 : place - 1;
@@ -244,11 +256,19 @@ void RankTree::Insert(Item item) {
       ++branch.counts[index];
       node = child;
     }
-    place = node->CountThrough(item, *item.member);
+    place = place_in(*node);
   }
   node->Open(place, 1);
   node->set_item(place, item);
   ++size_;
+}
+
+void RankTree::Insert(Item item) {
+  Insert(item, [&](const Node& node) { return node.CountThrough(item, *item.member); });
+}
+
+void RankTree::Append(Item item) {
+  Insert(item, [](const Node& node) { return node.size; });
 }
 
 void RankTree::MakeRoomIn(Branch& parent, size_t index) {
@@ -357,7 +377,7 @@ bool RankTree::Dispose(Node* node, Budget& budget) {
 }
 
 bool RankTree::Node::IsConsistent(bool is_root) const {
-  bool sound = is_root || size >= kFewest;
+  bool sound = (is_root || size >= kFewest) && CountScoresBelow(HUGE_VAL, true) == size;
   for (size_t i = 0; i < size && !is_leaf(); ++i) {
     const Node& child = *branch().children[i];
     sound &= child.height + 1 == height && child.IsConsistent(false);

@@ -50,6 +50,8 @@ class RankTree {
 
   // Requires: it is not here, and its score is a number.
   void Insert(Item item);
+  // Requires: it comes after all that are here.
+  void Append(Item item);
   // These require: it is here.
   size_t RankOf(Item item) const;
   void Erase(Item item);
@@ -85,6 +87,8 @@ class RankTree {
   Path FindRank(size_t rank) const;
   void EraseRun(const Path& path, size_t count);
 
+  template <class Place>
+  void Insert(Item item, Place place_in);
   void MakeRoomIn(Branch& parent, size_t index);
   void Refill(Branch& parent, size_t index);
   Node* NewNode(uint32_t height);

@@ -66,17 +66,12 @@ bool IsSmall(size_t count, size_t longest_name, const EncodingLimits& limits) {
          std::cmp_less_equal(longest_name, limits.zset_max_listpack_value);
 }
 
-void AddTo(SortedTable& table, std::string_view name, double score) {
-  Slot member = table.Find(name);
-  table.SetScore(member, score);
-}
-
 SortedTable& Unpack(Slot& slot, size_t expected) {
   Owned<SortedTable> table = slot.storage().heap.New<SortedTable>(slot.storage());
   const Members members(&slot.entry());
   table->table().Reserve(std::max(expected, members.size()));
   members.ForEach(
-      [&](const Member& member) { AddTo(*table, member.name.text(), ScoreOf(member)); });
+      [&](const Member& member) { table->Append(member.name.text(), ScoreOf(member)); });
   const bool pinned = slot.entry().pinned();
   slot.Assign(Type::kSortedSet, std::move(table), slot.deadline());
   slot.SetPinned(pinned);
@@ -177,8 +172,8 @@ ScoreChange SortedSetEditor::PutPacked(std::string_view name, double score, Scor
 
   if (!current && !(IsSmall((held.size() / 2) + 1, name.size(), limits_) &&
                     held.HasRoomFor(2, name.size() + kMostOverhead))) {
-    AddTo(Unpack(slot_, 0), name, change.score);
-    return change;
+    Unpack(slot_, 0);
+    return PutUnpacked(name, score, rule);
   }
 
   const auto comes_before = [&](Packed::Iterator at) {
@@ -238,7 +233,7 @@ void AssignSortedSet(Slot& slot, std::span<const ScoredName> members,
   }
   Owned<SortedTable> table = slot.storage().heap.New<SortedTable>(slot.storage());
   table->table().Reserve(members.size());
-  for (const auto& [name, score] : members) AddTo(*table, name, score);
+  for (const auto& [name, score] : members) table->Append(name, score);
   slot.Assign(Type::kSortedSet, std::move(table), kNever);
 }
 

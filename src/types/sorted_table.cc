@@ -11,6 +11,12 @@ void SortedTable::SetScore(Slot& member, double score) {
   order_.Insert({score, &member.entry()});
 }
 
+void SortedTable::Append(std::string_view name, double score) {
+  Slot member = Find(name);
+  Store(member.AssignUninitialized(Type::kString, sizeof(score), kNever), score);
+  order_.Append({score, &member.entry()});
+}
+
 void SortedTable::Erase(Slot& member) {
   order_.Erase(ItemOf(member.entry()));
   member.Erase();

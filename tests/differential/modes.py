@@ -1,10 +1,13 @@
 """Ways to compare Ebb's reply with Redis's. In all of them, an error must match to the letter."""
 
+import re
 from collections.abc import Callable
 
-from tests.harness import Aggregate, Error, Map, Reply, Set
+from tests.harness import Aggregate, Double, Error, Map, Reply, Set
 
 Mode = Callable[[Reply, Reply], bool]
+
+_LONG_DOUBLE = re.compile(rb"-?(?=[\d.]{16})\d+(\.\d+)?(e[-+]\d+)?")
 
 
 def exact(ours: Reply, theirs: Reply) -> bool:
@@ -34,6 +37,22 @@ def near(tolerance: int) -> Mode:
 
 near_seconds = near(10)
 near_milliseconds = near(10_000)
+
+
+def by_value(mode: Mode) -> Mode:
+    """As `mode`, but long doubles count by value: Redis at times prints a needless last digit."""
+
+    def shortest(text: bytes) -> bytes:
+        return repr(float(text)).encode() if _LONG_DOUBLE.fullmatch(text) else text
+
+    def reprinted(reply: Reply) -> Reply:
+        if isinstance(reply, list):
+            return [reprinted(element) for element in reply]
+        if isinstance(reply, Double):
+            return Double(shortest(reply.text.encode()).decode())
+        return shortest(reply) if isinstance(reply, bytes) else reply
+
+    return lambda ours, theirs: mode(reprinted(ours), reprinted(theirs))
 
 
 def same_shape(ours: Reply, theirs: Reply) -> bool:

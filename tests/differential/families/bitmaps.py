@@ -7,7 +7,9 @@ _BAD_OFFSETS = [-1, 2**32, 2**63 - 1, "x", "", "#", "#-1", "#4294967296"]
 FAMILY = Family(
     terms={
         "bit": mostly([0, 1], [2, -1, "x"], 0.05),
-        "bits": mostly(text(0, 6, b"\0\0\xff\xff\x10\xf7a"), text(200, 5000, b"\0" * 50 + b"\1\xff")),
+        "bits": mostly(
+            text(0, 6, b"\0\0\xff\xff\x10\xf7a"), text(200, 5000, b"\0" * 50 + b"\1\xff")
+        ),
         "offset": mostly(between(0, 90), [*_BAD_OFFSETS, 33_000, 40_000], 0.08),
         "place": mostly(between(0, 90), ["#0", "#1", "#3"] * 6 + _BAD_OFFSETS, 0.2),
         "type": mostly(_TYPES, ["u64", "i65", "i0", "u", "x8", "I8", "U8", ""], 0.03),

@@ -1,6 +1,7 @@
 from random import Random
 
 from tests.differential.family import Family, Rule
+from tests.differential.modes import by_value, exact
 from tests.differential.terms import between, mostly
 from tests.harness import Word
 
@@ -18,9 +19,22 @@ def _point(random: Random) -> list[Word]:
     return [(longitude + 180) % 360 - 180, latitude + random.uniform(-spread, spread)]
 
 
+_RADIUS = "<length> <unit> {<option> | <store>}"
+_WEIGHTS = {
+    "GEOADD <key> (<point> <place>)...8": 3,
+    "GEOADD <key> {NX | XX | CH} (<point> <place>)...2": 1,
+    "(GEOPOS | GEOHASH) <key> <place>...": 1,
+    "GEODIST <key> <place> <place> [<unit>]": 1,
+    "GEOSEARCH <key> <centre> <shape> {<option>}": 5,
+    "GEOSEARCH <key> (<centre> | <shape> | <option> | ANY)...5": 1,
+    "GEOSEARCHSTORE found <key> <centre> <shape> {<choice> | STOREDIST | WITHDIST}": 1,
+    f"(GEORADIUS | GEORADIUS_RO) <key> <point> {_RADIUS}": 1,
+    f"(GEORADIUSBYMEMBER | GEORADIUSBYMEMBER_RO) <key> <place> {_RADIUS}": 1,
+    "ZRANGE found 0 -1 WITHSCORES": 1,
+}
+
 FAMILY = Family(
     flags=["", "--zset-max-listpack-entries 4"],
-    events="KEgz",
     terms={
         "point": _point,
         "place": mostly(between(0, 20), [*"abcdefgh"], 0.4),
@@ -32,17 +46,5 @@ FAMILY = Family(
         "option": "WITHCOORD | WITHDIST | WITHHASH | <choice>",
         "store": "STORE found | STOREDIST found",
     },
-    rules=[
-        Rule("GEOADD <key> (<point> <place>)...8", weight=3),
-        "GEOADD <key> {NX | XX | CH} (<point> <place>)...2",
-        "(GEOPOS | GEOHASH) <key> <place>...",
-        "GEODIST <key> <place> <place> [<unit>]",
-        Rule("GEOSEARCH <key> <centre> <shape> {<option>}", weight=5),
-        "GEOSEARCH <key> (<centre> | <shape> | <option> | ANY)...5",
-        "GEOSEARCHSTORE found <key> <centre> <shape> {<choice> | STOREDIST | WITHDIST}",
-        "(GEORADIUS | GEORADIUS_RO) <key> <point> <length> <unit> {<option> | <store>}",
-        "(GEORADIUSBYMEMBER | GEORADIUSBYMEMBER_RO) <key> <place> <length> <unit>"
-        " {<option> | <store>}",
-        "ZRANGE found 0 -1 WITHSCORES",
-    ],
+    rules=[Rule(syntax, by_value(exact), weight) for syntax, weight in _WEIGHTS.items()],
 )

@@ -1,5 +1,5 @@
 from tests.differential.family import Family, Rule
-from tests.differential.modes import same_shape, unordered_pairs
+from tests.differential.modes import by_value, same_shape, unordered_pairs
 from tests.differential.terms import between, mostly, text
 
 # Without -0: whether Redis keeps its sign depends on the encodings that a result passes through.
@@ -15,7 +15,6 @@ FAMILY = Family(
         "--zset-max-listpack-entries 6 --zset-max-listpack-value 8",
         "--zset-max-listpack-entries 0",
     ],
-    events="KEgzno",
     terms={
         "score": _score,
         "many": lambda random: [
@@ -75,7 +74,7 @@ FAMILY = Family(
         "ZDIFFSTORE <key> #<input>...",
         "ZINTERCARD #<input>...3 [LIMIT <count>]",
         Rule("ZRANDMEMBER <key> [<count> [WITHSCORES]]", same_shape),
-        Rule("ZSCAN <key> 0 COUNT 10000 [MATCH <pattern>]", unordered_pairs, mangle=False),
+        Rule("ZSCAN <key> 0 COUNT 9999 [MATCH <pattern>]", by_value(unordered_pairs), mangle=False),
         Rule("OBJECT ENCODING <key>", mangle=False),
         Rule("DEL <key>", weight=0.3),
     ],

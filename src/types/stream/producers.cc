@@ -77,13 +77,18 @@ Producers::Age Producers::AgeOf(NameMap<Producer>::iterator producer) {
 
 void Producers::Forget(NameMap<Producer>::iterator producer, Messages::iterator message) {
   auto& [messages, by_name] = producer->second;
-  by_age_.erase(AgeOf(producer));
+  const Age old_age = AgeOf(producer);
   --message_count_;
   name_bytes_ -= message->name.size();
   by_name.erase(message->name);
   messages.erase(message);
-  if (messages.empty()) producers_.erase(producer);
-  else by_age_.insert(AgeOf(producer));
+  if (messages.empty()) {
+    by_age_.erase(old_age);
+    producers_.erase(producer);
+  } else if (const Age age = AgeOf(producer); age.first != old_age.first) {
+    by_age_.insert(age);  // First, so that the tree keeps its root.
+    by_age_.erase(old_age);
+  }
 }
 
 void Producers::CopyFrom(const Producers& other) {
@@ -103,9 +108,8 @@ size_t Producers::MemoryUsage() const {
 }
 
 bool Producers::Dispose(Budget& budget) {
-  return Drain(by_age_, budget) && Drain(producers_, budget, [&](auto& each) {
-           return Drain(each.second.by_name, budget) && Drain(each.second.messages, budget);
-         });
+  return Drain(by_age_, budget) &&
+         Drain(producers_, budget, [&](auto& each) { return Drain(each.second.messages, budget); });
 }
 
 }  // namespace ebb

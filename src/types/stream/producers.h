@@ -1,10 +1,12 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory_resource>
 #include <optional>
@@ -77,11 +79,15 @@ class Producers {
     StreamId id;
   };
   using Messages = std::pmr::list<Message>;
+  // A hash map will do, since the window keeps it too small for a rehash to stall anyone.
+  using MessageIndex = absl::flat_hash_map<
+      std::string_view, Messages::iterator, absl::Hash<std::string_view>, std::equal_to<>,
+      std::pmr::polymorphic_allocator<std::pair<const std::string_view, Messages::iterator>>>;
   struct Producer {
     explicit Producer(Heap& heap) : messages(&heap), by_name(&heap) {}
 
     Messages messages;
-    BtreeMap<std::string_view, Messages::iterator> by_name;
+    MessageIndex by_name;
   };
   using Age = std::pair<uint64_t, std::string_view>;
 

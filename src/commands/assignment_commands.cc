@@ -32,12 +32,18 @@ Result<SetOptions> ParseSetOptions(Args args, KeyCount keys) {
 
 // A deadline that has already come leaves no key.
 void Store(Call& call, KeyWriter& key, std::string_view value, Deadline deadline,
-           bool keep_deadline = false) {
+           bool keep_deadline = false, KeyCount count = KeyCount::kOne) {
   if (deadline != kNever && call.ExpiresAtOnce(deadline)) [[unlikely]] {
     if (key.exists()) DeleteKey(call, key);
     return;
   }
-  AssignString(key, value, keep_deadline ? key.deadline() : deadline, deadline != kNever);
+  if (count == KeyCount::kMany && deadline != kNever) {  // MSETEX has its events the other way.
+    key.Overwrite().Assign(Type::kString, value, deadline);
+    key.Announce(events::kExpire);
+    key.Announce(events::kSet);
+  } else {
+    AssignString(key, value, keep_deadline ? key.deadline() : deadline, deadline != kNever);
+  }
   JournalString(call, key);
 }
 
@@ -123,7 +129,7 @@ Status MSetEx(Call& call) {
     return call.reply.Integer(0);
   for (size_t i = 2; i < end; i += 2) {
     KeyWriter key = call.Write(i);
-    Store(call, key, call.args[i + 1], deadline, options.lifetime.has_keyword());
+    Store(call, key, call.args[i + 1], deadline, options.lifetime.has_keyword(), KeyCount::kMany);
   }
   return call.reply.Integer(1);
 }

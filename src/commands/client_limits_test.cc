@@ -1,11 +1,20 @@
 #include <gtest/gtest.h>
 
 #include "commands/test_engine.h"
+#include "engine/client_limits.h"
 
 namespace ebb {
 namespace {
 
 bool IsClosed(TestClient& client) { return client.client().Is(ClientFlag::kCloseNow); }
+
+TEST(ClientLimits, WithNoLimitSetAReplyStillEndsAtAGigabyte) {
+  TestEngine ebb;
+  TestClient& greedy = ebb.Connect();
+  EXPECT_TRUE(ebb.engine.client_limits->AdmitOutput(greedy.client(), 1 << 30));
+  EXPECT_FALSE(ebb.engine.client_limits->AdmitOutput(greedy.client(), (1 << 30) + 1));
+  EXPECT_TRUE(IsClosed(greedy));
+}
 
 TEST(ClientLimits, TheSoftLimitClosesOnlyAClientThatStaysOverIt) {
   TestEngine ebb;

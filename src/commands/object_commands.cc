@@ -10,7 +10,7 @@ namespace ebb {
 namespace {
 
 Status Encoding(Call& call) {
-  const Entry* entry = call.db.Inspect(call.key(2));
+  const Entry* entry = call.db.Peek(call.key(2));
   return entry == nullptr ? call.reply.Null() : call.reply.Bulk(EncodingOf(*entry));
 }
 
@@ -19,7 +19,7 @@ constexpr std::string_view kAfterSwitching =
     "time to adjust.";
 
 Status IdleTime(Call& call) {
-  const Entry* entry = call.db.Inspect(call.key(2));
+  const Entry* entry = call.db.Peek(call.key(2));
   if (entry == nullptr) return call.reply.Null();
   const std::optional<uint64_t> seconds = call.db.keyspace().usage().IdleSeconds(*entry);
   if (!seconds)
@@ -29,7 +29,7 @@ Status IdleTime(Call& call) {
 }
 
 Status Freq(Call& call) {
-  const Entry* entry = call.db.Inspect(call.key(2));
+  const Entry* entry = call.db.Peek(call.key(2));
   if (entry == nullptr) return call.reply.Null();
   const std::optional<uint8_t> count = call.db.keyspace().usage().UseCount(*entry);
   if (!count)
@@ -40,7 +40,7 @@ Status Freq(Call& call) {
 
 // No value is ever shared.
 Status RefCount(Call& call) {
-  return call.db.Inspect(call.key(2)) == nullptr ? call.reply.Null() : call.reply.Integer(1);
+  return call.db.Peek(call.key(2)) == nullptr ? call.reply.Null() : call.reply.Integer(1);
 }
 
 constexpr Command Row(std::string_view name, Status (*run)(Call&), std::string_view summary) {

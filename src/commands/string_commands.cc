@@ -59,6 +59,7 @@ Status DelEx(Call& call) {
   Args args = call.args.From(2);
   if (!args.empty() && args.size() != 2) return Fail(errors::kWrongArity, call.command.name);
   KeyWriter key = call.Write(1);
+  if (!args.empty()) key.CountAsRead();
   if (!key.exists()) return call.reply.Integer(0);
   if (!args.empty()) {
     if (!key.Expect(Type::kString))

@@ -22,7 +22,17 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
 }
 
 void KeyWriter::Commit(const Event& event, MemberNames members) {
+  // COPY and RESTORE bring in a whole key, which is announced as in MoveTo().
+  const bool supplants = overwritten_ && existed_ && event.kind == EventClass::kGeneric;
+  if (supplants) [[unlikely]] {
+    overwritten_ = false;
+    db_.Notice(slot_.key(), events::kNew);
+  }
   Announce(event, members);
+  if (supplants) [[unlikely]] {
+    overwritten_ = true;
+    RaiseReplacement();
+  }
   if (exists() && IsSpent(entry())) Erase();
 }
 

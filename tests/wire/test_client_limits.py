@@ -21,7 +21,7 @@ def test_a_subscriber_that_stops_reading_is_cut_off_and_costs_no_keys(start_serv
 
 @pytest.mark.parametrize(
     "flags",
-    [(), ("--client-output-buffer-limit", "normal 4mb 0 0"), ("--maxmemory-clients", "8mb")],
+    [("--client-output-buffer-limit", "normal 4mb 0 0"), ("--maxmemory-clients", "8mb")],
 )
 def test_a_reply_of_a_hundred_gigabytes_is_abandoned(start_server, flags):
     server = start_server(*flags)

@@ -16,6 +16,8 @@ FAMILY = Family(
         "bound": mostly(between(-50, 50), between(-6000, 6000)),
         "range": "(<index> | <bound>) (<index> | <bound>) [BYTE | BIT]",
     },
+    # Without "$": Redis does not announce a BITFIELD that only lengthens its string.
+    events="KEgnocm",
     rules=[
         "SET <key> (<bits> | <integer>)",
         Rule("SETBIT <key> <offset> <bit>", weight=2),

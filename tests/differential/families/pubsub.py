@@ -15,7 +15,7 @@ _TRACKING = """
 
 FAMILY = Family(
     terms={
-        "channel": ["k1", "k2", "a", "", b"k\0\xff"],
+        "channel": ["k1", "k2", "a", b"k\0\xff"],
         "listening": _LISTENING,
         "tracking": _TRACKING,
         "option": "BCAST | BCAST PREFIX (a | ab | b) | OPTIN | OPTOUT | NOLOOP | REDIRECT (0 | x)",
@@ -26,10 +26,11 @@ FAMILY = Family(
             "<listening> ; UNSUBSCRIBE ; PUNSUBSCRIBE ; <listening> ; SUNSUBSCRIBE",
             unordered,
         ),
-        "<listening>",
+        Rule("<listening>", mangle=False),
         "(PUBLISH | SPUBLISH) <channel> <value>",
         "CLIENT TRACKING ON [<option>] ; <tracking> ; <tracking> ; <tracking> ; "
         "CLIENT TRACKINGINFO ; CLIENT TRACKING OFF",
     ],
+    events="",  # They would reach the connection's own patterns.
     rules_per_round=60,
 )

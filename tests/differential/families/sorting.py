@@ -13,6 +13,7 @@ FAMILY = Family(
         "weights": ["w:*", "h:*->w", "h:*->", "none:*", "k*"],
         "lookup": ["#", "w:*", "name:*", "h:*->w", "h:*->none", "h:*->", "*", "w:1", "k*"],
     },
+    events="KEAnoc",  # Misses follow the order in which elements are visited.
     rules=[
         Rule("DEL k1 ; RPUSH k1 <item>...12", weight=2),
         "DEL k2 ; SADD k2 <item>...8",

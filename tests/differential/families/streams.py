@@ -50,6 +50,7 @@ FAMILY = Family(
         "age": mostly([0, 0, 10**9], [-1, "x"], 0.05),
         "ids": "IDS #<id>...",
     },
+    events="KEAnoc",  # Redis counts some writes of a missing stream as misses.
     rules=[
         Rule("XADD <key> (1-* | 1-* | 1-* | 1-* | 1-* | 2-*) <fields>", weight=2),
         Rule("XADD <key> 1-* <fields> ; XADD k1 1-* a 1 ; XADD k1 1-* a 2", weight=4),

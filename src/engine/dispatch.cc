@@ -62,6 +62,8 @@ void Engine::Refuse(Client& client, const Request& request, const Error& error) 
 }
 
 Status Engine::RunNested(Call& call) {
+  // Nothing happens between the commands of a transaction, so each begins when the last ended.
+  if (call.origin == Call::Origin::kTransaction) return Invoke(call, last_command_ended_);
   Nanos stopwatch = clock.Stopwatch();
   return Invoke(call, stopwatch);
 }

@@ -43,6 +43,7 @@ Status XDel(Call& call) {
 
 Status XAck(Call& call) {
   KeyWriter key = call.Write(1);
+  key.CountAsRead();
   Stream* stream = EBB_TRY(EditStreamIfAny(key));
   ConsumerGroup* group = stream != nullptr ? stream->FindGroup(call.args[2]) : nullptr;
   if (group == nullptr) return call.reply.Integer(0);
@@ -80,6 +81,7 @@ template <bool kAcknowledge>
 Status DeleteEach(Call& call) {
   enum Verdict : int8_t { kNotFound = -1, kGone = 1, kStillAwaited = 2 };
   KeyWriter key = call.Write(1);
+  if (kAcknowledge) key.CountAsRead();
   Stream* stream = EBB_TRY(EditStreamIfAny(key));
   const Deletion deletion = EBB_TRY(ParseDeletion(call.args.From(kAcknowledge ? 3 : 2)));
   ConsumerGroup* group = kAcknowledge && stream ? stream->FindGroup(call.args[2]) : nullptr;

@@ -7,7 +7,7 @@ from tests.harness import Aggregate, Reply
 _MAX = 2**64 - 1
 _ODD_IDS = ["0", "0-0", "0-1", "-", "+", "$", "", "x", "1-", "-1", "1-2-3", "(", f"{_MAX + 1}"]
 _ODD_IDS += [f"{_MAX}-{_MAX}", f"3-{_MAX}", "007-01"]
-_TIMES = {b"idle", b"inactive", b"radix-tree-nodes"}
+_TIMES = {b"idle", b"inactive", b"radix-tree-keys", b"radix-tree-nodes"}
 
 
 def _without_times(reply: Reply) -> Reply:
@@ -34,6 +34,8 @@ def _timeless(ours: Reply, theirs: Reply) -> bool:
 
 FAMILY = Family(
     creates="XADD <key> 1-1 f v",
+    # Not key misses, which Redis raises twice for one XREAD.
+    events="KEtg",
     flags=["--stream-node-max-entries 3", "--stream-node-max-bytes 0"],
     terms={
         "key": mostly(["k1", "k1", "k1", "k2"], ["k3", "other"], 0.06),

@@ -8,7 +8,7 @@ export CMAKE_GENERATOR ?= Ninja
 CHECKED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only
 CONFIGURE := cmake -S . --log-level=WARNING
 
-.PHONY: build run test configure-test fuzz tsan bench lint format clean
+.PHONY: build run test configure-test fuzz tsan bench docs lint format clean
 
 build: ## The optimised server, build/ebb-server
 	@scripts/install-deps build
@@ -41,6 +41,10 @@ tsan: ## The wire tests under TSan, with two reactors
 bench: build ## What the programs in bench/ need
 	@scripts/install-deps bench
 	cmake --build build -j $(JOBS) --target ebb-probe
+
+docs: build ## Rewrites the reference pages from the tables
+	build/ebb-server --help commands > docs/commands.md
+	build/ebb-server --help settings > docs/settings.md
 
 lint: ## Every linter; FILES="a.cc b.py" narrows it
 	@scripts/install-deps lint

@@ -11,11 +11,13 @@ import sys
 import time
 from random import Random
 
+from tests.differential import table
 from tests.differential.comparison import Comparison
 from tests.differential.family import Family, Generator, load_families
 from tests.harness import Server
 
 _MOST_REPORTS = 5
+_TABLE = "table"  # Not a family, but chosen like one.
 
 
 def check(name: str, families: dict[str, Family], args: argparse.Namespace) -> bool:
@@ -40,8 +42,17 @@ def check(name: str, families: dict[str, Family], args: argparse.Namespace) -> b
     return not reported
 
 
+def check_table(families: dict[str, Family], args: argparse.Namespace) -> bool:
+    with Server(args.server) as ebb, Server(args.redis) as redis:
+        found = table.differences(ebb.connect(), redis.connect(), families, args.seed)
+    for difference in found:
+        print(f"{_TABLE}: {difference}")
+    return not found
+
+
 def main() -> int:
     families = load_families()
+    names = [*families, _TABLE]
     parser = argparse.ArgumentParser(prog="python3 -m tests.differential", description=__doc__)
     parser.add_argument("--server", default="build/ebb-server", help="the binary under test")
     parser.add_argument("--server-flags", default="", help="such as '--io-threads 2'")
@@ -49,15 +60,15 @@ def main() -> int:
     parser.add_argument("--protocol", type=int, choices=(2, 3), help="default: both")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=20_000, help="commands for each family")
-    parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {', '.join(families)}")
+    parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"of {', '.join(names)}")
     args = parser.parse_args()
-    if unknown := set(args.families) - set(families):
+    if unknown := set(args.families) - set(names):
         parser.error(f"no such family: {', '.join(unknown)}")
 
     all_agree = True
-    for name in args.families or families:
+    for name in args.families or names:
         start = time.monotonic()
-        agrees = check(name, families, args)
+        agrees = check_table(families, args) if name == _TABLE else check(name, families, args)
         verdict = "agrees" if agrees else "DIFFERS"
         print(f"{name}: {verdict} (seed {args.seed}, {time.monotonic() - start:.1f} s)", flush=True)
         all_agree &= agrees

@@ -1,0 +1,50 @@
+"""Compares each row of Ebb's command table with Redis's, and the keys that they find."""
+
+from collections.abc import Iterator
+from random import Random
+
+from tests.differential.family import Family
+from tests.differential.grammar import Command, compile_syntax
+from tests.differential.terms import TERMS
+from tests.harness import Client, Error, Reply
+
+Row = dict[str, Reply]
+
+_DRAWS = 10  # From each rule.
+
+
+def differences(ebb: Client, redis: Client, families: dict[str, Family], seed: int) -> list[str]:
+    ours, theirs = dict(_rows(ebb("COMMAND"))), dict(_rows(redis("COMMAND")))
+    found = [
+        f"{name}: {fact}: ebb {value}, redis {theirs[name][fact]}"
+        for name in sorted(ours.keys() & theirs.keys())
+        for fact, value in ours[name].items()
+        if value != theirs[name][fact]
+    ]
+    commands = _well_formed_commands(list(families.values()), Random(seed))
+    questions = [("COMMAND", "GETKEYSANDFLAGS", *command) for command in commands]
+    answers = zip(commands, ebb.pipeline(questions), redis.pipeline(questions), strict=True)
+    examples = {
+        command[0].upper(): f"keys of {command}: ebb {our_keys}, redis {their_keys}"
+        for command, our_keys, their_keys in answers
+        if our_keys != their_keys and not isinstance(their_keys, Error)
+    }
+    return [*found, *examples.values()]
+
+
+def _well_formed_commands(families: list[Family], random: Random) -> list[Command]:
+    """Among malformed words, it does not matter which pass for keys."""
+    commands = []
+    for family in families:
+        for rule in family.rules:
+            syntax = rule if isinstance(rule, str) else rule.syntax
+            generate = compile_syntax(syntax, TERMS | {**family.terms})
+            commands += [command for _ in range(_DRAWS) for command in generate(random)]
+    return commands
+
+
+def _rows(infos: list[Reply]) -> Iterator[tuple[str, Row]]:
+    for name, arity, flags, first, last, step, categories, _, _, subcommands in infos:
+        row = {"arity": arity, "flags": flags, "keys": (first, last, step), "acl": categories}
+        yield name.decode(), row
+        yield from _rows(subcommands)

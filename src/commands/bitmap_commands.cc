@@ -291,7 +291,7 @@ constexpr Command kRows[] = {
      .syntax = "AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE destkey key [key ...]",
      .summary = "Combines strings bit by bit into a key."},
     {.name = "bitfield", .run = BitFieldCommand, .arity = AtLeast(2),
-     .keys = KeyAt(1, use::kReadAndUpdate), .find_keys = FindBitFieldKey,
+     .keys = KeyAt(1, use::kReadAndUpdate | Access::kVariable), .find_keys = FindBitFieldKey,
      .flags = kWrite | kDenyOom, .acl = Acl::kBitmap,
      .syntax = "key [GET encoding offset] [OVERFLOW WRAP|SAT|FAIL] [SET encoding offset value] "
                "[INCRBY encoding offset increment]",

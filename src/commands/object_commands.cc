@@ -55,10 +55,7 @@ constexpr Command Row(std::string_view name, Status (*run)(Call&), std::string_v
 }
 
 constexpr Command kRows[] = {
-    {.name = "object",
-     .arity = AtLeast(2),
-     .acl = Acl::kKeyspace,
-     .summary = "Tells how a key is held."},
+    {.name = "object", .arity = AtLeast(2), .summary = "Tells how a key is held."},
     Row("object|encoding", Encoding, "Gives Redis's name for the form that a value is in."),
     Row("object|idletime", IdleTime, "Tells for how many seconds a key has not been used."),
     Row("object|freq", Freq, "Gives the count of uses that an LFU or adaptive policy keeps."),

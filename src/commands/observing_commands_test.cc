@@ -118,8 +118,9 @@ TEST(Debug, IsOffByDefault) {
   TestEngine ebb;
   EXPECT_THAT(ebb.Run("DEBUG SLEEP 0"), StartsWith("-ERR DEBUG command not allowed"));
   ebb.config.enable_debug_command = Audience::kLocal;
-  EXPECT_THAT(ebb.Run("DEBUG SLEEP 0"), StartsWith("-ERR DEBUG command not allowed"));
-  ebb.config.enable_debug_command = Audience::kEverybody;
+  TestClient& remote = ebb.Connect();
+  remote.client().flags.Set(ClientFlag::kLocal, false);
+  EXPECT_THAT(remote.Run("DEBUG SLEEP 0"), StartsWith("-ERR DEBUG command not allowed"));
   EXPECT_EQ(ebb.Run("DEBUG SLEEP 0"), "+OK");
 }
 

@@ -123,7 +123,8 @@ Outcome<> Settings::Apply(std::span<const Assignment> assignments, std::span<Cha
     const Setting& setting = *changes[i].setting;
     if (setting.value.clear) setting.value.clear();
     const Outcome<> parsed = Parse(setting.value, {std::string(assignments[i].second)});
-    if (!parsed) return SetFailed(setting.name, parsed.error());
+    const bool by_alias = EqualsIgnoringCase(assignments[i].first, setting.alias);
+    if (!parsed) return SetFailed(by_alias ? setting.alias : setting.name, parsed.error());
   }
   for (Change& change : changes) {
     if (change.setting->value.lines() == change.before) continue;

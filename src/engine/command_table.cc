@@ -48,7 +48,7 @@ void CommandTable::Add(std::string_view group, std::span<const Command> rows) {
                          .run = Help,
                          .arity = 2,
                          .flags = kLoading | kStale,
-                         .acl = container.acl,
+                         .acl = row.acl,
                          .summary = "Lists the subcommands."});
       subcommands_[container.id].push_back(&help);
     }

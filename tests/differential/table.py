@@ -11,6 +11,9 @@ from tests.harness import Client, Error, Reply
 Row = dict[str, Reply]
 
 _DRAWS = 10  # From each rule.
+# Redis calls SORT_RO's keys movable, though it only ever finds the first.
+_DELIBERATE = {("sort_ro", "flags")}
+_COMPARISONS = {b"IFEQ", b"IFNE", b"IFDEQ", b"IFDNE"}
 
 
 def differences(ebb: Client, redis: Client, families: dict[str, Family], seed: int) -> list[str]:
@@ -19,21 +22,30 @@ def differences(ebb: Client, redis: Client, families: dict[str, Family], seed: i
         f"{name}: {fact}: ebb {value}, redis {theirs[name][fact]}"
         for name in sorted(ours.keys() & theirs.keys())
         for fact, value in ours[name].items()
-        if value != theirs[name][fact]
+        if value != theirs[name][fact] and (name, fact) not in _DELIBERATE
     ]
-    commands = _well_formed_commands(list(families.values()), Random(seed))
+    commands = _draw_commands(list(families.values()), Random(seed))
     questions = [("COMMAND", "GETKEYSANDFLAGS", *command) for command in commands]
     answers = zip(commands, ebb.pipeline(questions), redis.pipeline(questions), strict=True)
     examples = {
         command[0].upper(): f"keys of {command}: ebb {our_keys}, redis {their_keys}"
         for command, our_keys, their_keys in answers
-        if our_keys != their_keys and not isinstance(their_keys, Error)
+        if our_keys != their_keys and _is_comparable(command, their_keys)
     }
     return [*found, *examples.values()]
 
 
-def _well_formed_commands(families: list[Family], random: Random) -> list[Command]:
-    """Among malformed words, it does not matter which pass for keys."""
+def _is_comparable(command: Command, their_keys: Reply) -> bool:
+    # Where a count of keys is wrong, Redis gives an error, or a guess with no flags.
+    if isinstance(their_keys, Error) or not all(flags for _, flags in their_keys):
+        return False
+    words = {word.upper() for word in command}
+    # A comparison reveals the value, so Ebb counts it as a read. Of two destinations, Ebb names
+    # only the one that is written.
+    return words.isdisjoint(_COMPARISONS) and not words >= {b"STORE", b"STOREDIST"}
+
+
+def _draw_commands(families: list[Family], random: Random) -> list[Command]:
     commands = []
     for family in families:
         for rule in family.rules:

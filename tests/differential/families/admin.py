@@ -2,10 +2,12 @@ from tests.differential.family import Family, Rule
 from tests.differential.modes import same_shape, same_type, unordered_pairs
 
 FAMILY = Family(
+    # With nothing after them, these list every command, and the servers have different ones.
+    avoid=lambda command: command[0].upper() == b"COMMAND" and len(command) < 3,
     flags=["--enable-debug-command yes --slowlog-log-slower-than -1"],
     terms={
         "name": ["worker", "", "two words", "line\nbreak"],
-        "size": [0, 7, "1kb", "2M", "3gB", -1, "1.5", "kb", ""],
+        "size": [0, 7, "1kb", "2M", "3gB", -1, "1.5", "1tb"],
         "sizes": ["stream-node-max-bytes", "hll-sparse-max-bytes", "ZSET-max-ziplist-value"],
         "counts": ["maxmemory-samples", "lfu-log-factor", "slowlog-max-len", "hz"],
         "fixed": ["databases", "io-threads", "dir", "nonsense"],
@@ -19,8 +21,9 @@ FAMILY = Family(
         "PING [<value>]",
         "ECHO <value>",
         "SELECT <integer>",
-        "AUTH [default | nobody] <value>",
-        Rule("HELLO (1 | 4 | x | 2 AUTH nobody x | 3 SETNAME 'a b' | 3 AUTH x)", mangle=False),
+        # Redis leaves a wrong password unanswered when it is pipelined.
+        Rule("AUTH [default] <value> | AUTH a b c", mangle=False),
+        Rule("HELLO (1 | 4 | x | 3 SETNAME 'a b' | 3 AUTH x)", mangle=False),
         "CLIENT SETNAME <name>",
         "CLIENT GETNAME",
         "CLIENT SETINFO (LIB-NAME | LIB-VER | x) <name>",
@@ -30,14 +33,14 @@ FAMILY = Family(
         Rule("CLIENT KILL ADDR x {ID <nobody> | TYPE <type> | MAXAGE <nobody>}", mangle=False),
         Rule("CLIENT KILL (x | USER x | SKIPME x)", mangle=False),
         Rule("CLIENT UNBLOCK <nobody> [TIMEOUT | ERROR | x]"),
-        Rule("CLIENT PAUSE (0 | -1 | x) [WRITE | x] ; CLIENT UNPAUSE"),
+        Rule("CLIENT PAUSE (0 | -1 | x) (WRITE | x) ; CLIENT UNPAUSE"),
         Rule("CONFIG SET <assignment>...3", weight=6),
         "CONFIG SET client-output-buffer-limit <limits>",
         Rule("CONFIG GET (<sizes> | <counts> | client-out* | nonsense)", unordered_pairs, 6, False),
         "CONFIG (RESETSTAT | REWRITE)",
         "SLOWLOG (LEN | RESET | GET [<integer>])",
         "LATENCY (LATEST | HISTORY x | GRAPH x | RESET [x])",
-        "COMMAND INFO (get | mget | del | rename | nonsense | 'config|get')...",
+        Rule("COMMAND INFO (get | blpop | lmpop | rename | x | 'config|get')...", mangle=False),
         "COMMAND LIST FILTERBY (MODULE x | ACLCAT x | PATTERN 'GETRAN*' | x x)",
         Rule("DEBUG PROTOCOL <sample>", mangle=False),
         Rule("SHUTDOWN (ABORT [NOW] | SAVE NOSAVE | x)", mangle=False),

@@ -34,8 +34,6 @@ def _timeless(ours: Reply, theirs: Reply) -> bool:
 
 FAMILY = Family(
     creates="XADD <key> 1-1 f v",
-    # Not key misses, which Redis raises twice for one XREAD.
-    events="KEtg",
     flags=["--stream-node-max-entries 3", "--stream-node-max-bytes 0"],
     terms={
         "key": mostly(["k1", "k1", "k1", "k2"], ["k3", "other"], 0.06),

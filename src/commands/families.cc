@@ -26,6 +26,8 @@ Rows SetExpiryCommands();
 Rows SetWalkCommands();
 Rows SortedSetExpiryCommands();
 Rows SortedSetWalkCommands();
+Rows FunctionCommands();
+Rows ScriptCommands();
 Rows KeyCommands();
 Rows LcsCommands();
 Rows ListCommands();
@@ -95,6 +97,9 @@ CommandTable AllCommands() {
   table.Add("generic", KeyCommands());
   table.Add("generic", ExpiryCommands());
   table.Add("generic", ObjectCommands());
+
+  table.Add("scripting", ScriptCommands());
+  table.Add("scripting", FunctionCommands());
 
   table.Add("connection", ConnectionCommands());
   table.Add("connection", ClientCommands());

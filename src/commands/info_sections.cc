@@ -15,6 +15,7 @@
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/watches.h"
+#include "script/scripting.h"
 
 namespace ebb::info {
 namespace {
@@ -68,6 +69,21 @@ void AddCpuTimes(int whose, std::string_view suffix, InfoText& out) {
     out.Add(fmt::format("used_cpu_{}{}", name, suffix),
             fmt::format("{}.{:06}", time.tv_sec, time.tv_usec));
   }
+}
+
+void AddScriptMemory(const Scripting& scripting, InfoText& out) {
+  const ScriptCache& scripts = scripting.scripts;
+  const FunctionLibraries& libraries = scripting.libraries;
+  out.AddBytes("used_memory_lua", scripts.lua_bytes());
+  out.Add("used_memory_vm_eval", scripts.lua_bytes());
+  out.Add("used_memory_scripts_eval", scripts.text_bytes());
+  out.Add("number_of_cached_scripts", scripts.size());
+  out.Add("number_of_functions", libraries.function_count());
+  out.Add("number_of_libraries", libraries.all().size());
+  out.Add("used_memory_vm_functions", libraries.lua_bytes());
+  out.AddBytes("used_memory_vm_total", scripts.lua_bytes() + libraries.lua_bytes());
+  out.Add("used_memory_functions", libraries.code_bytes());
+  out.AddBytes("used_memory_scripts", scripts.text_bytes() + libraries.code_bytes());
 }
 
 }  // namespace
@@ -125,6 +141,7 @@ void Memory(Engine& engine, InfoText& out) {
   out.Add("used_memory_overhead", overhead);
   out.Add("used_memory_dataset", used - std::min(used, overhead));
   out.AddBytes("total_system_memory", PhysicalMemoryBytes());
+  AddScriptMemory(*engine.services.scripting, out);
   out.AddBytes("maxmemory", engine.config.maxmemory);
   out.Add("maxmemory_policy", engine.settings.TextOf("maxmemory-policy"));
   out.Add("mem_fragmentation_ratio", Ratio(resident, used));
@@ -165,6 +182,7 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("expiry_lag_p999_usec", keys.expiry_lag_us.Percentile(99.9));
   out.Add("expiry_lag_max_usec", keys.expiry_lag_us.max());
   out.Add("evicted_keys", keys.evicted_keys);
+  out.Add("evicted_scripts", stats.evicted_scripts);
   out.Add("keyspace_hits", keys.hits);
   out.Add("keyspace_misses", keys.misses);
 

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "commands/families.h"
 #include "resp/request_parser.h"
+#include "script/scripting.h"
 
 namespace ebb {
 namespace {
@@ -63,6 +64,7 @@ std::string TestClient::Read() {
 }
 
 TestEngine::TestEngine() : engine(settings, clock, SharedCommands(), 1) {
+  scripting_ = std::make_shared<Scripting>(engine);
   engine.journal.AddReader(*this);
   Connect();
 }

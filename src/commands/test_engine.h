@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,7 @@ class TestEngine : private JournalReader {
  private:
   void Consume(std::string_view records) override { journal_ += records; }
 
+  std::shared_ptr<Scripting> scripting_;
   std::string journal_;
   bool journal_taken_ = false;
   std::deque<TestClient> clients_;

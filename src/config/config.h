@@ -137,6 +137,7 @@ struct Config {
 
   // Scripts.
   int64_t busy_reply_threshold = 5000;
+  int64_t script_memory_limit = 1 << 30;
 
   // Observing.
   std::string logfile;

@@ -112,6 +112,8 @@ std::vector<Setting> OwnSettings(Config& config) {
       // Scripts.
       {"busy-reply-threshold", Integer(config.busy_reply_threshold),
        "Milliseconds that a script runs before other clients get BUSY.", kPlain, "lua-time-limit"},
+      {"script-memory-limit", Bytes(config.script_memory_limit, 1 << 20, INT32_MAX),
+       "The most memory that Lua may hold for scripts, and again for functions."},
 
       // Observing.
       {"logfile", Text(config.logfile),

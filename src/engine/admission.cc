@@ -49,6 +49,10 @@ Status Engine::Admit(Client& client, const Request& request) {
   }
   if (client.Is(ClientFlag::kInMulti | ClientFlag::kSubscribed)) [[unlikely]]
     flags = EBB_TRY(FlagsInContext(client, *request.command));
+  // A script checks its own flags as it starts, but these two must know sooner.
+  if (request.command->refine_flags != nullptr &&
+      (client.Is(ClientFlag::kInMulti) || pause.active()))
+    flags = RefinedFlags(request);
   if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
   EBB_TRY(CheckWrite(client, flags));
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
@@ -56,6 +60,13 @@ Status Engine::Admit(Client& client, const Request& request) {
   if (pause.Holds(flags)) [[unlikely]]
     Postpone(client);
   return {};
+}
+
+Flags<CommandFlag> Engine::RefinedFlags(const Request& request) {
+  const Command& command = *request.command;
+  Flags<CommandFlag> flags = command.flags;
+  if (command.refine_flags != nullptr) command.refine_flags(*this, request.args, flags);
+  return flags;
 }
 
 Status Engine::UnknownCommand(Args args) {

@@ -31,7 +31,7 @@ bool Call::replaying() const { return client.Is(ClientFlag::kReplaying); }
 
 void Call::JournalWords(Args words) {
   journalled_ = true;
-  engine.journal.Append(db.index(), words);
+  if (!kept_out_of_journal_) engine.journal.Append(db.index(), words);
 }
 
 bool Call::journalling() const { return engine.journal.has_readers(); }

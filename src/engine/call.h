@@ -73,6 +73,8 @@ class Call {
   }
   void JournalWords(Args words);
   void JournalNothing() { journalled_ = true; }
+  // For whoever makes the call: nothing that its handler journals is recorded.
+  void KeepOutOfJournal() { journalled_ = kept_out_of_journal_ = true; }
   // If not, there is no need to gather words.
   bool journalling() const;
   bool journalled() const { return journalled_; }
@@ -116,6 +118,7 @@ class Call {
 
   const uint64_t* hashes_;
   bool journalled_ = false;
+  bool kept_out_of_journal_ = false;
 };
 
 }  // namespace ebb

@@ -14,6 +14,7 @@
 namespace ebb {
 
 class Call;
+class Engine;
 
 enum CommandFlag : uint32_t {
   kWrite = 1 << 0,
@@ -156,6 +157,8 @@ struct Command {
   // The word that names a member of the first key, to be prefetched.
   uint8_t member_at = 0;
   Flags<CommandFlag> flags;
+  // For a script, which may declare whether it writes: turns `flags` into those of one request.
+  void (*refine_flags)(Engine& engine, Args args, Flags<CommandFlag>& flags) = nullptr;
   Flags<Acl> acl;
   // What follows the name, as in "key [NX|XX] [EX seconds] field [field ...]".
   std::string_view syntax;

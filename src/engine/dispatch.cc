@@ -38,7 +38,7 @@ Status Engine::Execute(Client& client, const Request& request) {
   } else if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
     return {};
   } else if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
-    client.transaction->Add(request);
+    client.transaction->Add(request, RefinedFlags(request));
     ReplyFor(client).Simple("QUEUED");
   } else {
     status = RunOutermost(client, request, Call::Origin::kClient);

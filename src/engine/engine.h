@@ -181,6 +181,7 @@ class Engine final : private KeyspaceObserver {
 
   // Whether the command may run now (admission.cc).
   Status Admit(Client& client, const Request& request);
+  Flags<CommandFlag> RefinedFlags(const Request& request);
   Status UnknownCommand(Args args);
   Status MakeRoom(const Client& client, const Request& request);  // memory_limit.cc
 

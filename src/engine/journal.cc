@@ -34,6 +34,11 @@ void Journal::Cut() {
   selected_db_.reset();
 }
 
+void Journal::Abandon() {
+  Flush();
+  readers_.clear();
+}
+
 void Journal::Record(std::optional<size_t> db, Args words) {
   if (db && db != selected_db_) {
     const NumberText index(*db);

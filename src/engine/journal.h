@@ -56,6 +56,8 @@ class Journal {
   void Flush();
   // Flushes, and makes what follows replayable on its own.
   void Cut();
+  // For a server that stops inside a unit: flushes what came before it, and never anything more.
+  void Abandon();
 
  private:
   void Record(std::optional<size_t> db, Args words);

@@ -30,6 +30,7 @@ struct Stats {
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
   uint64_t error_replies = 0;
   uint64_t commands_processed = 0;
+  uint64_t evicted_scripts = 0;
   uint64_t connections_received = 0;
   uint64_t connections_rejected = 0;
   uint64_t query_buffer_disconnections = 0;

@@ -24,12 +24,12 @@ Flags<CommandFlag> Transaction::FlagsFor(const Command& exec) const {
   return flags | of_all_;
 }
 
-void Transaction::Add(const Request& request) {
+void Transaction::Add(const Request& request, Flags<CommandFlag> flags) {
   if (spoiled_) return;
   items_.push_back({request.command, request.args.size()});
-  of_any_.Set(request.command->flags);
+  of_any_.Set(flags);
   for (const CommandFlag permit : {kLoading, kStale}) {
-    if (!request.command->flags.HasAny(permit)) of_all_.Set(permit, false);
+    if (!flags.HasAny(permit)) of_all_.Set(permit, false);
   }
   for (size_t i = 0; i < request.args.size(); ++i) {
     text_.Append(request.args[i]);

@@ -26,7 +26,7 @@ class Transaction {
   // when all of them may.
   Flags<CommandFlag> FlagsFor(const Command& exec) const;
 
-  void Add(const Request& request);
+  void Add(const Request& request, Flags<CommandFlag> flags);
   // Runs the commands inside `exec`, and writes the array of their replies.
   void Run(Call& exec) const;
   void Clear();

@@ -71,6 +71,8 @@ class Keyspace {
 
   // Grows with each change that a command makes. Expiry and eviction do not count.
   uint64_t changes() const { return changes_; }
+  // For a change to something that is saved with the keys, such as a function.
+  void CountChange() { ++changes_; }
 
   // The keys vanish at once, and are freed in slices.
   void Flush(Db& db);

@@ -10,6 +10,7 @@
 #include "config/version.h"
 #include "engine/engine.h"
 #include "net/network.h"
+#include "script/scripting.h"
 #include "server/signals.h"
 
 namespace ebb {
@@ -48,6 +49,7 @@ Outcome<> Serve(Settings& settings) {
   const SystemClock clock;
   const CommandTable commands = AllCommands();
   Engine engine(settings, clock, commands, SecretSeed());
+  Scripting scripting(engine);
   Network network(engine);
   engine.services.network = &network;
   const Signals signals(engine, network.first_reactor());

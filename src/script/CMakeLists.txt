@@ -1,0 +1,9 @@
+# The C++ build of Lua, whose errors unwind destructors. Debian's shared `bit` module would bring
+# in the C build beside it, so both come from their archives.
+find_path(LUA_INCLUDE_DIR lua-bitop.h PATH_SUFFIXES lua5.1 REQUIRED)
+find_library(LUA_LIBRARY liblua5.1-c++.a REQUIRED)
+find_library(LUA_BIT_LIBRARY liblua5.1-bitop.a REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+ebb_layer(script ebb_engine ${LUA_BIT_LIBRARY} ${LUA_LIBRARY} OpenSSL::Crypto)
+target_include_directories(ebb_script SYSTEM PUBLIC ${LUA_INCLUDE_DIR})

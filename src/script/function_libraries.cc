@@ -1,0 +1,96 @@
+#include "script/function_libraries.h"
+
+#include <absl/hash/hash.h>
+#include <fmt/format.h>
+
+#include <chrono>
+#include <utility>
+
+#include "base/text.h"
+#include "engine/engine.h"
+
+namespace ebb {
+
+size_t FunctionLibraries::IgnoringCase::operator()(std::string_view name) const {
+  size_t folded = 0;
+  for (const char letter : name) folded = (folded * 131) + ToLower(letter);
+  return absl::HashOf(folded);
+}
+
+bool FunctionLibraries::IgnoringCase::operator()(std::string_view a, std::string_view b) const {
+  return EqualsIgnoringCase(a, b);
+}
+
+Outcome<> FunctionLibraries::Load(std::span<const std::string_view> codes, LoadPolicy policy,
+                                  bool trusted) {
+  ByName incoming = EBB_TRY(Build(codes, policy, trusted));
+  const FunctionIndex index = EBB_TRY(Index(incoming, policy));
+
+  while (policy == LoadPolicy::kFlush && !libraries_.empty()) Delete(libraries_.begin()->first);
+  for (const auto& [name, library] : incoming) {
+    Delete(name);
+    code_bytes_ += library.code.size();
+  }
+  libraries_.merge(incoming);  // Its nodes stay where they are, so the index holds.
+  functions_.insert(index.begin(), index.end());
+  return {};
+}
+
+Outcome<FunctionLibraries::ByName> FunctionLibraries::Build(std::span<const std::string_view> codes,
+                                                            LoadPolicy policy, bool trusted) {
+  const Nanos time_limit = trusted ? Nanos::max() : std::chrono::milliseconds(500);
+  ByName built;
+  for (const std::string_view code : codes) {
+    const LibrarySource source = EBB_TRY(ParseLibrary(code));
+    const bool taken = policy == LoadPolicy::kAppend && libraries_.contains(source.name);
+    if (taken || built.contains(source.name)) {
+      return Problem(fmt::format("ERR Library '{}' already exists", source.name));
+    }
+    if (!interpreter_) interpreter_ = std::make_unique<Interpreter>(engine_, ScriptKind::kFunction);
+    auto functions =
+        EBB_TRY(RegisterFunctions(*interpreter_, source.code, engine_.clock, time_limit));
+    built.emplace(source.name, Library{std::string(code), std::move(functions)});
+  }
+  return built;
+}
+
+// Fails if a function's name is taken by a library that is coming or staying.
+Outcome<FunctionLibraries::FunctionIndex> FunctionLibraries::Index(const ByName& incoming,
+                                                                   LoadPolicy policy) const {
+  FunctionIndex index;
+  for (const auto& [library_name, library] : incoming) {
+    for (const Function& function : library.functions) {
+      const std::string_view name = function.callable.name;
+      const auto present = functions_.find(name);
+      const bool stays = present != functions_.end() && policy != LoadPolicy::kFlush &&
+                         !incoming.contains(present->second.library);
+      if (stays || !index.emplace(name, Owned{&function.callable, library_name}).second) {
+        return Problem(fmt::format("ERR Function {} already exists", name));
+      }
+    }
+  }
+  return index;
+}
+
+bool FunctionLibraries::Delete(std::string_view name) {
+  const auto found = libraries_.find(name);
+  if (found == libraries_.end()) return false;
+  for (const Function& function : found->second.functions) functions_.erase(function.callable.name);
+  code_bytes_ -= found->second.code.size();
+  libraries_.erase(found);
+  return true;
+}
+
+void FunctionLibraries::Clear() {
+  functions_ = {};
+  libraries_.clear();
+  code_bytes_ = 0;
+  interpreter_.reset();
+}
+
+const Callable* FunctionLibraries::FindFunction(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found != functions_.end() ? found->second.function : nullptr;
+}
+
+}  // namespace ebb

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/clock.h"
+#include "engine/call.h"
+#include "script/lua/sandbox.h"
+#include "script/shebang.h"
+
+namespace ebb {
+
+enum class ScriptKind : uint8_t { kEval, kFunction };
+
+// Something compiled that a client can run.
+struct Callable {
+  std::string name;  // A script's is its SHA-1.
+  Flags<ScriptFlag> flags;
+  lua::Reference function;
+};
+
+// One run of a script or function: what it may do, and whether it may go on. The commands that it
+// calls run as its client, whose choice of database is put back afterwards.
+class ScriptRun final : public lua::Supervisor {
+ public:
+  // `read_only` is for the commands that end in _RO.
+  ScriptRun(Call& call, ScriptKind kind, const Callable& callable, bool read_only);
+  ScriptRun(const ScriptRun&) = delete;
+  ScriptRun& operator=(const ScriptRun&) = delete;
+  ~ScriptRun() override;
+
+  // Refuses a script whose flags ask for more than the server or the command allows.
+  Status CheckFlags() const;
+
+  // Runs a command for the script. An error goes to `reply` like any other answer.
+  void Dispatch(Args args, Reply& reply);
+
+  // Past busy-reply-threshold, this lets other clients in for a moment.
+  const char* Verdict() override;
+  // For SCRIPT KILL and FUNCTION KILL, each of which ends only its own kind.
+  Status Kill(ScriptKind kind);
+
+  Call& call() const { return call_; }
+  ScriptKind kind() const { return kind_; }
+  const Callable& callable() const { return callable_; }
+  Nanos elapsed() const;
+  const char* busy_refusal() const;
+
+  // What the script has chosen with redis.setresp and redis.set_repl.
+  Protocol protocol = Protocol::kResp2;
+  bool journalled = true;
+
+ private:
+  Status Admit(const Command* command, Args args) const;
+  Status CheckWrite(Flags<CommandFlag> flags) const;
+
+  Call& call_;
+  const Callable& callable_;
+  const size_t client_db_;
+  const ScriptKind kind_;
+  const bool read_only_command_;
+  bool wrote_ = false;
+  bool killed_ = false;
+  const Nanos began_;               // A stopwatch reading.
+  std::optional<Nanos> served_at_;  // How far into the run others were last let in.
+};
+
+}  // namespace ebb

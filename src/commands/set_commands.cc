@@ -156,6 +156,11 @@ void Gather(const Call& call, Operation operation, SetList& sets, ScratchSet& re
 Status SUnion(Call& call) {
   SetList sets = EBB_TRY(ReadSets(call, 1, call.args.size()));
   ScratchSet result(call.storage(), call.config.encoding);
+  // Packing a result that is not kept pays only for integers, which Redis gives in order.
+  const auto is_integers = [](const Members& set) { return set.empty() || set.is_int_set(); };
+  if (!std::ranges::all_of(sets, is_integers)) {
+    Outgrow(result.slot(), std::ranges::max(sets, {}, &Members::size).size());
+  }
   Gather(call, Operation::kUnion, sets, result);
   return ReplyWithSet(call.reply, result.members());
 }

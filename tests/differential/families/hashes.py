@@ -13,8 +13,9 @@ _LATEST = 2**46 - 1
 
 
 def _redis_would_cut_its_error(command: Command) -> bool:
-    """Redis quotes an unknown argument only as far as its first NUL."""
-    return b"FIELDS" in map(bytes.upper, command) and any(b"\0" in word for word in command[2:])
+    """Redis quotes an unknown argument only as far as a NUL, and less a final line break."""
+    is_cut = (b"\0" in word or word.endswith((b"\r", b"\n")) for word in command[2:])
+    return b"FIELDS" in map(bytes.upper, command) and any(is_cut)
 
 
 FAMILY = Family(

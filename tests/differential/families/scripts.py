@@ -8,11 +8,8 @@ from tests.differential.family import Family, Rule
 NUMBERS = "0 1 -1 2 127 128 -33 255 256 65536 -32769 2^31 2^32 -2^40 2^53 1e15 1e30 0.5 -0.1 1/0"
 STRINGS = ["''", "'a'", "'12'", "'a b'", "'-X y'", r"'\"/\\\n\1\200'", "string.rep('x', 300)"]
 TAGS = ["ok", "err", "double", "big_number", "other"]
-JSON = (
-    r"""[ [ ] ] { } : , , "k": "a" "\n" "\u00e9" "\ud83d\ude00" "\ud83d" "\x" " 1 -2.5 1e3 1e999
-    01 0x1f +1 - .5 inf nan true false null nul [1,2] {"k":[]}""".split()
-    + [" "]
-)
+JSON = r"""[ [ ] ] { } : , , "k": "a" "\n" "\u00e9" "\ud83d\ude00" "\ud83d" "\x" " 1 -2.5 1e3 1e999
+    01 0x1f +1 - .5 inf nan true false null nul [1,2] {"k":[]}"""
 PACKED = "01 ff c0 c1 c2 c3 90 91 92 80 81 a0 a161 cc80 d0ff cd01 ca3f000000 d90161 dc0001 c40161"
 FORMATS = "b B h H i I l L T i3 I1 i8 i40 f d x s c c2 Bc0 < > ! !2 !3 ?"
 CACHED = ["return KEYS", "return ARGV", "return redis.call('INCR', KEYS[1])", "return ("]

@@ -50,7 +50,11 @@ bool Sandbox::Call(Supervisor& supervisor, int argument_count, int handler_index
 void Sandbox::Tidy() {
   constexpr size_t kTolerated = 1 << 20;
   if (!untidy()) return;
-  lua_gc(lua_, LUA_GCCOLLECT, 0);
+  // Each collection only halves Lua's own buffers and stack.
+  for (size_t before = SIZE_MAX; used_ < before - (before / 4);) {
+    before = used_;
+    lua_gc(lua_, LUA_GCCOLLECT, 0);
+  }
   tidy_below_ = std::min((2 * used_) + kTolerated, (used_ + memory_limit()) / 2);
 }
 

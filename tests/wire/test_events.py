@@ -33,6 +33,15 @@ def test_an_idle_server_tells_listeners_and_caches_of_an_expiry(server, client):
     assert cache.read() == Push([b"invalidate", [b"order"]])
 
 
+@pytest.mark.parametrize("command", ["EVAL", "EVAL_RO"])
+def test_a_cache_tracks_the_keys_that_its_script_read(server, client, command):
+    cache = server.connect(3)
+    cache("CLIENT", "TRACKING", "ON")
+    cache(command, "return redis.call('GET', 'read')", 1, "only-declared")
+    client.pipeline([("SET", "only-declared", 1), ("SET", "read", 1)])
+    assert cache.read() == Push([b"invalidate", [b"read"]])
+
+
 def test_watch_loses_no_update_among_rivals(server, client):
     def add_fifty(rival):
         added = 0

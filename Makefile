@@ -10,10 +10,19 @@ CONFIGURE := cmake -S . --log-level=WARNING
 
 .PHONY: build run test configure-test fuzz tsan bench docs lint format clean
 
-build: ## The optimised server, build/ebb-server
+# Recorded once, and again after `make clean`. With PROFILE= the build goes without, in half the time.
+PROFILE ?= $(CURDIR)/build-profile/ebb.profdata
+
+build: $(PROFILE) ## The optimised server, build/ebb-server
 	@scripts/install-deps build
-	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release
+	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release -DEBB_PROFILE=$(PROFILE)
 	cmake --build build -j $(JOBS) --target ebb-server
+
+$(CURDIR)/build-profile/ebb.profdata:
+	@scripts/install-deps build
+	$(CONFIGURE) -B build-profile -DCMAKE_BUILD_TYPE=Release -DEBB_PROFILE=generate
+	cmake --build build-profile -j $(JOBS) --target ebb-server ebb-probe
+	scripts/record-profile build-profile $@
 
 run: build ## Starts it; ARGS="--port 7000" adds flags
 	build/ebb-server $(ARGS)
@@ -55,4 +64,4 @@ format: ## Rewrites C++ and Python in the project's style
 	scripts/lint --format $(FILES)
 
 clean:
-	rm -rf build build-lint build-test build-tsan
+	rm -rf build build-lint build-profile build-test build-tsan

@@ -1,6 +1,7 @@
 option(EBB_TESTS "Build the unit tests" OFF)
 option(EBB_FUZZ_COVERAGE "Count the branches taken in every layer, to guide the fuzzers" OFF)
 set(EBB_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
+set(EBB_PROFILE "" CACHE STRING "A profile to optimise by, or `generate` to build for recording one")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
@@ -19,6 +20,19 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Werror)
   add_link_options($<$<CONFIG:Release,Debug,RelWithDebInfo>:-fuse-ld=lld>)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON) # ThinLTO.
+endif()
+
+# Every page of code or library that is left out is resident memory saved.
+add_compile_options("$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
+add_link_options("$<$<CONFIG:Release>:LINKER:--as-needed,--gc-sections>")
+
+if(EBB_PROFILE STREQUAL "generate")
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+elseif(EBB_PROFILE)
+  # A function that has changed since, or never ran, is optimised as it would be without.
+  add_compile_options(-fprofile-use=${EBB_PROFILE} -Wno-backend-plugin)
 endif()
 
 if(EBB_SANITIZE)

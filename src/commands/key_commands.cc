@@ -28,7 +28,7 @@ Status Del(Call& call) {
   return call.reply.Integer(deleted);
 }
 
-template <const Entry* (Db::*kLookUp)(Key)>
+template <const Entry* (Db::*kLookUp)(const Key&)>
 Status CountPresent(Call& call) {
   int64_t present = 0;
   for (size_t i = 1; i < call.args.size(); ++i) {

@@ -15,9 +15,9 @@ std::vector<Setting> OwnSettings(Config& config) {
   return {
       // Network.
       {"bind", WordList(config.bind, 16),
-       "Addresses to listen on. One that starts with - may be unavailable.", kFixed},
+       "Addresses to listen on. One that starts with - may be unavailable."},
       {"port", Integer(config.port, 0, 65535),
-       "The TCP port, or 0 for none.", kFixed},
+       "The TCP port, or 0 for none."},
       {"unixsocket", Text(config.unixsocket),
        "The path of a Unix socket to listen on.", kFixed},
       {"unixsocketperm", Permissions(config.unixsocketperm),

@@ -5,15 +5,12 @@
 namespace ebb {
 namespace {
 
+// Keys whose memory is fetched together. What they touch must fit the first-level cache.
+constexpr size_t kProbesTogether = 64;
 // More keys of one command would be out of the cache again by the time that it reached them.
 constexpr size_t kMostProbesPerCommand = 512;
 // Above this, a batch's arrays are not kept for the next.
 constexpr size_t kMostWordsKept = size_t{16} << 10;
-
-bool MayHoldObject(const Command& command) {
-  return command.acl.HasAny(Acl::kHash | Acl::kSet | Acl::kSortedSet | Acl::kList | Acl::kStream |
-                            Acl::kGeo | Acl::kBloom);
-}
 
 }  // namespace
 
@@ -26,79 +23,86 @@ void Batch::Clear() {
   }
   items_.clear();
   probes_.clear();
-  any_wants_value_ = false;
-  done_ = {};
+  prepared_ = 0;
 }
 
 Result<size_t> Batch::Add(Client& client, RequestParser& parser, std::string_view input,
                           const RequestLimits& limits) {
+  constexpr size_t kSpareHashes = 128;
   const size_t first_word = words_.views.size();
   const size_t length = EBB_TRY(parser.Parse(input, limits, words_));
-  if (words_.views.size() == first_word) return length;
+  const Args args = Args(words_.views).From(first_word);
+  if (args.empty()) return length;
 
-  if (hashes_.size() < words_.views.size()) hashes_.resize(words_.views.size() + 256);
-  Item& item = items_.emplace_back(
-      Item{.first_word = first_word, .word_count = words_.views.size() - first_word});
-  item.command = engine_.commands.Resolve(ArgsOf(item));
-  if (item.command != nullptr) AddProbes(client, item);
-  item.probes_end = probes_.size();
+  if (hashes_.size() < words_.views.size()) hashes_.resize(words_.views.size() + kSpareHashes);
+  const Command* command = engine_.commands.Resolve(args);
+  // Field by field: a copy of a fresh temporary would wait for each of its stores.
+  Item& item = items_.emplace_back();
+  item.request.command = command;
+  item.client = &client;
+  item.first_word = first_word;
+  item.word_count = args.size();
+  item.first_probe = probes_.size();
+  if (command != nullptr) AddProbes(*command, args, first_word);
   return length;
 }
 
-void Batch::AddProbes(const Client& client, const Item& item) {
-  const Command& command = *item.command;
-  const Args args = ArgsOf(item);
-  const bool wants_value = MayHoldObject(command);
-  any_wants_value_ |= wants_value;
-  std::string_view member;
-  if (command.member_at != 0 && command.member_at < args.size()) member = args[command.member_at];
-
+void Batch::AddProbes(const Command& command, Args args, size_t first_word) {
   for (const KeySpec& spec : command.keys) {
     if (spec.first == 0) break;
     const KeySpec::Range range = spec.In(args);
     const size_t end = std::min(range.end, range.begin + (kMostProbesPerCommand * spec.step));
     for (size_t index = range.begin; index < end; index += spec.step) {
-      const uint64_t hash = hashes_[item.first_word + index] =
-          engine_.storage.hash(args[index]).hash;
-      probes_.push_back({&client, hash, wants_value, member});
+      Probe& probe = probes_.emplace_back();
+      probe.hash = hashes_[first_word + index] = engine_.storage.hash(args[index]).hash;
+      probe.item = items_.size() - 1;
     }
   }
 }
 
-Request Batch::Prepare(size_t index) {
-  const Item& item = items_[index];
+void Batch::PrepareFrom(size_t index) {
+  const size_t begin = items_[index].first_probe;
+  for (prepared_ = index; prepared_ < items_.size(); ++prepared_) {
+    Item& item = items_[prepared_];
+    if (item.first_probe >= begin + kProbesTogether) break;
+    item.request.args = {&words_.views[item.first_word], item.word_count};
+    item.request.hashes = &hashes_[item.first_word];
+  }
+  const size_t end = prepared_ < items_.size() ? items_[prepared_].first_probe : probes_.size();
   // With one key there is nothing to overlap.
-  if (probes_.size() > 1) PrefetchThrough(item.probes_end);
-  return {item.command, ArgsOf(item), &hashes_[item.first_word]};
+  if (end - begin > 1) PrefetchEntries(std::span(probes_).subspan(begin, end - begin));
 }
 
-// Looked up afresh at each step, since the commands in between may have changed anything.
-const Entry* Batch::ValueOf(const Probe& probe) const {
-  return probe.wants_value ? TableOf(probe).Guess(probe.hash) : nullptr;
+// Each step is a tight loop over all the keys. A prefetch does not finish until its address is
+// translated, and translations overlap only if they are issued close together.
+void Batch::PrefetchEntries(std::span<Probe> probes) {
+  for (Probe& probe : probes)
+    probe.table = &engine_.keyspace.db(items_[probe.item].client->db).table();
+  for (const Probe& probe : probes) probe.table->PrefetchBucket(probe.hash);
+  for (Probe& probe : probes) probe.entry = probe.table->PrefetchEntry(probe.hash);
+
+  bool any_object = false;
+  for (Probe& probe : probes) {
+    if (probe.entry == nullptr) {
+      probe.table->PrefetchOverflowEntry(probe.hash);
+      continue;
+    }
+    probe.entry->PrefetchRest();
+    any_object |= probe.entry->holds_object();
+  }
+  if (!any_object) return;
+  PrefetchMembers(probes, Object::PrefetchStep::kIndex);
+  PrefetchMembers(probes, Object::PrefetchStep::kMember);
 }
 
-// Each step reads only what the step before it fetched a few commands ago.
-void Batch::PrefetchThrough(size_t probes_end) {
-  const auto advance = [&](size_t& done, size_t lead, auto step) {
-    for (const size_t end = std::min(probes_end + lead, probes_.size()); done < end; ++done)
-      step(probes_[done]);
-  };
-  advance(done_.buckets, 20,
-          [&](const Probe& probe) { TableOf(probe).PrefetchBucket(probe.hash); });
-  advance(done_.entries, 12, [&](const Probe& probe) { TableOf(probe).PrefetchEntry(probe.hash); });
-  if (!any_wants_value_) return;
-
-  advance(done_.values, 9, [&](const Probe& probe) {
-    if (const Entry* entry = ValueOf(probe)) entry->PrefetchValue();
-  });
-  const auto within_object = [&](Object::PrefetchStep step) {
-    return [this, step](const Probe& probe) {
-      const Entry* entry = ValueOf(probe);
-      if (entry != nullptr && entry->holds_object()) entry->object().Prefetch(probe.member, step);
-    };
-  };
-  advance(done_.indexes, 6, within_object(Object::PrefetchStep::kIndex));
-  advance(done_.members, 3, within_object(Object::PrefetchStep::kMember));
+void Batch::PrefetchMembers(std::span<const Probe> probes, Object::PrefetchStep step) const {
+  for (const Probe& probe : probes) {
+    if (probe.entry == nullptr || !probe.entry->holds_object()) continue;
+    const Request& request = items_[probe.item].request;
+    const size_t at = request.command->member_at;
+    const bool names_member = at != 0 && at < request.args.size();
+    probe.entry->object().Prefetch(names_member ? request.args[at] : std::string_view(), step);
+  }
 }
 
 }  // namespace ebb

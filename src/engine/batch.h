@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -11,8 +12,8 @@
 namespace ebb {
 
 // Requests from one or more clients, to be run in one turn. They are parsed, resolved and hashed
-// without the engine lock. As they run, the memory that later ones will need is fetched, so that
-// cache misses overlap instead of adding up.
+// without the engine lock. Before a group of them runs, the memory that all will need is fetched,
+// so that their cache misses overlap instead of adding up.
 class Batch {
  public:
   explicit Batch(Engine& engine) : engine_(engine) {}
@@ -25,44 +26,42 @@ class Batch {
   Result<size_t> Add(Client& client, RequestParser& parser, std::string_view input,
                      const RequestLimits& limits);
 
-  // Prefetches for those that follow, and gives the request. Requires: the engine lock, and that
+  // Gives a request, having prefetched for it. Requires: the engine lock; no more Add(); and that
   // `index` does not fall from call to call.
-  Request Prepare(size_t index);
+  const Request& Prepare(size_t index) {
+    if (index >= prepared_) [[unlikely]] {
+      PrepareFrom(index);
+    }
+    return items_[index].request;
+  }
 
  private:
   struct Item {
-    const Command* command;
-    size_t first_word;
-    size_t word_count;
-    size_t probes_end;
+    Request request;  // Its words may move until it is prepared.
+    const Client* client = nullptr;
+    size_t first_word = 0;
+    size_t word_count = 0;
+    size_t first_probe = 0;
   };
   // One key's lookup.
   struct Probe {
-    const Client* client;
-    uint64_t hash;
-    bool wants_value;  // It is a collection, probably, and so may hold an Object.
-    std::string_view member;
+    uint64_t hash = 0;
+    size_t item = 0;
+    const Table* table = nullptr;
+    const Entry* entry = nullptr;
   };
 
-  void AddProbes(const Client& client, const Item& item);
-  Args ArgsOf(const Item& item) const { return {&words_.views[item.first_word], item.word_count}; }
-  const Table& TableOf(const Probe& probe) const {
-    return engine_.keyspace.db(probe.client->db).table();
-  }
-  const Entry* ValueOf(const Probe& probe) const;
-  void PrefetchThrough(size_t probes_end);
+  void AddProbes(const Command& command, Args args, size_t first_word);
+  void PrepareFrom(size_t index);
+  void PrefetchEntries(std::span<Probe> probes);
+  void PrefetchMembers(std::span<const Probe> probes, Object::PrefetchStep step) const;
 
   Engine& engine_;
   Words words_;
   std::vector<uint64_t> hashes_;  // Parallel to the words.
   std::vector<Item> items_;
   std::vector<Probe> probes_;
-  bool any_wants_value_ = false;
-
-  // How many probes each step of prefetching has covered.
-  struct Progress {
-    size_t buckets = 0, entries = 0, values = 0, indexes = 0, members = 0;
-  } done_;
+  size_t prepared_ = 0;
 };
 
 }  // namespace ebb

@@ -17,23 +17,23 @@ std::string_view MemberRemovalCommand(Type type) {
 
 }  // namespace
 
-void Engine::OnChange(Db& db, Key key, const Event& event, MemberNames members) {
+void Engine::OnChange(Db& db, const Key& key, const Event& event, MemberNames members) {
   blocking.KeyChanged(db.index(), key.name);
   watches->KeyChanged(db, key, event);
   tracking->KeyChanged(key, current_client_);
   if (config.notify_keyspace_events.HasAny(event.kind)) OnNotice(db, key, event, members);
 }
 
-void Engine::OnNotice(Db& db, Key key, const Event& event, MemberNames members) {
+void Engine::OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) {
   notifier->Notify(db.index(), key.name, event, members);
 }
 
-void Engine::OnDeath(Db& db, Key key, const Entry& /*entry*/, Death /*cause*/) {
+void Engine::OnDeath(Db& db, const Key& key, const Entry& /*entry*/, Death /*cause*/) {
   tracking->KeyChanged(key, nullptr);  // Not the doing of the client that came upon it.
   journal.Append(db.index(), std::array<std::string_view, 2>{"DEL", key.name});
 }
 
-void Engine::OnMemberDeaths(Db& db, Key key, Type type, MemberNames members) {
+void Engine::OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) {
   tracking->KeyChanged(key, nullptr);
   if (!journal.has_readers()) return;
   std::vector<std::string_view> words = {MemberRemovalCommand(type), key.name};

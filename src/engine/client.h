@@ -42,7 +42,6 @@ enum class ClientFlag : uint32_t {
   kNoEvict = 1 << 10,
   kUnixSocket = 1 << 11,
   kLocal = 1 << 12,  // Loopback or a Unix socket.
-  kExecuting = 1 << 13,
   kMonitor = 1 << 14,
   kInMulti = 1 << 15,
   kSubscribed = 1 << 16,
@@ -96,7 +95,7 @@ class Client final : private GrowthGuard {
   // For a message that answers no command. It never lands inside a reply that is being written.
   RespWriter& Interject() {
     Wake();
-    if (!Is(ClientFlag::kExecuting)) return reply;
+    if (!executing) return reply;
     interjections_writer_.set_protocol(reply.protocol());
     return interjections_writer_;
   }
@@ -113,6 +112,7 @@ class Client final : private GrowthGuard {
 
   Link* const link;
   Flags<ClientFlag> flags;
+  bool executing = false;  // Not a flag: writing one byte of those would stall the next read.
   size_t db = 0;
   Buffer output;  // Its connection takes this at the end of each turn.
   RespWriter reply{output, this};

@@ -32,20 +32,26 @@ Status Engine::Execute(Client& client, const Request& request) {
     ReadClock();
   client.last_command = request.command;
 
-  Status status = Admit(client, request);
-  if (!status) [[unlikely]] {
-    Refuse(client, request, status.error());
-  } else if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
+  if (const Status admitted = Admit(client, request); !admitted) [[unlikely]] {
+    Refuse(client, request, admitted.error());
+    AdvancePassingModes(client);
+    return tl::unexpected(admitted.error());
+  }
+  if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
     return {};
-  } else if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
+  }
+  if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
     client.transaction->Add(request, RefinedFlags(request));
     ReplyFor(client).Simple("QUEUED");
-  } else {
-    status = RunOutermost(client, request, Call::Origin::kClient);
-    if (!busy()) blocking.ServeReady();
+    AdvancePassingModes(client);
+    return {};
   }
+  const Status status = RunOutermost(client, request, Call::Origin::kClient);
+  if (!busy()) blocking.ServeReady();
   AdvancePassingModes(client);
-  return status;
+  // Returning it whole would wait for the stores that have just made it.
+  if (!status) return tl::unexpected(status.error());
+  return {};
 }
 
 void Engine::Refuse(Client& client, const Request& request, const Error& error) {
@@ -117,7 +123,7 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   if (replaying) [[unlikely]]
     keyspace.set_due_keys(DueKeys::kLive);
   Client* const outer = std::exchange(current_client_, &client);
-  client.flags.Set(ClientFlag::kExecuting);
+  client.executing = true;
   const bool leaves_no_trace = client.Is(ClientFlag::kNoTouch);
   if (leaves_no_trace) keyspace.usage().IgnoreUses(true);
 
@@ -128,7 +134,7 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
     SendError(call.reply, status.error().Message());
 
   if (leaves_no_trace) keyspace.usage().IgnoreUses(false);
-  client.flags.Set(ClientFlag::kExecuting, false);
+  client.executing = false;
   client.ReleaseInterjections();
   current_client_ = outer;
   if (replaying) [[unlikely]]

@@ -173,10 +173,10 @@ class Engine final : private KeyspaceObserver {
 
  private:
   // What the keyspace tells (changes.cc).
-  void OnChange(Db& db, Key key, const Event& event, MemberNames members) override;
-  void OnNotice(Db& db, Key key, const Event& event, MemberNames members) override;
-  void OnDeath(Db& db, Key key, const Entry& entry, Death cause) override;
-  void OnMemberDeaths(Db& db, Key key, Type type, MemberNames members) override;
+  void OnChange(Db& db, const Key& key, const Event& event, MemberNames members) override;
+  void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) override;
+  void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) override;
+  void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) override;
   void OnContentsLeaving(Db& db, const Db* incoming) override;
 
   // Whether the command may run now (admission.cc).

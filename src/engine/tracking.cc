@@ -106,7 +106,7 @@ void Tracking::Run(Budget& budget) {
   }
 }
 
-void Tracking::Remember(Key key, uint64_t reader) {
+void Tracking::Remember(const Key& key, uint64_t reader) {
   if (!readers_) readers_ = engine_.storage.heap.New<Table>(engine_.storage, Table::Role::kMembers);
   Slot slot = readers_->Find(key);
   if (!slot.exists()) slot.Assign(Type::kString, std::string_view(), kNever);
@@ -132,13 +132,13 @@ void Tracking::DropDepartedReaders(Slot& slot) {
   std::memcpy(slot.AssignUninitialized(Type::kString, size, kNever), staying.data(), size);
 }
 
-void Tracking::Invalidate(Key key, const Client* author) {
+void Tracking::Invalidate(const Key& key, const Client* author) {
   const uint64_t author_id = author == nullptr ? 0 : author->id;
   if (readers_) TellReaders(key, author_id);
   GatherForPrefixes(key.name, author_id);
 }
 
-void Tracking::TellReaders(Key key, uint64_t author) {
+void Tracking::TellReaders(const Key& key, uint64_t author) {
   Slot slot = readers_->Find(key);
   if (!slot.exists()) return;
   for (const uint64_t id : ReadersIn(slot.entry())) {

@@ -60,7 +60,7 @@ class Tracking {
   // Remembers the keys that the command has read. Requires: tracking is on for its client.
   void NoteReads(const Call& call);
   // `author` is null if no client asked for the change.
-  void KeyChanged(Key key, const Client* author) {
+  void KeyChanged(const Key& key, const Client* author) {
     if (!trackers_.empty()) [[unlikely]]
       Invalidate(key, author);
   }
@@ -79,10 +79,10 @@ class Tracking {
     absl::btree_map<std::string, uint64_t, std::less<>> changed;
   };
 
-  void Remember(Key key, uint64_t reader);
+  void Remember(const Key& key, uint64_t reader);
   void DropDepartedReaders(Slot& slot);
-  void Invalidate(Key key, const Client* author);
-  void TellReaders(Key key, uint64_t author);
+  void Invalidate(const Key& key, const Client* author);
+  void TellReaders(const Key& key, uint64_t author);
   void GatherForPrefixes(std::string_view key, uint64_t author);
   void Broadcast(Prefix& prefix);
   void Send(Tracker& tracker, KeyNames keys);

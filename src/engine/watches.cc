@@ -8,7 +8,7 @@
 namespace ebb {
 namespace {
 
-bool IsAlive(const Db& db, Key key) {
+bool IsAlive(const Db& db, const Key& key) {
   const Entry* entry = db.table().Get(key);
   return entry != nullptr && !db.IsDead(*entry);
 }
@@ -20,7 +20,7 @@ size_t Watches::CountOf(const Client& client) const {
   return found == watchers_.end() ? 0 : found->second.size();
 }
 
-void Watches::Add(Client& client, const Db& db, Key key) {
+void Watches::Add(Client& client, const Db& db, const Key& key) {
   const auto place = keys_.try_emplace(KeyId(db.index(), key.hash, key.name)).first;
   Watched& watched = place->second;
   const bool alive = IsAlive(db, key);
@@ -65,7 +65,7 @@ size_t Watches::BytesOf(const KeyId& id) {
   return sizeof(Keys::value_type) + sizeof(Seen) + KeyOf(id).name.size();
 }
 
-void Watches::Touch(const Db& db, Key key, const Event& event) {
+void Watches::Touch(const Db& db, const Key& key, const Event& event) {
   const auto found = keys_.find(KeyView(db.index(), key.hash, key.name));
   if (found == keys_.end()) return;
   const bool removed = &event == &events::kExpired || &event == &events::kDel;

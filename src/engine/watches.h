@@ -26,12 +26,12 @@ class Watches {
   size_t key_count() const { return keys_.size(); }
   size_t CountOf(const Client& client) const;
 
-  void Add(Client& client, const Db& db, Key key);
+  void Add(Client& client, const Db& db, const Key& key);
   void Forget(Client& client);
   // Whether a key that the client watches has changed or died since.
   bool AnyChanged(const Client& client) const;
 
-  void KeyChanged(const Db& db, Key key, const Event& event) {
+  void KeyChanged(const Db& db, const Key& key, const Event& event) {
     if (!keys_.empty()) [[unlikely]]
       Touch(db, key, event);
   }
@@ -56,7 +56,7 @@ class Watches {
 
   static Key KeyOf(const KeyId& id) { return {std::get<2>(id), std::get<1>(id)}; }
   static size_t BytesOf(const KeyId& id);
-  void Touch(const Db& db, Key key, const Event& event);
+  void Touch(const Db& db, const Key& key, const Event& event);
 
   Keyspace& keyspace_;
   Keys keys_;

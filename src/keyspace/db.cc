@@ -21,44 +21,42 @@ const Event& MemberExpiryEvent(Type type) {
 Db::Db(Keyspace& keyspace, size_t index)
     : keyspace_(keyspace), index_(index), table_(keyspace.NewTable()) {}
 
-const Entry* Db::Read(Key key) {
+const Entry* Db::Read(const Key& key) {
   Entry* entry = Find(key);
   if (entry != nullptr) keyspace_.usage().OnUse(*entry);
   CountRead(key, entry != nullptr);
   return entry;
 }
 
-const Entry* Db::Inspect(Key key) {
+const Entry* Db::Inspect(const Key& key) {
   const Entry* entry = Find(key);
   CountRead(key, entry != nullptr);
   return entry;
 }
 
-const Entry* Db::Touch(Key key) {
+const Entry* Db::Touch(const Key& key) {
   Entry* entry = Find(key);
   if (entry != nullptr) keyspace_.usage().RecordUse(*entry);
   CountRead(key, entry != nullptr);
   return entry;
 }
 
-const Entry* Db::Peek(Key key) { return Find(key); }
+const Entry* Db::Peek(const Key& key) { return Find(key); }
 
-KeyWriter Db::Write(Key key) {
-  Slot slot = table_->Find(key);
+void Db::PrepareWrite(Slot& slot) {
   // Even where due keys are only hidden, a write must not build on one.
   if (IsDue(slot) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
     Budget unlimited = Budget::Unlimited();
     Reap(slot, unlimited);
   }
   if (slot.exists()) keyspace_.usage().OnUse(slot.entry());
-  return {*this, slot};
 }
 
 bool Db::IsDead(const Entry& entry) const {
   return entry.deadline().PassedAt(keyspace_.now()) && keyspace_.due_keys() != DueKeys::kLive;
 }
 
-void Db::Notice(Key key, const Event& event, MemberNames members) {
+void Db::Notice(const Key& key, const Event& event, MemberNames members) {
   if (keyspace_.config().notify_keyspace_events.HasAny(event.kind)) [[unlikely]] {
     keyspace_.observer_.OnNotice(*this, key, event, members);
   }
@@ -89,7 +87,7 @@ bool Db::IsDue(const Slot& slot) const {
   return slot.exists() && slot.entry().EarliestDeadline().PassedAt(keyspace_.now());
 }
 
-Entry* Db::Find(Key key) {
+Entry* Db::Find(const Key& key) {
   Slot slot = table_->Find(key);
   if (IsDue(slot)) [[unlikely]]
     return FindDue(slot);
@@ -129,7 +127,7 @@ void Db::ReapMembers(Slot& slot, Budget& budget) {
   }
 }
 
-void Db::CountRead(Key key, bool hit) {
+void Db::CountRead(const Key& key, bool hit) {
   if (hit) {
     ++keyspace_.stats().hits;
   } else {

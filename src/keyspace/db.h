@@ -22,14 +22,14 @@ class Db {
   Keyspace& keyspace() const { return keyspace_; }
 
   // For a command that reads the value: a hit or a miss, and a use of the key.
-  const Entry* Read(Key key);
+  const Entry* Read(const Key& key);
   // For one that only asks about the key: a hit or a miss, but no use.
-  const Entry* Inspect(Key key);
+  const Entry* Inspect(const Key& key);
   // As Read(), and a use even where uses are being ignored.
-  const Entry* Touch(Key key);
+  const Entry* Touch(const Key& key);
   // Leaves no trace.
-  const Entry* Peek(Key key);
-  KeyWriter Write(Key key);
+  const Entry* Peek(const Key& key);
+  KeyWriter Write(const Key& key) { return {*this, key}; }
 
   // For walks and prefetching. It holds due keys too: see IsDead().
   const Table& table() const { return *table_; }
@@ -39,7 +39,7 @@ class Db {
   bool IsDead(const Entry& entry) const;
 
   // Raises an event that changes no key's value.
-  void Notice(Key key, const Event& event, MemberNames members = {});
+  void Notice(const Key& key, const Event& event, MemberNames members = {});
 
   // Removes the key, or those of its members, that are due. Members go as the budget allows.
   void Reap(Slot& slot, Budget& budget);
@@ -50,11 +50,12 @@ class Db {
   friend class KeyWriter;
   friend class Keyspace;
 
+  void PrepareWrite(Slot& slot);
   bool IsDue(const Slot& slot) const;
-  Entry* Find(Key key);
+  Entry* Find(const Key& key);
   Entry* FindDue(Slot& slot);
   void ReapMembers(Slot& slot, Budget& budget);
-  void CountRead(Key key, bool hit);
+  void CountRead(const Key& key, bool hit);
 
   Keyspace& keyspace_;
   size_t index_;

@@ -6,6 +6,12 @@
 
 namespace ebb {
 
+KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), slot_(db.table_->Find(key)) {
+  db.PrepareWrite(slot_);
+  existed_ = exists();
+  if (existed_) old_type_ = entry().type();
+}
+
 void KeyWriter::CountAsRead() { db_.CountRead(slot_.key(), exists()); }
 
 void KeyWriter::Announce(const Event& event, MemberNames members) {

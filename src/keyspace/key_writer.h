@@ -79,8 +79,7 @@ class KeyWriter {
  private:
   friend class Db;
 
-  KeyWriter(Db& db, const Slot& slot)
-      : db_(db), slot_(slot), existed_(exists()), old_type_(existed_ ? entry().type() : Type()) {}
+  KeyWriter(Db& db, const Key& key);
 
   void RaiseArrival();
   void RaiseReplacement();
@@ -88,8 +87,8 @@ class KeyWriter {
 
   Db& db_;
   Slot slot_;
-  bool existed_;  // As far as observers know.
-  Type old_type_;
+  bool existed_ = false;  // As far as observers know.
+  Type old_type_{};
   bool overwritten_ = false;
   bool uncommitted_ = false;
 };

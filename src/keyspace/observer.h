@@ -42,15 +42,15 @@ class KeyspaceObserver {
   virtual ~KeyspaceObserver() = default;
 
   // The key has changed, or is going. `members` are those concerned, where the event has any.
-  virtual void OnChange(Db& db, Key key, const Event& event, MemberNames members) = 0;
+  virtual void OnChange(Db& db, const Key& key, const Event& event, MemberNames members) = 0;
   // An event that is no change in itself. Raised only if notifications of its class are on.
-  virtual void OnNotice(Db& db, Key key, const Event& event, MemberNames members) = 0;
+  virtual void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) = 0;
 
   // No command asked for these two, so nothing else journals them. They may change other keys.
   // The entry is still whole.
-  virtual void OnDeath(Db& db, Key key, const Entry& entry, Death cause) = 0;
+  virtual void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) = 0;
   // The members have gone.
-  virtual void OnMemberDeaths(Db& db, Key key, Type type, MemberNames members) = 0;
+  virtual void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) = 0;
 
   // All of the database's keys are about to be dropped or, if `incoming` is given, replaced.
   virtual void OnContentsLeaving(Db& db, const Db* incoming) = 0;

@@ -77,7 +77,7 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
   const Nanos stop_at = engine_.stopwatch() + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
          !engine_.stopped()) {
-    const Request request = batch.Prepare(first_request_ + requests_run_);
+    const Request& request = batch.Prepare(first_request_ + requests_run_);
     if (request.command == nullptr && LooksLikeHttp(request.args)) [[unlikely]] {
       log::Verbose("Dropped an HTTP request from {}", client_.address);
       client_.Close();

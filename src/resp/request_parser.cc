@@ -24,20 +24,8 @@ struct Length {
   const char* next = nullptr;
 };
 
-// Reads the line after a type byte.
-Length ReadLength(const char* begin, const char* end) {
-  constexpr ptrdiff_t kSafeDigits = 18;
-  const char* at = begin;
-  uint64_t value = 0;
-  for (; at != end && static_cast<uint8_t>(*at - '0') < 10; ++at)
-    value = (value * 10) + (*at - '0');
-  const bool canonical =
-      at - begin == 1 || (at != begin && at - begin <= kSafeDigits && *begin != '0');
-  if (canonical && end - at >= 2 && IsLineEnd(at)) [[likely]] {
-    return {Length::State::kFound, static_cast<int64_t>(value), at + 2};
-  }
-
-  // What is left is negative, huge, wrong or not all here.
+// For a line that is not a plain number: it is negative, huge, wrong or not all here.
+[[gnu::cold]] Length ReadOddLength(const char* begin, const char* end) {
   const std::string_view rest(begin, end);
   const size_t line_end = rest.find('\r');
   if (line_end == std::string_view::npos || line_end + 1 == rest.size()) {
@@ -46,6 +34,23 @@ Length ReadLength(const char* begin, const char* end) {
   const std::optional<int64_t> number = ParseInt(rest.substr(0, line_end));
   if (!number || !IsLineEnd(begin + line_end)) return {Length::State::kInvalid};
   return {Length::State::kFound, *number, begin + line_end + 2};
+}
+
+// Reads the line after a type byte.
+[[gnu::always_inline]] inline Length ReadLength(const char* begin, const char* end) {
+  constexpr ptrdiff_t kSafeDigits = 18;
+  const char* at = begin;
+  uint64_t value = 0;
+  for (; at != end && static_cast<uint8_t>(*at - '0') < 10; ++at) {
+    value = (value * 10) + (*at - '0');
+  }
+  const ptrdiff_t digits = at - begin;
+  const bool canonical = digits == 1 || (digits != 0 && digits <= kSafeDigits && *begin != '0');
+  if (canonical && end - at >= 2 && IsLineEnd(at)) [[likely]] {
+    return {Length::State::kFound, static_cast<int64_t>(value), at + 2};
+  }
+  const Length odd = ReadOddLength(begin, end);
+  return {odd.state, odd.value, odd.next};  // So that the usual result can stay in registers.
 }
 
 }  // namespace
@@ -57,18 +62,20 @@ Result<size_t> RequestParser::Parse(std::string_view input, const RequestLimits&
     return ParseInline(input, words);
 
   const size_t words_before = words.views.size();
-  const bool resumed = checked_ != 0;
-  Result<size_t> length = ParseArray(input, limits, words);
-  if (length && *length != 0 && !resumed) [[likely]]
-    return length;
-
   // The words of a resumed request are gathered only once it is whole: its input may have moved.
-  words.views.resize(words_before);
-  return length && *length != 0 ? ParseArray(input, limits, words) : length;
+  for (bool resumed = checked_ != 0;; resumed = false) {
+    const Result<size_t> length = ParseArray(input, limits, words);
+    if (length && *length != 0 && !resumed) [[likely]] {
+      return *length;
+    }
+    words.views.resize(words_before);
+    if (!length) return tl::unexpected(length.error());
+    if (*length == 0) return 0;
+  }
 }
 
-Result<size_t> RequestParser::ParseArray(std::string_view input, const RequestLimits& limits,
-                                         Words& words) {
+inline Result<size_t> RequestParser::ParseArray(std::string_view input, const RequestLimits& limits,
+                                                Words& words) {
   using enum Length::State;
   const char* const end = input.end();
   const char* at = input.begin() + std::exchange(checked_, 0);

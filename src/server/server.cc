@@ -60,7 +60,7 @@ Outcome<> Serve(Settings& settings) {
   log::Notice("Ebb has stopped");
 #ifdef NDEBUG
   // The system frees gigabytes far sooner than destructors would. Debug builds check for leaks.
-  std::quick_exit(EXIT_SUCCESS);
+  std::exit(EXIT_SUCCESS);
 #endif
   return {};
 }

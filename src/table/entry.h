@@ -51,8 +51,19 @@ class Entry {
     return static_cast<T&>(*Load<Object*>(value_area()));
   }
 
-  // Starts to fetch the beginning of a value that lies outside the slot.
-  void PrefetchValue() const {
+  // Starts to fetch the first 48 bytes or more, without reading any.
+  void PrefetchHead() const {
+    Prefetch(bytes());
+    Prefetch(bytes() + kHeadSize - 1);
+  }
+  // Starts to fetch more of it, and the beginning of a value that lies outside the slot.
+  void PrefetchRest() const {
+    constexpr size_t kMostPrefetched = 8 * kCacheLine;
+    const size_t last = std::min(size(), kMostPrefetched) - 1;
+    for (size_t offset = kHeadSize + kCacheLine - 1; offset < last; offset += kCacheLine) {
+      Prefetch(bytes() + offset);
+    }
+    Prefetch(bytes() + last);
     if (form() == Form::kInline) return;
     const auto* first = Load<const char*>(value_area());
     Prefetch(first);
@@ -101,6 +112,7 @@ class Entry {
     uint32_t capacity;
   };
 
+  static constexpr size_t kHeadSize = 48;
   static constexpr size_t kSpilledKey = kLongestInlineKey + 1;
   static constexpr uint64_t kNarrowNever = (uint64_t{1} << 48) - 1;
 

@@ -17,7 +17,7 @@ namespace ebb {
 // all that the keyspace needs to know of one. It takes all of its memory from a Storage.
 class Object : public Disposable {
  public:
-  // A command's member is fetched in two steps, each a few commands ahead of the next.
+  // A command's member is fetched in two steps, well apart.
   enum class PrefetchStep : uint8_t { kIndex, kMember };
   using MemberSink = absl::FunctionRef<void(std::string_view member)>;
 

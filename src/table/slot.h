@@ -24,7 +24,7 @@ class Slot {
   const Entry& entry() const { return *entry_; }
   Entry& entry() { return *entry_; }
 
-  Key key() const { return key_; }
+  const Key& key() const { return key_; }
   Deadline deadline() const { return exists() ? entry_->deadline() : kNever; }
   Storage& storage() const;
 
@@ -58,7 +58,7 @@ class Slot {
   using Spill = Entry::Spill;
   using Width = Entry::Width;
 
-  Slot(Table& table, Key key, Handle handle, Entry* entry)
+  Slot(Table& table, const Key& key, Handle handle, Entry* entry)
       : table_(&table), key_(key), handle_(handle), entry_(entry) {}
 
   char* Replace(Type type, Form form, size_t area_size, Deadline deadline);

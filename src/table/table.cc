@@ -24,31 +24,9 @@ Table::~Table() {
   Dispose(unlimited);
 }
 
-void Table::PrefetchEntry(uint64_t hash) const {
-  constexpr size_t kMostPrefetched = 6 * kCacheLine;
-  const Bucket& bucket = buckets_[BucketOf(hash)];
-  const Positions matches = bucket.Matching(Bucket::TagOf(hash));
-  if (matches.empty()) {
-    if (const Bucket* next = Next(bucket)) Prefetch(next);
-    if (tree_) tree_->PrefetchLeaf(BucketOf(hash));  // The key may be about to be added.
-    return;
-  }
-  for (const size_t position : matches) {
-    const Handle handle = bucket.handle(position);
-    const char* first = storage_.entries.At(handle);
-    const char* last = first + std::min(storage_.entries.SizeOf(handle), kMostPrefetched) - 1;
-    Prefetch(first);
-    for (const char* line = first + kCacheLine; line < last; line += kCacheLine) Prefetch(line);
-    Prefetch(last);
-  }
-}
-
-const Entry* Table::Guess(uint64_t hash) const {
-  for (const Bucket* bucket = &buckets_[BucketOf(hash)]; bucket; bucket = Next(*bucket)) {
-    const Positions matches = bucket->Matching(Bucket::TagOf(hash));
-    if (!matches.empty()) return &EntryAt(bucket->handle(*matches));
-  }
-  return nullptr;
+void Table::PrefetchBeyond(const Bucket& bucket, uint64_t hash) const {
+  if (const Bucket* overflow = Next(bucket)) Prefetch(overflow);
+  if (tree_) tree_->PrefetchLeaf(BucketOf(hash));
 }
 
 void Table::Reserve(size_t count) {

@@ -44,17 +44,26 @@ class Table final : public Disposable {
   size_t MemoryUsage(size_t samples) const;
 
   // Keys are hashed by storage().hash.
-  const Entry* Get(Key key) const { return Locate(key).entry; }
-  Slot Find(Key key) {
+  const Entry* Get(const Key& key) const { return Locate(key).entry; }
+  Slot Find(const Key& key) {
     const Location found = Locate(key);
     return {*this, key, found.handle, found.entry};
   }
 
   // The two cache misses of a lookup, to be started well ahead of it and of each other.
   void PrefetchBucket(uint64_t hash) const { Prefetch(&buckets_[BucketOf(hash)]); }
-  void PrefetchEntry(uint64_t hash) const;
-  // The entry that a lookup will probably find, without reading it.
-  const Entry* Guess(uint64_t hash) const;
+  // Gives the entry that the lookup will probably find, without reading it. If the bucket has no
+  // such entry, it fetches what an overflow or an insertion would need, and gives null.
+  const Entry* PrefetchEntry(uint64_t hash) const {
+    const Bucket& bucket = buckets_[BucketOf(hash)];
+    const Entry* entry = PrefetchMatches(bucket, hash);
+    if (entry == nullptr) PrefetchBeyond(bucket, hash);
+    return entry;
+  }
+  // A third step, for when PrefetchEntry() gave null.
+  void PrefetchOverflowEntry(uint64_t hash) const {
+    if (const Bucket* overflow = Next(buckets_[BucketOf(hash)])) PrefetchMatches(*overflow, hash);
+  }
 
   // Makes room in an empty table. The caller must have reason to trust the count.
   void Reserve(size_t count);
@@ -141,7 +150,7 @@ class Table final : public Disposable {
     }
   }
 
-  Location Locate(Key key) const {
+  Location Locate(const Key& key) const {
     const uint8_t tag = Bucket::TagOf(key.hash);
     for (const Bucket* bucket = &buckets_[BucketOf(key.hash)]; bucket; bucket = Next(*bucket)) {
       for (const size_t position : bucket->Matching(tag)) {
@@ -152,6 +161,15 @@ class Table final : public Disposable {
     }
     return {};
   }
+  const Entry* PrefetchMatches(const Bucket& bucket, uint64_t hash) const {
+    const Entry* entry = nullptr;
+    for (const size_t position : bucket.Matching(Bucket::TagOf(hash))) {
+      entry = &EntryAt(bucket.handle(position));
+      entry->PrefetchHead();
+    }
+    return entry;
+  }
+  void PrefetchBeyond(const Bucket& bucket, uint64_t hash) const;
   Place PlaceOf(uint64_t hash, Handle handle) const;
 
   // What Slot needs.

@@ -8,11 +8,7 @@
 namespace ebb {
 
 void Table::PrefetchEntriesIn(BucketId id) const {
-  constexpr size_t kHeaderAndShortKey = 31;
-  ForEachHandleIn(id, [&](Handle handle) {
-    Prefetch(storage_.entries.At(handle));
-    Prefetch(storage_.entries.At(handle) + kHeaderAndShortKey);
-  });
+  ForEachIn(id, [](const Entry& entry) { entry.PrefetchHead(); });
 }
 
 void Table::ForEach(Visitor visit) const {

@@ -10,6 +10,13 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
 
+TEST(SwapDb, AWordThatIsNoIndexIsReportedBeforeAnIndexOutOfRange) {
+  TestEngine ebb;
+  EXPECT_EQ(ebb.Run("SWAPDB 16 x"), "-ERR invalid second DB index");
+  EXPECT_EQ(ebb.Run("SWAPDB 2147483648 16"), "-ERR invalid first DB index");
+  EXPECT_EQ(ebb.Run("SWAPDB 0 16"), "-ERR DB index is out of range");
+}
+
 TEST(Auth, OnlyTheWholePasswordLetsAClientIn) {
   TestEngine ebb;
   ebb.Run("CONFIG SET requirepass abab");

@@ -32,13 +32,11 @@ Status FlushAll(Call& call) {
 }
 
 Status SwapDb(Call& call) {
-  const Result<Db*> first = ParseDb(call, call.args[1], "ERR invalid first DB index");
-  const Result<Db*> second = ParseDb(call, call.args[2], "ERR invalid second DB index");
-  // A word that is no number is reported before a number that is out of range.
-  if (!first && (first.error().text != errors::kDbOutOfRange || second))
-    return tl::unexpected(first.error());
-  if (!second) return tl::unexpected(second.error());
-  if (*first != *second) call.db.keyspace().Swap(**first, **second);
+  const int first_index = EBB_TRY(ParseDbIndex(call.args[1], "ERR invalid first DB index"));
+  const int second_index = EBB_TRY(ParseDbIndex(call.args[2], "ERR invalid second DB index"));
+  Db* first = EBB_TRY(FindDb(call, first_index));
+  Db* second = EBB_TRY(FindDb(call, second_index));
+  if (first != second) call.db.keyspace().Swap(*first, *second);
   return call.reply.Ok();
 }
 

@@ -25,7 +25,7 @@ def differences(ebb: Client, redis: Client, families: dict[str, Family], seed: i
         if value != theirs[name][fact] and (name, fact) not in _DELIBERATE
     ]
     commands = _draw_commands(list(families.values()), Random(seed))
-    questions = [("COMMAND", "GETKEYSANDFLAGS", *command) for command in commands]
+    questions = [[b"COMMAND", b"GETKEYSANDFLAGS", *command] for command in commands]
     answers = zip(commands, ebb.pipeline(questions), redis.pipeline(questions), strict=True)
     examples = {
         command[0].upper(): f"keys of {command}: ebb {our_keys}, redis {their_keys}"

@@ -106,8 +106,10 @@ TEST(Sandbox, NoScriptOutlivesTheVerdict) {
            "load(spin)",
            "load(os.clock)",
            "string.find(string.rep('a', 50), string.rep('a*', 50) .. 'b')",
-           "local function f(n) for i = 1, n > 0 and 9 or 0 do pcall(coroutine.wrap(f), n - 1) end "
-           "end coroutine.wrap(f)(50)",
+           R"(local function f(n)
+                for i = 1, n > 0 and 9 or 0 do pcall(coroutine.wrap(f), n - 1) end
+              end
+              coroutine.wrap(f)(50))",
        }) {
     EXPECT_EQ(lua.Run(spin + stubborn), "error: stopped") << stubborn;
     EXPECT_EQ(lua.Run("for i = 1, 5000 do end return 'well'"), "well") << stubborn;

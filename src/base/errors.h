@@ -18,6 +18,7 @@ inline constexpr const char* kInvalidExpireTime = "ERR invalid expire time in '{
 inline constexpr const char* kDbOutOfRange = "ERR DB index is out of range";
 inline constexpr const char* kStringTooLong =
     "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
+inline constexpr const char* kLoadingData = "LOADING Redis is loading the dataset in memory";
 inline constexpr const char* kOutOfMemory =
     "OOM command not allowed when used memory > 'maxmemory'.";
 

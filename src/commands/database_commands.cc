@@ -2,6 +2,7 @@
 #include <span>
 
 #include "commands/db_index.h"
+#include "commands/persistence_commands.h"
 #include "engine/call.h"
 
 namespace ebb {
@@ -28,6 +29,7 @@ Status FlushAll(Call& call) {
   Keyspace& keyspace = call.db.keyspace();
   for (Db& db : keyspace.open_dbs()) keyspace.Flush(db);
   call.JournalWords(call.args);
+  SaveAfterFlushAll(call);
   return call.reply.Ok();
 }
 

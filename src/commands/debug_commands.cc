@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "commands/persistence_commands.h"
 #include "engine/engine.h"
 #include "types/encoding.h"
 
@@ -98,6 +99,8 @@ constexpr Command kLevers[] = {
     {.name = "log", .run = Log, .arity = 3},
     {.name = "object", .run = DescribeObject, .arity = 3},
     {.name = "protocol", .run = SampleReply, .arity = 3},
+    {.name = "reload", .run = DebugReload, .arity = AtLeast(2)},
+    {.name = "loadaof", .run = DebugLoadLog, .arity = 2},
     {.name = "help", .run = Help, .arity = 2},
 };
 
@@ -121,7 +124,7 @@ constexpr Command kRows[] = {
     {.name = "debug", .run = Debug, .arity = AtLeast(2),
      .flags = kAdmin | kNoScript | kLoading | kStale,
      .syntax = "<SLEEP seconds | SET-ACTIVE-EXPIRE flag | LOG message | OBJECT key | PROTOCOL "
-               "type | HELP>", .summary = "Serves test suites. Needs enable-debug-command."},
+               "type | RELOAD [NOSAVE] | LOADAOF | HELP>", .summary = "Serves test suites. Needs enable-debug-command."},
 };
 // clang-format on
 

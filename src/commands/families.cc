@@ -17,6 +17,8 @@ Rows ObservingCommands();
 Rows ServerCommands();
 Rows CounterCommands();
 Rows DatabaseCommands();
+Rows DumpCommands();
+Rows PersistenceCommands();
 Rows ExpiryCommands();
 Rows HashCommands();
 Rows HashExpiryCommands();
@@ -96,6 +98,7 @@ CommandTable AllCommands() {
 
   table.Add("generic", KeyCommands());
   table.Add("generic", ExpiryCommands());
+  table.Add("generic", DumpCommands());
   table.Add("generic", ObjectCommands());
 
   table.Add("scripting", ScriptCommands());
@@ -108,6 +111,7 @@ CommandTable AllCommands() {
   table.Add("transactions", TransactionCommands());
 
   table.Add("server", DatabaseCommands());
+  table.Add("server", PersistenceCommands());
   table.Add("server", MemoryCommands());
   table.Add("server", CommandCommands());
   table.Add("server", ConfigCommands());

@@ -7,6 +7,7 @@
 #include "base/glob.h"
 #include "commands/script_arguments.h"
 #include "engine/engine.h"
+#include "persist/rdb/payload.h"
 #include "script/scripting.h"
 
 namespace ebb {
@@ -59,6 +60,28 @@ Status Flush(Call& call) {
     return Fail("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
   }
   Libraries(call).Clear();
+  call.engine.keyspace.CountChange();
+  return call.reply.Ok();
+}
+
+Status Dump(Call& call) {
+  return call.reply.Bulk(rdb::DumpLibraries(Libraries(call).Codes(), call.config));
+}
+
+Status Restore(Call& call) {
+  if (call.args.size() > 4) return call.FailSubcommand();
+  Args args = call.args.From(3);
+  LoadPolicy policy = LoadPolicy::kAppend;
+  if (args.Eat("FLUSH")) policy = LoadPolicy::kFlush;
+  else if (args.Eat("REPLACE")) policy = LoadPolicy::kReplace;
+  else if (!args.empty() && !args.Eat("APPEND"))
+    return Fail("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+
+  const std::vector<std::string> codes = EBB_TRY(rdb::RestoreLibraries(call.args[2]));
+  const std::vector<std::string_view> views(codes.begin(), codes.end());
+  if (const Outcome<> loaded = Libraries(call).Load(views, policy, call.replaying()); !loaded) {
+    return call.FailWith(loaded.error());
+  }
   call.engine.keyspace.CountChange();
   return call.reply.Ok();
 }
@@ -167,6 +190,8 @@ constexpr Command kRows[] = {
     {.name = "function|delete", .run = Delete, .arity = 3,
      .flags = kWrite | kNoScript, .acl = Acl::kScripting,
      .syntax = "library-name", .summary = "Removes a library with its functions."},
+    {.name = "function|dump", .run = Dump, .arity = 2, .flags = kNoScript, .acl = Acl::kScripting,
+     .summary = "Gives every library in the form that FUNCTION RESTORE takes."},
     {.name = "function|flush", .run = Flush, .arity = AtLeast(2),
      .flags = kWrite | kNoScript, .acl = Acl::kScripting,
      .syntax = "[ASYNC|SYNC]", .summary = "Removes every library."},
@@ -180,6 +205,10 @@ constexpr Command kRows[] = {
     {.name = "function|load", .run = Load, .arity = AtLeast(3),
      .flags = kWrite | kDenyOom | kNoScript, .acl = Acl::kScripting,
      .syntax = "[REPLACE] function-code", .summary = "Adds a library, and gives its name."},
+    {.name = "function|restore", .run = Restore, .arity = AtLeast(3),
+     .flags = kWrite | kDenyOom | kNoScript, .acl = Acl::kScripting,
+     .syntax = "serialized-value [FLUSH|APPEND|REPLACE]",
+     .summary = "Loads all of the libraries that FUNCTION DUMP gave, or none."},
     {.name = "function|stats", .run = Statistics, .arity = 2,
      .flags = kNoScript | kAllowBusy, .acl = Acl::kScripting,
      .summary = "Shows the function that is running, and counts those that are loaded."},

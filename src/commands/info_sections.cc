@@ -15,6 +15,7 @@
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/watches.h"
+#include "persist/persistence.h"
 #include "script/scripting.h"
 
 namespace ebb::info {
@@ -155,14 +156,6 @@ void Memory(Engine& engine, InfoText& out) {
           engine.storage.freer.freed_in_slices() - engine.stats.freed_in_slices_at_reset);
 }
 
-void Persistence(Engine& /*engine*/, InfoText& out) {
-  out.Add("loading", false);
-  out.Add("async_loading", false);
-  out.Add("rdb_bgsave_in_progress", false);
-  out.Add("aof_enabled", false);
-  out.Add("aof_rewrite_in_progress", false);
-}
-
 void Stats(Engine& engine, InfoText& out) {
   const ebb::Stats& stats = engine.stats;
   out.Add("total_connections_received", stats.connections_received);
@@ -172,6 +165,9 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("total_net_output_bytes", stats.bytes_sent);
   out.Add("instantaneous_input_kbps", stats.input_rate.PerSecond() / 1024);
   out.Add("instantaneous_output_kbps", stats.output_rate.PerSecond() / 1024);
+  const Child& child = engine.services.persistence->child;
+  out.Add("total_forks", child.forks());
+  out.Add("latest_fork_usec", child.last_fork_took() / std::chrono::microseconds(1));
   out.Add("rejected_connections", stats.connections_rejected);
 
   const KeyspaceStats& keys = engine.keyspace.stats();

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "config/version.h"
 #include "engine/engine.h"
+#include "persist/persistence.h"
 
 namespace ebb {
 namespace {
@@ -40,8 +41,15 @@ Result<ShutdownOptions> ParseShutdown(Args args) {
 Status Shutdown(Call& call) {
   const ShutdownOptions how = EBB_TRY(ParseShutdown(call.args.From(1)));
   if (how.abort) return Fail("ERR No shutdown in progress.");
-  if (call.engine.busy() && !how.no_save) return Fail(call.engine.busy_refusal());
+  if (call.engine.busy() && !call.engine.loading && !how.no_save)
+    return Fail(call.engine.busy_refusal());
   log::Notice("A client has asked for a shutdown");
+  using enum Persistence::FinalSave;
+  const auto save = how.save ? kAlways : (how.no_save ? kNever : kIfSavePoints);
+  if (const Outcome<> ready = call.engine.services.persistence->PrepareToStop(save); !ready) {
+    log::Warning("Errors trying to shut down the server: {}", ready.error());
+    if (!how.force) return Fail("ERR Errors trying to SHUTDOWN. Check logs.");
+  }
   call.engine.Stop();
   return {};
 }

@@ -5,6 +5,8 @@
 
 #include "base/words.h"
 #include "commands/families.h"
+#include "commands/persistence_commands.h"
+#include "persist/persistence.h"
 #include "resp/request_parser.h"
 #include "script/scripting.h"
 
@@ -65,6 +67,9 @@ std::string TestClient::Read() {
 
 TestEngine::TestEngine() : engine(settings, clock, SharedCommands(), 1) {
   scripting_ = std::make_shared<Scripting>(engine);
+  config.save.clear();
+  config.appendonly = false;
+  persistence_ = MakePersistence(engine, nullptr);
   engine.journal.AddReader(*this);
   Connect();
 }

@@ -67,6 +67,7 @@ class TestEngine : private JournalReader {
   void Consume(std::string_view records) override { journal_ += records; }
 
   std::shared_ptr<Scripting> scripting_;
+  std::shared_ptr<Persistence> persistence_;
   std::string journal_;
   bool journal_taken_ = false;
   std::deque<TestClient> clients_;

@@ -64,6 +64,13 @@ Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
   if (first == "--help" || first == "-h") return Invocation{HelpOn(arguments.back())};
   if (first == "--version" || first == "-v") return Invocation{Invocation::Action::kVersion};
 
+  Invocation invocation;
+  if (first == "--check") {
+    if (arguments.size() < 2) return Problem("--check needs the name of a file");
+    invocation = {Invocation::Action::kCheck, std::string(arguments[1])};
+    arguments = arguments.subspan(2);
+  }
+
   ConfigReader reader(settings);
   if (!first.starts_with('-')) {
     EBB_TRY(reader.ReadFile(TakeFirst(arguments)));
@@ -78,12 +85,16 @@ Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
     if (!read) return Problem("command line: " + read.error());
   }
   settings.config().dir = EBB_TRY(Absolute(settings.config().dir));
-  return Invocation{};
+  // Whoever turns snapshots off wants a pure cache, unless they ask for the log.
+  if (!settings.Mentioned("appendonly"))
+    settings.config().appendonly = !settings.config().save.empty();
+  return invocation;
 }
 
 std::string HelpText() {
   std::string text =
       "Usage: ebb-server [file] [--name value ...] [-]\n"
+      "       ebb-server --check file [--name value ...]\n"
       "       ebb-server --help [commands|settings] | --version\n"
       "\n"
       "Settings come from the file, then from standard input if - is given, then from the\n"

@@ -11,9 +11,17 @@
 namespace ebb {
 
 struct Invocation {
-  enum class Action : uint8_t { kServe, kHelp, kVersion, kCommandReference, kSettingReference };
+  enum class Action : uint8_t {
+    kServe,
+    kHelp,
+    kVersion,
+    kCommandReference,
+    kSettingReference,
+    kCheck
+  };
 
   Action action = Action::kServe;
+  std::string file_to_check;
 };
 
 // Reads `[file] [--name value ...] [-]`, which lacks the program's name. The file is loaded first,

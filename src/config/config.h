@@ -77,6 +77,8 @@ struct SavePoint {
   int64_t changes = 0;
 };
 
+enum class FsyncPolicy : uint8_t { kEverySecond, kAlways, kNever };
+
 // When a collection leaves its packed form.
 struct EncodingLimits {
   int64_t hash_max_listpack_entries = 512;
@@ -153,6 +155,20 @@ struct Config {
   // Files.
   std::string dir = ".";  // Absolute once the command line has been read.
   std::vector<SavePoint> save = {{3600, 1}, {300, 100}, {60, 10'000}};
+  std::string dbfilename = "dump.rdb";
+  bool rdbcompression = true;
+  bool stop_writes_on_bgsave_error = true;
+  bool appendonly = true;  // But see ParseCommandLine().
+  FsyncPolicy appendfsync = FsyncPolicy::kEverySecond;
+  std::string appenddirname = "appendonlydir";
+  std::string appendfilename = "appendonly.aof";
+  bool aof_load_truncated = true;
+  bool no_appendfsync_on_rewrite = false;
+  int64_t auto_aof_rewrite_percentage = 100;
+  int64_t auto_aof_rewrite_min_size = 64 << 20;
+  int64_t loading_process_events_interval_bytes = 256 << 10;
+  int64_t rdb_key_save_delay = 0;
+  int64_t key_load_delay = 0;
 };
 
 }  // namespace ebb

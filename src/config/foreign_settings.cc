@@ -96,23 +96,13 @@ constexpr Meaningless kMeaningless[] = {
 
     // Persistence.
     {"aof-load-corrupt-tail-max-size", "0"},
-    {"aof-load-truncated", "yes"},
     {"aof-rewrite-incremental-fsync", "yes"},
     {"aof-timestamp-enabled", "no"},
     {"aof-use-rdb-preamble", "yes"},
-    {"appenddirname", "appendonlydir"},
-    {"appendfilename", "appendonly.aof"},
-    {"appendfsync", "everysec"},
-    {"auto-aof-rewrite-min-size", "67108864"},
-    {"auto-aof-rewrite-percentage", "100"},
-    {"dbfilename", "dump.rdb"},
-    {"no-appendfsync-on-rewrite", "no"},
     {"rdb-del-sync-files", "no"},
     {"rdb-save-incremental-fsync", "yes"},
     {"rdb-version-check", "strict"},
     {"rdbchecksum", "yes"},
-    {"rdbcompression", "yes"},
-    {"stop-writes-on-bgsave-error", "yes"},
 
     // Replication.
     {"bind-source-addr", ""},
@@ -186,7 +176,6 @@ constexpr Unsupported kUnsupported[] = {
     {"rdma-port", "0", "Ebb does not serve RDMA"},
     {"unixsocketgroup", "", "Ebb does not change the group of its socket"},
     {"daemonize", "no", "Ebb runs in the foreground"},
-    {"appendonly", "no", "Ebb has no append-only log"},
     {"replicaof", "", "Ebb has no replication", "slaveof"},
     {"masterauth", "", "Ebb has no replication", "primaryauth"},
     {"masteruser", "", "Ebb has no replication", "primaryuser"},

@@ -233,6 +233,18 @@ Value Text(std::string& field) {
       [&field] { return field; });
 }
 
+Value FileName(std::string& field) {
+  const auto parse = [&field](const std::string& word) -> Outcome<> {
+    if (word.empty() || word == "." || word == ".." ||
+        word.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+      return Problem("can't be a path, just a filename");
+    }
+    field = word;
+    return {};
+  };
+  return OneWord("name", parse, [&field] { return field; });
+}
+
 Value Directory(std::string& field) {
   return OneWord(
       "directory",

@@ -45,6 +45,8 @@ Value Bytes(int64_t& field, int64_t min = 0, int64_t max = INT64_MAX);
 Value BytesOrPercentage(BytesOrPercent& field);
 Value Permissions(int64_t& field);
 Value Text(std::string& field);
+// A name with no directory in it.
+Value FileName(std::string& field);
 // One that exists. The field gets its absolute path.
 Value Directory(std::string& field);
 Value WordList(std::vector<std::string>& field, size_t max_words);

@@ -35,6 +35,17 @@ Status Engine::CheckForm(const Request& request) {
 
 Status Engine::CheckWrite(const Client& /*client*/, Flags<CommandFlag> flags) const {
   if (evictor.is_full() && flags.HasAny(kDenyOom)) return Fail(errors::kOutOfMemory);
+  if (!flags.HasAny(kWrite)) return {};
+  if (!receipts.failure().empty()) [[unlikely]]
+    return Fail("{}", receipts.failure());
+  if (snapshot_failed && config.stop_writes_on_bgsave_error && !config.save.empty()) [[unlikely]] {
+    return Fail(
+        "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist "
+        "to disk. Commands that may modify the data set are disabled, because this instance is "
+        "configured to report errors during writes if RDB snapshotting fails "
+        "(stop-writes-on-bgsave-error option). Please check the Redis logs for details about the "
+        "RDB error.");
+  }
   return {};
 }
 
@@ -53,6 +64,8 @@ Status Engine::Admit(Client& client, const Request& request) {
   if (request.command->refine_flags != nullptr &&
       (client.Is(ClientFlag::kInMulti) || pause.active()))
     flags = RefinedFlags(request);
+  if (loading) [[unlikely]]
+    return flags.HasAny(kLoading) ? Status() : Fail(errors::kLoadingData);
   if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
   EBB_TRY(CheckWrite(client, flags));
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]

@@ -47,6 +47,7 @@ enum class ClientFlag : uint32_t {
   kSubscribed = 1 << 16,
   kTracking = 1 << 17,
   kCachingChosen = 1 << 18,  // CLIENT CACHING applies to its next command.
+  kAwaitingDisk = 1 << 24,   // Its output is held: see Receipts.
 };
 EBB_FLAGS(ClientFlag)
 
@@ -62,7 +63,7 @@ class Client final : private GrowthGuard {
   bool Is(Flags<ClientFlag> any) const { return flags.HasAny(any); }
   bool MayRunCommands() const {
     using enum ClientFlag;
-    return !Is(kBlocked | kPostponed | kCloseAfterReply | kCloseNow);
+    return !Is(kBlocked | kPostponed | kAwaitingDisk | kCloseAfterReply | kCloseNow);
   }
 
   bool IsIn(Audience audience) const {

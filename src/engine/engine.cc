@@ -21,7 +21,7 @@ Engine::Turn::Turn(Engine& engine, Host* host) : engine_(engine) {
 }
 
 Engine::Turn::~Turn() {
-  engine_.journal.Flush();
+  engine_.Commit();
   engine_.lock_.unlock();
 }
 
@@ -69,6 +69,7 @@ void Engine::Attach(Client& client) {
 void Engine::Detach(Client& client) {
   if (client.Is(ClientFlag::kBlocked)) blocking.Forget(client);
   if (client.Is(ClientFlag::kPostponed)) std::erase(postponed_, &client);
+  receipts.Forget(client);
   Reset(client);
   client_limits->Forget(client);
   clients_.erase(client.id);

@@ -20,6 +20,7 @@
 #include "engine/latency_log.h"
 #include "engine/monitors.h"
 #include "engine/pause.h"
+#include "engine/receipts.h"
 #include "engine/slow_log.h"
 #include "engine/stats.h"
 #include "engine/timers.h"
@@ -141,6 +142,12 @@ class Engine final : private KeyspaceObserver {
   // The thread whose turn it is.
   Host* host() const { return host_; }
 
+  // Passes the journal to its readers. It must come before any client's output is taken.
+  void Commit() {
+    journal.Flush();
+    receipts.Review();
+  }
+
   // No command runs after this.
   void Stop() { stopped_ = true; }
   bool stopped() const { return stopped_; }
@@ -155,6 +162,7 @@ class Engine final : private KeyspaceObserver {
   Evictor evictor;
   Compactor compactor;
   Journal journal;
+  Receipts receipts;
   Timers timers;
   Blocking blocking;
   Pause pause{*this};
@@ -168,6 +176,8 @@ class Engine final : private KeyspaceObserver {
   const std::unique_ptr<Tracking> tracking;
   const std::unique_ptr<ClientLimits> client_limits;
   Services services;
+  bool loading = false;  // Only commands flagged kLoading run.
+  bool snapshot_failed = false;
   const Nanos started_at;  // Steady time.
   const std::string run_id;
 

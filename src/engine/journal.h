@@ -39,7 +39,9 @@ class Journal {
     Journal& journal_;
   };
 
-  bool has_readers() const { return !readers_.empty(); }
+  bool has_readers() const { return !readers_.empty() && !muted_; }
+  // Nothing is recorded while the log is being replayed.
+  void set_muted(bool muted) { muted_ = muted; }
   // Requires: no open unit holds a record.
   void AddReader(JournalReader& reader);
   void RemoveReader(JournalReader& reader);
@@ -66,6 +68,7 @@ class Journal {
   std::vector<JournalReader*> readers_;
   Buffer pending_;
   std::optional<size_t> selected_db_;
+  bool muted_ = false;
   int depth_ = 0;
   size_t unit_records_ = 0;
   size_t unit_begin_ = 0;

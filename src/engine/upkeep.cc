@@ -19,7 +19,7 @@ constexpr Nanos kTickPeriod = 100ms;
 }  // namespace
 
 Nanos Engine::RunUpkeep() {
-  if (busy() || stopped_) return kTickPeriod;
+  if (busy() || loading || stopped_) return kTickPeriod;
   stats.peak_memory = std::max(stats.peak_memory, storage.used_bytes());
 
   // Each kind of work may take as long as this turn's commands did, so that it keeps up with them.

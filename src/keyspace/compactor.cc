@@ -10,6 +10,7 @@ constexpr size_t kLeastGain = size_t{1} << 20;
 }  // namespace
 
 bool Compactor::HasWork() {
+  if (paused_) return false;
   if (!running() && IsWorthARound()) phase_ = Phase::kMarkingEntries;
   return running() || storage_.entries.HasPagesToRelease() ||
          storage_.overflow.HasPagesToRelease() || HeapHasTooMuchSlack();

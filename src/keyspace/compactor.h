@@ -24,6 +24,9 @@ class Compactor {
   // Starts a round however little it would gain, and gives back what is free already.
   void Purge();
 
+  // While a forked child shares the pages, moving entries would only copy them.
+  void set_paused(bool paused) { paused_ = paused; }
+
   bool running() const { return phase_ != Phase::kIdle; }
   uint64_t rounds() const { return rounds_; }
 
@@ -36,6 +39,7 @@ class Compactor {
 
   Keyspace& keyspace_;
   Storage& storage_;
+  bool paused_ = false;
   Phase phase_ = Phase::kIdle;
   std::vector<const Owned<Table>*> others_;
   size_t db_ = 0;

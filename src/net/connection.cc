@@ -119,11 +119,13 @@ bool Connection::Settle() {
     client_.flags.Set(ClientFlag::kCloseNow);
   }
 
-  unsent_.Absorb(client_.output);
+  const bool awaits_disk = client_.Is(ClientFlag::kAwaitingDisk);
+  if (!awaits_disk) unsent_.Absorb(client_.output);
   Report();
   held_ = !client_.MayRunCommands();
   closing_ = client_.Is(ClientFlag::kCloseAfterReply) ||
              (input_ended_ && (!has_requests_ || client_.Is(ClientFlag::kBlocked)));
+  closing_ &= !awaits_disk;
   // Nobody is left to take what it waits for.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
     engine_.blocking.Forget(client_);

@@ -103,6 +103,7 @@ void Reactor::TakeTurn(Work& work) {
     const Nanos until_upkeep = engine_.RunUpkeep();
     has_upkeep_ = until_upkeep == Nanos::zero();
     if (!has_upkeep_) alarm_.RingWithin(until_upkeep, engine_.steady_now());
+    engine_.Commit();
     SettleWoken();
     stopped_ = engine_.stopped();
   }

@@ -43,6 +43,11 @@ class FunctionLibraries {
   void Clear();
 
   const ByName& all() const { return libraries_; }
+  std::vector<std::string_view> Codes() const {
+    std::vector<std::string_view> codes;
+    for (const auto& [name, library] : libraries_) codes.emplace_back(library.code);
+    return codes;
+  }
   // Null if there is none.
   const Callable* FindFunction(std::string_view name) const;
   // Requires: !all().empty().

@@ -18,7 +18,8 @@ namespace {
 ebb::Outcome<> Run(const std::vector<std::string_view>& arguments) {
   using Action = ebb::Invocation::Action;
   ebb::Settings settings;
-  switch (EBB_TRY(ebb::ParseCommandLine(arguments, settings)).action) {
+  const ebb::Invocation invocation = EBB_TRY(ebb::ParseCommandLine(arguments, settings));
+  switch (invocation.action) {
     case Action::kHelp:
       fmt::print("{}", ebb::HelpText());
       break;
@@ -30,6 +31,9 @@ ebb::Outcome<> Run(const std::vector<std::string_view>& arguments) {
       break;
     case Action::kSettingReference:
       fmt::print("{}", ebb::SettingReference());
+      break;
+    case Action::kCheck:
+      fmt::print("{}\n", EBB_TRY(ebb::CheckFile(settings, invocation.file_to_check)));
       break;
     case Action::kServe:
       return ebb::Serve(settings);

@@ -7,9 +7,11 @@
 
 #include "base/log.h"
 #include "commands/families.h"
+#include "commands/persistence_commands.h"
 #include "config/version.h"
 #include "engine/engine.h"
 #include "net/network.h"
+#include "persist/persistence.h"
 #include "script/scripting.h"
 #include "server/signals.h"
 
@@ -54,15 +56,41 @@ Outcome<> Serve(Settings& settings) {
   engine.services.network = &network;
   const Signals signals(engine, network.first_reactor());
 
+  Reactor& reactor = network.first_reactor();
+  const auto persistence =
+      MakePersistence(engine, [&](std::function<void()> task) { reactor.Post(std::move(task)); });
+
+  // The data loads inside the first turn, from where it can answer clients.
+  Outcome<> started;
+  engine.loading = true;
+  reactor.Post([&] {
+    const Outcome<> loaded = persistence->Start();
+    if (engine.stopped()) return;
+    started = loaded;
+    if (started) log::Notice("Ready to accept connections");
+    else engine.Stop();
+  });
   EBB_TRY(network.Listen());
-  log::Notice("Ready to accept connections");
   network.Run();
+  if (!started && !settings.config().logfile.empty()) log::Warning("{}", started.error());
+  EBB_TRY(started);
   log::Notice("Ebb has stopped");
 #ifdef NDEBUG
   // The system frees gigabytes far sooner than destructors would. Debug builds check for leaks.
   std::exit(EXIT_SUCCESS);
 #endif
   return {};
+}
+
+Outcome<std::string> CheckFile(Settings& settings, const std::string& path) {
+  EBB_TRY(StartLog(settings));
+  const SystemClock clock;
+  const CommandTable commands = AllCommands();
+  Engine engine(settings, clock, commands, SecretSeed());
+  Scripting scripting(engine);
+  const auto persistence = MakePersistence(engine, nullptr);
+  const Engine::Turn turn(engine);
+  return persistence->Check(path);
 }
 
 }  // namespace ebb

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/log.h"
+#include "persist/persistence.h"
 
 namespace ebb {
 
@@ -24,7 +25,12 @@ void Signals::OnReady(uint32_t /*events*/) {
   signalfd_siginfo signal{};
   if (read(descriptor_.get(), &signal, sizeof signal) <= 0) return;
   log::Notice("Received {}; shutting down", signal.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM");
-  reactor_.Post([this] { engine_.Stop(); });
+  reactor_.Post([this] {
+    const Outcome<> ready =
+        engine_.services.persistence->PrepareToStop(Persistence::FinalSave::kIfSavePoints);
+    if (ready) engine_.Stop();
+    else log::Warning("Errors trying to shut down the server, which goes on: {}", ready.error());
+  });
 }
 
 }  // namespace ebb

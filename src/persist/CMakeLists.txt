@@ -1,0 +1,3 @@
+ebb_layer(persist ebb_engine)
+pkg_check_modules(rdb_libraries REQUIRED IMPORTED_TARGET liblzf libisal)
+target_link_libraries(ebb_persist PRIVATE PkgConfig::rdb_libraries)

@@ -1,0 +1,87 @@
+#include "persist/dataset.h"
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <utility>
+
+#include "base/log.h"
+#include "config/version.h"
+#include "engine/engine.h"
+
+namespace ebb {
+
+Dataset::Dataset(Engine& engine, LibraryAccess libraries)
+    : engine_(engine), libraries_(std::move(libraries)) {}
+
+void Dataset::KeepInAux(AuxWriter write, AuxReader read) {
+  aux_keepers_.emplace_back(std::move(write), std::move(read));
+}
+
+bool Dataset::Write(Purpose purpose, const rdb::Sink& sink) const {
+  rdb::AuxFields aux = {
+      {"ebb-ver", std::string(EbbVersion())},
+      {"redis-ver", std::string(kRedisVersion)},
+      {"redis-bits", "64"},
+      {"ctime", std::to_string(engine_.keyspace.now() / 1000)},
+      {"used-mem", std::to_string(engine_.storage.used_bytes())},
+      {"aof-base", purpose == Purpose::kLogBase ? "1" : "0"},
+  };
+  for (const auto& [write, read] : aux_keepers_) {
+    if (write) write(purpose, aux);
+  }
+  return rdb::WriteSnapshot(engine_.keyspace, aux, libraries_.codes(), sink);
+}
+
+Outcome<> Dataset::WriteFile(Purpose purpose, const Path& path) const {
+  return WriteWhole(path, [&](const rdb::Sink& sink) { return Write(purpose, sink); });
+}
+
+Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
+  EBB_TRY(libraries_.replace(
+      std::vector<std::string_view>(snapshot.libraries.begin(), snapshot.libraries.end())));
+  Keyspace& keyspace = engine_.keyspace;
+  snapshot.tables.resize(std::max(snapshot.tables.size(), keyspace.open_db_count()));
+  for (size_t index = 0; index < snapshot.tables.size(); ++index) {
+    Owned<Table>& table = snapshot.tables[index];
+    keyspace.Install(keyspace.db(index), table ? std::move(table) : keyspace.NewTable());
+  }
+  keys_loaded_ = snapshot.keys;
+  due_keys_loaded_ = snapshot.due_keys;
+  for (const std::string& name : snapshot.modules_passed_over) {
+    log::Warning("The snapshot has state of the module type {}, which Ebb does not load", name);
+  }
+  for (const auto& [write, read] : aux_keepers_) {
+    if (read) read(purpose, snapshot.aux);
+  }
+  return {};
+}
+
+Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path) {
+  rdb::Input in = EBB_TRY(Open(path, SizeOfFile(path)));
+  Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, engine_.keyspace);
+  const Outcome<> installed =
+      snapshot ? Install(purpose, std::move(*snapshot)) : Problem(snapshot.error());
+  if (!installed) return Problem("cannot load " + path.string() + ": " + installed.error());
+  return {};
+}
+
+Outcome<rdb::Input> Dataset::Open(const Path& path, uint64_t size) {
+  constexpr Nanos kReportPeriod = std::chrono::seconds(2);
+  progress_ = {.began = engine_.clock.Now(), .total_bytes = size};
+  auto before_read = [=, this,
+                      reported = engine_.clock.Steady()](uint64_t loaded) mutable -> Outcome<> {
+    progress_.loaded_bytes = loaded;
+    if (loaded == 0) return {};
+    if (const Nanos now = engine_.clock.Steady(); now - reported >= kReportPeriod) {
+      reported = now;
+      log::Notice("Loading {}: {}%", path.string(), 100 * loaded / size);
+    }
+    engine_.ServeWhileBusy(errors::kLoadingData);
+    if (engine_.stopped()) return Problem("the server was stopped");
+    return {};
+  };
+  return ReadInSteps(path, size, engine_.config.loading_process_events_interval_bytes, before_read);
+}
+
+}  // namespace ebb

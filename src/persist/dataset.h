@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "persist/child.h"
+#include "persist/files.h"
+#include "persist/rdb/snapshot.h"
+
+namespace ebb {
+
+// The functions' libraries, which live in a later layer.
+struct LibraryAccess {
+  std::function<std::vector<std::string_view>()> codes;
+  // Changes nothing if it fails.
+  std::function<Outcome<>(std::span<const std::string_view>)> replace;
+};
+
+// All that a snapshot holds: keys, libraries, and the aux fields of other parts.
+class Dataset {
+ public:
+  using AuxWriter = std::function<void(Purpose, rdb::AuxFields&)>;
+  using AuxReader = std::function<void(Purpose, const rdb::AuxFields&)>;
+
+  struct Progress {
+    Instant began = 0;
+    uint64_t total_bytes = 0;
+    uint64_t loaded_bytes = 0;
+  };
+
+  Dataset(Engine& engine, LibraryAccess libraries);
+
+  // `write` is asked for every snapshot, perhaps in a forked child. `read` is told of each that has
+  // been installed. Either may be null.
+  void KeepInAux(AuxWriter write, AuxReader read);
+
+  // These two are safe in a forked child. Require: !engine.busy().
+  bool Write(Purpose purpose, const rdb::Sink& sink) const;
+  Outcome<> WriteFile(Purpose purpose, const Path& path) const;
+
+  // Replaces all keys and libraries, or changes nothing. The journal is not told.
+  Outcome<> Install(Purpose purpose, rdb::Snapshot snapshot);
+  // Reads a file and installs it. Requires: as for Open().
+  Outcome<> LoadFile(Purpose purpose, const Path& path);
+  // An Input that logs its progress and, between its reads, answers other clients with LOADING. It
+  // fails if the server is stopped. Requires: engine.loading, and that the engine is not busy.
+  Outcome<rdb::Input> Open(const Path& path, uint64_t size);
+
+  // Of the file that was opened last, and of the last snapshot that was installed.
+  const Progress& progress() const { return progress_; }
+  size_t keys_loaded() const { return keys_loaded_; }
+  size_t due_keys_loaded() const { return due_keys_loaded_; }
+
+ private:
+  Engine& engine_;
+  LibraryAccess libraries_;
+  std::vector<std::pair<AuxWriter, AuxReader>> aux_keepers_;
+  Progress progress_;
+  size_t keys_loaded_ = 0;
+  size_t due_keys_loaded_ = 0;
+};
+
+}  // namespace ebb

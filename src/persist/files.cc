@@ -1,0 +1,84 @@
+#include "persist/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <utility>
+
+#include "base/file.h"
+
+namespace ebb {
+
+bool MayExist(const Path& path) { return access(path.c_str(), F_OK) == 0 || errno != ENOENT; }
+
+uint64_t SizeOfFile(const Path& path) {
+  struct stat facts{};
+  return stat(path.c_str(), &facts) == 0 ? facts.st_size : 0;
+}
+
+void RemoveFile(const Path& path) { unlink(path.c_str()); }
+
+Outcome<Descriptor> OpenFile(const Path& path, int flags) {
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0644));
+  if (!file.valid()) return SystemProblem("cannot open " + path.string());
+  return file;
+}
+
+Outcome<rdb::Input> ReadInSteps(const Path& path, uint64_t size, size_t step,
+                                std::function<Outcome<>(uint64_t)> before_read) {
+  const auto file = std::make_shared<Descriptor>(EBB_TRY(OpenFile(path, O_RDONLY)));
+  posix_fadvise(file->get(), 0, 0, POSIX_FADV_SEQUENTIAL);
+  auto source = [=, done = uint64_t{0}](std::span<char> room) mutable -> Outcome<size_t> {
+    if (before_read) EBB_TRY(before_read(done));
+    const ssize_t got = read(file->get(), room.data(), std::min({room.size(), step, size - done}));
+    if (got < 0) return SystemProblem("cannot read");
+    done += got;
+    return got;
+  };
+  return rdb::Input(source, size);
+}
+
+Path DraftOf(const Path& path) { return path.parent_path() / ("temp-" + path.filename().string()); }
+
+Outcome<> WriteWhole(const Path& path, absl::FunctionRef<bool(const rdb::Sink&)> write) {
+  constexpr off_t kMostDirty = 4 << 20;
+  const Path draft = DraftOf(path);
+  const Descriptor file = EBB_TRY(OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC));
+  off_t started = 0;
+  off_t dirty = 0;
+  int error = 0;
+  // The disk starts early, so that it works alongside and the last fsync has little left to do.
+  const auto sink = [&](std::string_view bytes) {
+    if (!WriteAll(file.get(), bytes)) error = errno;
+    dirty += std::ssize(bytes);
+    if (dirty >= kMostDirty) {
+      sync_file_range(file.get(), started, dirty, SYNC_FILE_RANGE_WRITE);
+      started += std::exchange(dirty, 0);
+    }
+    return error == 0;
+  };
+  if (write(sink) && fsync(file.get()) == 0 && rename(draft.c_str(), path.c_str()) == 0) {
+    return SyncDirectory(path.parent_path());
+  }
+  if (error != 0) errno = error;
+  auto problem = SystemProblem("cannot write " + path.string());
+  RemoveFile(draft);
+  return problem;
+}
+
+Outcome<Descriptor> LockDirectory(const Path& directory) {
+  Descriptor handle = EBB_TRY(OpenFile(directory, O_RDONLY | O_DIRECTORY));
+  // Some network file systems cannot lock at all, which is no reason to refuse them.
+  if (flock(handle.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    return Problem("another server is using the directory " + directory.string() +
+                   "; give each its own with --dir");
+  }
+  return handle;
+}
+
+}  // namespace ebb

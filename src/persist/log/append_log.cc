@@ -1,0 +1,255 @@
+#include "persist/log/append_log.h"
+
+#include <fcntl.h>
+
+#include <utility>
+#include <vector>
+
+#include "base/log.h"
+#include "engine/engine.h"
+#include "persist/log/replay.h"
+
+namespace ebb {
+
+AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, const Snapshots& snapshots,
+                     Post post)
+    : worker_(std::move(post)),
+      appender(engine, worker_, child),
+      engine_(engine),
+      dataset_(dataset),
+      child_(child),
+      snapshots_(snapshots),
+      directory_(engine.config) {
+  dataset.KeepInAux(
+      [this](Purpose purpose, rdb::AuxFields& aux) {
+        const bool is_current = appender.listed() || (enabled_ && phase_ == Phase::kListing);
+        if (is_current && purpose == Purpose::kSnapshot) aux.emplace(LogDirectory::kIdField, id_);
+      },
+      nullptr);
+}
+
+bool AppendLog::ExistsOnDisk() const {
+  return MayExist(directory_.manifest_path()) || MayExist(directory_.single_file_path());
+}
+
+Outcome<> AppendLog::Load() {
+  EBB_TRY(appender.SyncNow());
+  std::vector<Path> files;
+  for (const Manifest::Part& part : EBB_TRY(directory_.ReadManifest()).Parts()) {
+    files.push_back(directory_.PathOf(part));
+  }
+  if (files.empty()) files.push_back(directory_.single_file_path());
+
+  const std::optional<TornTail> torn = EBB_TRY(ReplayLog(engine_, dataset_, files));
+  if (!torn) return {};
+  const std::string name = torn->path.string();
+  if (!engine_.config.aof_load_truncated) {
+    return Problem(
+        fmt::format("cannot load {}: at offset {}: the last record is cut short, and "
+                    "aof-load-truncated is off",
+                    name, torn->offset));
+  }
+  log::Warning("The last record of {0} is cut short. Moving {1} bytes from offset {2} to {0}.torn",
+               name, SizeOfFile(torn->path) - torn->offset, torn->offset);
+  return CutOff(*torn);
+}
+
+Outcome<> AppendLog::Open() {
+  EBB_TRY(ReadDirectory());
+  enabled_ = true;
+  if (!ExistsOnDisk()) return RewriteNow();
+  if (manifest_.Parts().empty()) manifest_ = EBB_TRY(directory_.AdoptSingleFile());
+  if (manifest_.increments.empty()) {
+    manifest_.increments.push_back(manifest_.NextIncrement(directory_.stem()));
+    EBB_TRY(directory_.CreateEmpty(manifest_.increments.back()));
+    EBB_TRY(directory_.WriteManifest(manifest_));
+  }
+  if (directory_.ReadId().empty()) EBB_TRY(directory_.WriteOrigin(id_, snapshots_.path()));
+  directory_.Sweep(manifest_);
+  EBB_TRY(AppendTo(manifest_.increments.back()));
+  appender.MarkListed();
+  Measure();
+  return {};
+}
+
+Outcome<> AppendLog::Restart() {
+  Close();
+  EBB_TRY(ReadDirectory());
+  enabled_ = wanted_ = true;
+  if (!child_.running()) Prepare();
+  return {};
+}
+
+void AppendLog::Close() {
+  Abandon();
+  appender.Close();
+  enabled_ = wanted_ = false;
+}
+
+Outcome<> AppendLog::Finish() {
+  Abandon();
+  if (!enabled_) return {};
+  if (appender.listed() && !appender.lost_data()) return appender.SyncNow();
+  appender.Close();
+  EBB_TRY(ReadDirectory());
+  return RewriteNow();
+}
+
+Outcome<> AppendLog::Rewrite() {
+  if (!enabled_) EBB_TRY(ReadDirectory());
+  wanted_ = true;
+  if (!child_.running()) Prepare();
+  return {};
+}
+
+void AppendLog::Tick() {
+  appender.Tick();
+  if (child_.running()) return;
+  if (phase_ == Phase::kPrepared) Fork();
+  else if (phase_ == Phase::kIdle && (wanted_ || IsRewriteDue())) Prepare();
+}
+
+// An abandoned rewrite may have got as far as changing the manifest.
+Outcome<> AppendLog::ReadDirectory() {
+  worker_.Drain();
+  directory_ = LogDirectory(engine_.config);
+  manifest_ = EBB_TRY(directory_.ReadManifest());
+  id_ = directory_.ReadId();
+  if (id_.empty()) id_ = engine_.storage.random.HexDigits(32);
+  return {};
+}
+
+bool AppendLog::IsRewriteDue() const {
+  if (!enabled_ || !record_.MayStartByItself(engine_.steady_now())) return false;
+  if (!appender.listed() || appender.lost_data()) return true;
+  const uint64_t percentage = engine_.config.auto_aof_rewrite_percentage;
+  return percentage != 0 && std::cmp_greater(size(), engine_.config.auto_aof_rewrite_min_size) &&
+         (size() - size_at_offset_) * 100 / std::max<uint64_t>(size_at_offset_, 1) >= percentage;
+}
+
+void AppendLog::Prepare() {
+  wanted_ = false;
+  phase_ = Phase::kPreparing;
+  record_.Begin(engine_.steady_now());
+  planned_ = {.base = manifest_.NextBase(directory_.stem())};
+  if (!enabled_) {
+    const Manifest::Part base = *planned_.base;
+    RunStep([directory = directory_, base] { return directory.CreateEmpty(base); },
+            [this] { Fork(); });
+    return;
+  }
+  const Manifest::Part increment = manifest_.NextIncrement(directory_.stem());
+  planned_.increments = {increment};
+  Manifest meanwhile = manifest_;
+  meanwhile.increments.push_back(increment);
+  const bool continues = appender.listed();
+  RunStep(
+      [=, directory = directory_]() -> Outcome<> {
+        EBB_TRY(directory.CreateEmpty(increment));
+        return continues ? directory.WriteManifest(meanwhile) : Outcome<>();
+      },
+      [=, this] {
+        if (continues) manifest_ = meanwhile;
+        Fork();
+      });
+}
+
+void AppendLog::Fork() {
+  phase_ = Phase::kPrepared;
+  engine_.journal.Flush();
+  // A record's two halves must go to one file.
+  if (child_.running() || engine_.busy() || appender.unwritten_bytes() > 0) return;
+  phase_ = Phase::kWritingBase;
+  Outcome<> started = enabled_ ? AppendTo(planned_.increments.back()) : Outcome<>();
+  if (started) {
+    const Path base = directory_.PathOf(*planned_.base);
+    started = child_.Start({
+        .purpose = Purpose::kLogBase,
+        .work = [this, base] { return dataset_.WriteFile(Purpose::kLogBase, base); },
+        .done = [this](const Outcome<>& outcome) { outcome ? List() : Conclude(outcome); },
+    });
+  }
+  if (started) log::Notice("Background append only file rewriting started");
+  else Conclude(started);
+}
+
+void AppendLog::List() {
+  phase_ = Phase::kListing;
+  RunStep(ListingJob(), [this] {
+    manifest_ = planned_;
+    if (enabled_) appender.MarkListed();
+    Measure();
+    Conclude({});
+  });
+}
+
+Worker::Job AppendLog::ListingJob() const {
+  return [directory = directory_, planned = planned_, id = id_,
+          snapshot = snapshots_.path()]() -> Outcome<> {
+    EBB_TRY(directory.WriteOrigin(id, snapshot));
+    EBB_TRY(directory.WriteManifest(planned));
+    directory.Sweep(planned);
+    return {};
+  };
+}
+
+void AppendLog::Conclude(const Outcome<>& outcome) {
+  record_.End(engine_.steady_now(), outcome.has_value());
+  const Phase reached = std::exchange(phase_, Phase::kIdle);
+  if (outcome) {
+    log::Notice("Background AOF rewrite finished successfully");
+    return;
+  }
+  log::Warning("The rewrite of the log failed: {}", outcome.error());
+  RemoveFile(DraftOf(directory_.PathOf(*planned_.base)));
+  if (!appender.listed()) appender.Close();
+  // The new manifest may be in place, and the next base must not take the name of the one it lists.
+  if (reached == Phase::kListing) manifest_ = directory_.ReadManifest().value_or(manifest_);
+}
+
+void AppendLog::Abandon() {
+  if (child_.IsFor(Purpose::kLogBase)) {
+    child_.Kill();
+    RemoveFile(DraftOf(directory_.PathOf(*planned_.base)));
+  }
+  if (phase_ == Phase::kListing) {
+    worker_.Drain();
+    manifest_ = directory_.ReadManifest().value_or(manifest_);
+  }
+  ++attempt_;
+  phase_ = Phase::kIdle;
+  record_.began.reset();
+}
+
+void AppendLog::RunStep(Worker::Job job, std::function<void()> next) {
+  worker_.Run(std::move(job),
+              [this, attempt = attempt_, next = std::move(next)](const Outcome<>& outcome) {
+                if (attempt != attempt_) return;
+                outcome ? next() : Conclude(outcome);
+              });
+}
+
+Outcome<> AppendLog::AppendTo(const Manifest::Part& increment) {
+  appender.SwitchTo(EBB_TRY(OpenFile(directory_.PathOf(increment), O_WRONLY | O_APPEND)));
+  return {};
+}
+
+// In this process, where no client is waiting.
+Outcome<> AppendLog::RewriteNow() {
+  planned_ = {manifest_.NextBase(directory_.stem()), {manifest_.NextIncrement(directory_.stem())}};
+  EBB_TRY(directory_.CreateEmpty(planned_.increments.back()));
+  EBB_TRY(dataset_.WriteFile(Purpose::kLogBase, directory_.PathOf(*planned_.base)));
+  EBB_TRY(ListingJob()());
+  manifest_ = planned_;
+  EBB_TRY(AppendTo(manifest_.increments.back()));
+  appender.MarkListed();
+  Measure();
+  return {};
+}
+
+void AppendLog::Measure() {
+  size_at_offset_ = directory_.SizeOf(manifest_);
+  sized_offset_ = appender.offset();
+}
+
+}  // namespace ebb

@@ -1,0 +1,136 @@
+#include "persist/log/appender.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "base/log.h"
+#include "engine/engine.h"
+
+namespace ebb {
+
+Appender::~Appender() {
+  if (file_) engine_.journal.RemoveReader(*this);
+}
+
+void Appender::SwitchTo(Descriptor file) {
+  engine_.journal.Cut();
+  if (file_) earlier_files_.push_back(std::move(file_));
+  else engine_.journal.AddReader(*this);
+  file_ = std::make_shared<Descriptor>(std::move(file));
+  if (!earlier_files_.empty()) RequestSync();
+}
+
+void Appender::Close() {
+  if (file_) {
+    engine_.journal.RemoveReader(*this);
+    worker_.Run(SyncJob());
+    file_.reset();
+  }
+  unwritten_.Clear();
+  listed_ = lost_data_ = false;
+  engine_.receipts.Review();
+  engine_.receipts.set_wanted(false);
+  engine_.receipts.Confirm(offset_);
+  engine_.receipts.Recover();
+}
+
+void Appender::MarkListed() {
+  listed_ = true;
+  engine_.receipts.set_wanted(true);
+  RequestSync();
+}
+
+void Appender::Tick() {
+  if (!unwritten_.empty()) {
+    unwritten_.Consume(unwritten_.size() - WriteSome(unwritten_.view()).size());
+    if (unwritten_.empty() && !lost_data_) {
+      log::Notice("The log can be written again");
+      engine_.receipts.Recover();
+      RequestSync();
+    }
+  }
+  // The last tick before a second has passed.
+  constexpr Nanos kSyncPeriod = std::chrono::milliseconds(900);
+  const Config& config = engine_.config;
+  if (config.appendfsync == FsyncPolicy::kNever || syncing_) return;
+  if (config.no_appendfsync_on_rewrite && child_.running()) return;
+  if (engine_.steady_now() - sync_began_ >= kSyncPeriod) RequestSync();
+}
+
+Outcome<> Appender::SyncNow() {
+  if (!file_) return {};
+  engine_.journal.Flush();
+  unwritten_.Consume(unwritten_.size() - WriteSome(unwritten_.view()).size());
+  worker_.Drain();
+  const uint64_t written = offset_ - unwritten_.size();
+  const Outcome<> outcome = SyncJob()();
+  engine_.receipts.Review();
+  if (outcome) engine_.receipts.Confirm(written);
+  return outcome;
+}
+
+void Appender::RequestSync() {
+  const uint64_t written = offset_ - unwritten_.size();
+  if (!listed_ || lost_data_ || (written <= synced_offset_ && earlier_files_.empty())) return;
+  sync_again_ = syncing_;
+  if (std::exchange(syncing_, true)) return;
+  sync_began_ = engine_.steady_now();
+  worker_.Run(SyncJob(),
+              [this, written](const Outcome<>& outcome) { FinishSync(outcome, written); });
+}
+
+void Appender::Consume(std::string_view records) {
+  offset_ += records.size();
+  unwritten_.Append(unwritten_.empty() ? WriteSome(records) : records);
+  if (engine_.config.appendfsync == FsyncPolicy::kAlways && listed_ && unwritten_.empty()) {
+    engine_.receipts.Require(offset_);
+    RequestSync();
+  }
+}
+
+// Gives what is left. A record that is cut short stays in the file: either its rest follows, or
+// the next start-up finds it torn.
+std::string_view Appender::WriteSome(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(file_->get(), bytes.data(), bytes.size());
+    if (count < 0) {
+      RefuseWrites(SystemProblem("cannot write").value());
+      break;
+    }
+    bytes.remove_prefix(count);
+  }
+  return bytes;
+}
+
+Worker::Job Appender::SyncJob() {
+  earlier_files_.push_back(file_);
+  return [files = std::exchange(earlier_files_, {})]() -> Outcome<> {
+    for (const File& file : files) {
+      if (fdatasync(file->get()) != 0) return SystemProblem("cannot sync");
+    }
+    return {};
+  };
+}
+
+void Appender::FinishSync(const Outcome<>& outcome, uint64_t offset) {
+  syncing_ = false;
+  if (!listed_) return;
+  if (!outcome) {
+    lost_data_ = true;
+    RefuseWrites(outcome.error());
+    return;
+  }
+  synced_offset_ = std::max(synced_offset_, offset);
+  engine_.receipts.Confirm(offset);
+  if (std::exchange(sync_again_, false)) RequestSync();
+  for (const auto& listener : listeners_) listener();
+}
+
+void Appender::RefuseWrites(const std::string& why) {
+  if (!engine_.receipts.failure().empty()) return;
+  log::Warning("Refusing writes until the log works again: {}", why);
+  engine_.receipts.Fail("MISCONF Errors writing to the AOF file: " + why);
+}
+
+}  // namespace ebb

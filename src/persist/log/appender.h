@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/buffer.h"
+#include "engine/journal.h"
+#include "persist/child.h"
+#include "persist/worker.h"
+
+namespace ebb {
+
+// Writes the journal to the log's last file, and has it forced to disk as `appendfsync` says. One
+// fsync covers all that was written before it began. Guarded by the engine lock.
+//
+// Offsets count the journal's bytes since the server started, across files.
+class Appender final : private JournalReader {
+ public:
+  Appender(Engine& engine, Worker& worker, const Child& child)
+      : engine_(engine), worker_(worker), child_(child) {}
+  ~Appender() override;
+
+  // Goes on in this file. Requires: unwritten_bytes() == 0, and that no command is half done.
+  void SwitchTo(Descriptor file);
+  void Close();
+  // Says that the manifest lists the file. Until then, nothing in it counts as being on disk.
+  void MarkListed();
+  // Retries a write that failed, and keeps to `everysec`.
+  void Tick();
+  // Waits until everything is on disk.
+  Outcome<> SyncNow();
+
+  // Covers every write so far, once the journal has been flushed.
+  uint64_t offset() const { return offset_; }
+  uint64_t synced_offset() const { return synced_offset_; }
+  // Starts an fsync whatever the policy, or has one follow that which is running.
+  void RequestSync();
+  // Calls `listener` whenever synced_offset() has grown.
+  void OnSynced(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
+
+  bool listed() const { return listed_; }
+  size_t unwritten_bytes() const { return unwritten_.size(); }
+  bool syncing() const { return syncing_; }
+  // After a failed fsync the kernel may have dropped the data, so the file cannot be trusted.
+  bool lost_data() const { return lost_data_; }
+
+ private:
+  using File = std::shared_ptr<Descriptor>;
+
+  void Consume(std::string_view records) override;
+  std::string_view WriteSome(std::string_view bytes);
+  Worker::Job SyncJob();
+  void FinishSync(const Outcome<>& outcome, uint64_t offset);
+  void RefuseWrites(const std::string& why);
+
+  Engine& engine_;
+  Worker& worker_;
+  const Child& child_;
+  File file_;
+  std::vector<File> earlier_files_;  // Those that the next fsync must cover too.
+  Buffer unwritten_;
+  uint64_t offset_ = 0;
+  uint64_t synced_offset_ = 0;
+  Nanos sync_began_{};
+  bool listed_ = false;
+  bool syncing_ = false;
+  bool sync_again_ = false;
+  bool lost_data_ = false;
+  std::vector<std::function<void()>> listeners_;
+};
+
+}  // namespace ebb

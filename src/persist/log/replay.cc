@@ -1,0 +1,197 @@
+#include "persist/log/replay.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "engine/batch.h"
+
+namespace ebb {
+namespace {
+
+constexpr size_t kCommandsPerBatch = 256;
+constexpr std::string_view kMulti = "*1\r\n$5\r\nMULTI\r\n";
+constexpr std::string_view kExec = "*1\r\n$4\r\nEXEC\r\n";
+
+bool StartsWith(std::string_view text, std::string_view record) {
+  return EqualsIgnoringCase(text.substr(0, record.size()), record);
+}
+
+// It runs a transaction's commands itself, once it has seen them all.
+class Replayer {
+ public:
+  Replayer(Engine& engine, rdb::Input& in) : engine_(engine), in_(in), batch_(engine) {
+    engine_.Attach(client_);
+    client_.flags.Set(ClientFlag::kReplaying);
+  }
+  Replayer(const Replayer&) = delete;
+  Replayer& operator=(const Replayer&) = delete;
+  ~Replayer() { engine_.Detach(client_); }
+
+  Outcome<uint64_t> Run() {
+    for (bool has_more = true;;) {
+      const size_t whole = EBB_TRY(Gather());
+      EBB_TRY(RunGathered());
+      in_.Skip(whole);
+      if (whole > 0) continue;
+      if (!has_more) return in_.offset();
+      // Doubling keeps the parsing of a long record linear.
+      const Result<bool> filled = in_.Fill((2 * in_.unread().size()) + 1);
+      if (!filled) return ProblemAt(0, filled.error().Message());
+      has_more = *filled;
+    }
+  }
+
+ private:
+  tl::unexpected<std::string> ProblemAt(size_t place, std::string_view why) const {
+    return Problem(fmt::format("at offset {}: {}", in_.offset() + place, why));
+  }
+
+  // Parses whole commands and transactions, and gives their length.
+  Outcome<size_t> Gather() {
+    batch_.Clear();
+    places_.clear();
+    size_t whole = 0;
+    size_t whole_commands = 0;
+    bool in_transaction = false;
+    for (size_t place = 0; whole_commands < kCommandsPerBatch;) {
+      const size_t length = EBB_TRY(GatherRecord(place, in_transaction));
+      if (length == 0) break;
+      place += length;
+      if (in_transaction) continue;
+      whole = place;
+      whole_commands = places_.size();
+    }
+    places_.resize(whole_commands);
+    return whole;
+  }
+
+  // 0 if it has not all arrived.
+  Outcome<size_t> GatherRecord(size_t place, bool& in_transaction) {
+    const std::string_view rest = in_.unread().substr(place);
+    if (rest.empty()) return 0;
+    if (rest.front() == '#') return rest.find('\n') + 1;  // An annotation.
+    if (rest.front() != '*') return ProblemAt(place, "no command starts here");
+    if (const bool opens = StartsWith(rest, kMulti); opens || StartsWith(rest, kExec)) {
+      if (opens == in_transaction) return ProblemAt(place, "MULTI and EXEC do not pair up");
+      in_transaction = opens;
+      return (opens ? kMulti : kExec).size();
+    }
+    RequestParser parser;
+    const Result<size_t> length = batch_.Add(client_, parser, rest, {.longest_bulk = UINT32_MAX});
+    if (!length) return ProblemAt(place, length.error().Message());
+    if (batch_.size() > places_.size()) places_.push_back(place);
+    return *length;
+  }
+
+  Outcome<> RunGathered() {
+    for (size_t i = 0; i < places_.size(); ++i) {
+      const Request request = batch_.Prepare(i);
+      // Messages were recorded for replicas, and have been delivered.
+      if (request.command != nullptr && request.command->flags.HasAny(kPubSub)) continue;
+      if (request.command != nullptr && request.command->flags.HasAny(kAdmin)) {
+        return ProblemAt(places_[i],
+                         fmt::format("{} has no place in a log", request.command->name));
+      }
+      if (const Status status = engine_.Execute(client_, request); !status) {
+        return ProblemAt(places_[i], status.error().Message());
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(engine_.config.key_load_delay));
+    }
+    Budget unlimited = Budget::Unlimited();
+    engine_.storage.freer.Run(unlimited);
+    return {};
+  }
+
+  Engine& engine_;
+  rdb::Input& in_;
+  Client client_;
+  Batch batch_;
+  std::vector<size_t> places_;  // Where each command of the batch starts.
+};
+
+// After a power cut, a file may end in blocks that were never written, which read as zeros.
+Outcome<uint64_t> SizeWithoutBlankEnd(const Path& path) {
+  const Descriptor file = EBB_TRY(OpenFile(path, O_RDONLY));
+  std::string block;
+  for (uint64_t size = SizeOfFile(path); size > 0;) {
+    block.resize(std::min<uint64_t>(size, 64 << 10));
+    size -= block.size();
+    if (pread(file.get(), block.data(), block.size(), static_cast<off_t>(size)) < 0) {
+      return SystemProblem("cannot read");
+    }
+    if (const size_t last = block.find_last_not_of('\0'); last != std::string::npos) {
+      return size + last + 1;
+    }
+  }
+  return 0;
+}
+
+Outcome<bool> StartsWithSnapshot(const Path& path) {
+  rdb::Input in = EBB_TRY(ReadInSteps(path, 1));
+  const char first = in.Fixed<char>().value_or('\0');
+  return first >= 'A' && first <= 'Z';
+}
+
+Outcome<uint64_t> ReplayFile(Engine& engine, Dataset& dataset, const Path& path, bool is_first) {
+  const bool has_snapshot = is_first && EBB_TRY(StartsWithSnapshot(path));
+  const uint64_t size = has_snapshot ? SizeOfFile(path) : EBB_TRY(SizeWithoutBlankEnd(path));
+  rdb::Input in = EBB_TRY(dataset.Open(path, size));
+  if (has_snapshot) {
+    rdb::Snapshot snapshot = EBB_TRY(rdb::ReadSnapshot(in, engine.keyspace));
+    EBB_TRY(dataset.Install(Purpose::kLogBase, std::move(snapshot)));
+  }
+  return ReplayCommands(engine, in);
+}
+
+}  // namespace
+
+Outcome<uint64_t> ReplayCommands(Engine& engine, rdb::Input& in) {
+  engine.journal.set_muted(true);
+  Outcome<uint64_t> end = Replayer(engine, in).Run();
+  engine.journal.set_muted(false);
+  return end;
+}
+
+Outcome<std::optional<TornTail>> ReplayLog(Engine& engine, Dataset& dataset,
+                                           std::span<const Path> files) {
+  std::optional<TornTail> torn;
+  for (const Path& path : files) {
+    if (torn && SizeOfFile(path) > 0) {
+      return Problem(fmt::format("cannot load {}: at offset {}: it is cut short, yet {} follows it",
+                                 torn->path.string(), torn->offset, path.filename().string()));
+    }
+    const Outcome<uint64_t> end = ReplayFile(engine, dataset, path, &path == files.data());
+    if (!end) return Problem("cannot load " + path.string() + ": " + end.error());
+    if (*end < SizeOfFile(path)) torn = {path, *end};
+  }
+  return torn;
+}
+
+// A damaged length can look like a torn tail, so the bytes are kept for a person to judge.
+Outcome<> CutOff(const TornTail& tail) {
+  const Descriptor file = EBB_TRY(OpenFile(tail.path, O_RDWR));
+  const auto end = static_cast<off_t>(tail.offset);
+  const auto copy = [&](const rdb::Sink& sink) {
+    std::string block(64 << 10, '\0');
+    for (off_t offset = end;;) {
+      const ssize_t got = pread(file.get(), block.data(), block.size(), offset);
+      if (got <= 0) return got == 0;
+      if (!sink({block.data(), static_cast<size_t>(got)})) return false;
+      offset += got;
+    }
+  };
+  // A full disk tears logs too, and must not keep the server from starting.
+  std::ignore = WriteWhole(tail.path.string() + ".torn", copy);
+  if (ftruncate(file.get(), end) != 0 || fsync(file.get()) != 0) {
+    return SystemProblem("cannot shorten " + tail.path.string());
+  }
+  return {};
+}
+
+}  // namespace ebb

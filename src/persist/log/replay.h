@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "persist/dataset.h"
+
+namespace ebb {
+
+// Runs the commands in `in`, and gives the offset at which the last whole command or transaction
+// ends. A problem says at which offset. The journal is not told.
+Outcome<uint64_t> ReplayCommands(Engine& engine, rdb::Input& in);
+
+// Where a crash left a record half written.
+struct TornTail {
+  Path path;
+  uint64_t offset;
+};
+
+// Loads the files of a log, each of which may start with a snapshot, and changes none of them. Only
+// the last that is not empty may be torn. Requires: as for Dataset::Open(), and that there is no
+// data yet.
+Outcome<std::optional<TornTail>> ReplayLog(Engine& engine, Dataset& dataset,
+                                           std::span<const Path> files);
+
+// Moves the tail to a file beside its own, whose name ends in ".torn".
+Outcome<> CutOff(const TornTail& tail);
+
+}  // namespace ebb

@@ -1,0 +1,129 @@
+#include "persist/persistence.h"
+
+#include <chrono>
+#include <utility>
+#include <vector>
+
+#include "base/log.h"
+#include "engine/engine.h"
+#include "persist/log/replay.h"
+
+namespace ebb {
+
+Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
+    : child(engine),
+      dataset(engine, std::move(libraries)),
+      snapshots(engine, dataset, child, directory_lock),
+      log(engine, dataset, child, snapshots, std::move(post)),
+      engine_(engine) {
+  engine.services.persistence = this;
+  engine.EveryTick([this] { Tick(); });
+  engine.settings.OnChange("appendonly", [this] { return FollowAppendOnly(); });
+  engine.settings.OnChange("dir", [this]() -> Outcome<> {
+    if (log.enabled()) return Problem("it cannot change while appendonly is on");
+    return {};
+  });
+}
+
+Outcome<> Persistence::Start() {
+  const Config& config = engine_.config;
+  if (config.appendonly || !config.save.empty()) {
+    EBB_TRY(directory_lock.Take(config.dir));
+    RemoveFile(DraftOf(snapshots.path()));
+  }
+  EBB_TRY(WhileLoading([this] { return LoadAtStart(); }));
+  snapshots.MarkUnchanged();
+  // What was replayed is not this server's traffic.
+  engine_.keyspace.stats() = {};
+  for (CommandStats& tally : engine_.stats.commands) tally = {};
+  engine_.stats.commands_processed = 0;
+  if (!config.appendonly) return {};
+  EBB_TRY(directory_lock.Take(config.dir));
+  return opens_loaded_log_ || !log.ExistsOnDisk() ? log.Open() : log.Restart();
+}
+
+Outcome<> Persistence::LoadAtStart() {
+  const Nanos began = engine_.clock.Steady();
+  opens_loaded_log_ = engine_.config.appendonly && log.ExistsOnDisk();
+  if (!opens_loaded_log_ && log.ExistsOnDisk()) {
+    log::Warning("There is an append-only log here, which is not loaded: appendonly is off");
+  }
+  if (opens_loaded_log_) EBB_TRY(log.CheckOrigin());
+  if (opens_loaded_log_) EBB_TRY(log.Load());
+  else if (!MayExist(snapshots.path())) return {};
+  else EBB_TRY(dataset.LoadFile(Purpose::kSnapshot, snapshots.path()));
+  log::Notice("DB loaded from {}: {} keys in {:.3f} seconds",
+              opens_loaded_log_ ? "append only file" : "disk", engine_.keyspace.key_count(),
+              std::chrono::duration<double>(engine_.clock.Steady() - began).count());
+  return {};
+}
+
+Outcome<> Persistence::PrepareToStop(FinalSave save) {
+  if (engine_.loading) return {};  // The files hold more than memory does.
+  snapshots.Cancel();
+  // In the middle of a script the data is not fit to save, but the journal ends before it.
+  if (engine_.busy()) return log.appender.SyncNow();
+  EBB_TRY(log.Finish());
+  const bool saves = save == FinalSave::kAlways ||
+                     (save == FinalSave::kIfSavePoints && !engine_.config.save.empty());
+  return saves ? snapshots.Save() : Outcome<>();
+}
+
+Outcome<> Persistence::WhileLoading(absl::FunctionRef<Outcome<>()> load) {
+  engine_.loading = true;
+  Outcome<> outcome = load();
+  engine_.loading = engine_.stopped();
+  return outcome;
+}
+
+Outcome<> Persistence::AfterReplacingData() {
+  snapshots.Cancel();
+  return log.enabled() ? log.Restart() : Outcome<>();
+}
+
+void Persistence::AfterFlushingAll(bool is_nested) {
+  snapshots.Cancel();
+  if (engine_.config.save.empty()) return;
+  // Inside a transaction or script, more may follow that belongs with it.
+  if (is_nested) snapshots.Schedule();
+  else std::ignore = snapshots.Save();
+}
+
+Outcome<std::string> Persistence::Check(const Path& path) {
+  std::vector<Path> files = {path};
+  if (path.extension() == ".manifest") {
+    files.clear();
+    for (const Manifest::Part& part : EBB_TRY(LogDirectory::ReadManifest(path)).Parts()) {
+      files.push_back(path.parent_path() / part.name);
+    }
+  }
+  EBB_TRY(WhileLoading([&]() -> Outcome<> {
+    if (path.extension() == ".rdb") return dataset.LoadFile(Purpose::kSnapshot, path);
+    const std::optional<TornTail> torn = EBB_TRY(ReplayLog(engine_, dataset, files));
+    if (!torn) return {};
+    return Problem(
+        fmt::format("{} is sound up to offset {}, where its last record is cut short. "
+                    "Start-up drops that record, unless aof-load-truncated is off",
+                    torn->path.string(), torn->offset));
+  }));
+  return fmt::format("{} is sound, and holds {} keys", path.string(), engine_.keyspace.key_count());
+}
+
+// During the first load, Start() sees to it.
+Outcome<> Persistence::FollowAppendOnly() {
+  if (engine_.loading || engine_.config.appendonly == log.enabled()) return {};
+  if (!engine_.config.appendonly) {
+    log.Close();
+    return {};
+  }
+  EBB_TRY(directory_lock.Take(engine_.config.dir));
+  return log.Restart();
+}
+
+void Persistence::Tick() {
+  if (engine_.loading) return;
+  log.Tick();
+  if (!child.running() && !log.rewriting()) snapshots.StartIfDue();
+}
+
+}  // namespace ebb

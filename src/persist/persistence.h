@@ -1,0 +1,55 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <string>
+
+#include "persist/child.h"
+#include "persist/dataset.h"
+#include "persist/log/append_log.h"
+#include "persist/snapshots.h"
+
+namespace ebb {
+
+// Everything that a server keeps on disk. Guarded by the engine lock.
+class Persistence {
+ public:
+  enum class FinalSave : uint8_t { kIfSavePoints, kAlways, kNever };
+
+  // Becomes the engine's `services.persistence`.
+  Persistence(Engine& engine, LibraryAccess libraries, Post post);
+  Persistence(const Persistence&) = delete;
+  Persistence& operator=(const Persistence&) = delete;
+  ~Persistence() = default;
+
+  // Loads the log or else the snapshot, and opens the log.
+  Outcome<> Start();
+  // Makes the files hold everything. After a failure the server can go on.
+  Outcome<> PrepareToStop(FinalSave save);
+
+  // Runs `load`, during which other clients get LOADING. Requires: !engine.busy().
+  Outcome<> WhileLoading(absl::FunctionRef<Outcome<>()> load);
+  // Must follow any change of the data that passed by the journal, such as a full sync.
+  Outcome<> AfterReplacingData();
+  // Keeps a crash from bringing back what FLUSHALL has removed.
+  void AfterFlushingAll(bool is_nested);
+  // Loads a snapshot, a file of a log or a manifest, and says what it holds. It changes no file.
+  Outcome<std::string> Check(const Path& path);
+
+  DirectoryLock directory_lock;
+  Child child;
+  Dataset dataset;
+  Snapshots snapshots;
+  AppendLog log;
+
+ private:
+  Outcome<> LoadAtStart();
+  Outcome<> FollowAppendOnly();
+  void Tick();
+
+  Engine& engine_;
+  bool opens_loaded_log_ = false;
+};
+
+}  // namespace ebb

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The numbers and names of the RDB format, in which snapshots and DUMP payloads are written.
+namespace ebb::rdb {
+
+// Ebb writes the lowest that can hold the data, so that as many servers as possible can load it.
+enum class Dialect : uint8_t {
+  kCommon,    // Redis 7.2 and later, and Valkey.
+  kRedis7_4,  // Deadlines of hash fields.
+  kRedis8_8,  // Streams with producers or released entries.
+  kEbb,       // Deadlines in sets and sorted sets, and Bloom filters.
+};
+
+// As a payload states it. Redis counts from 1, Valkey from 80 and Ebb from 0xEB01.
+enum class Version : uint16_t {
+  kFirstWithChecksum = 5,
+  kNewestOfRedis = 14,
+  kValkey = 80,
+  kEbb = 0xEB01,
+};
+
+Version VersionOf(Dialect dialect);
+bool IsReadable(Version version);
+
+inline constexpr size_t kSignatureSize = 9;
+// What a file starts with, such as "REDIS0011".
+std::string SignatureOf(Version version);
+std::optional<Version> ParseSignature(std::string_view signature);
+
+// The byte that starts each record: the encoding of a key's value, or an instruction.
+enum class Tag : uint8_t {
+  kString = 0,
+  kList = 1,
+  kSet = 2,
+  kSortedSetWithTextScores = 3,
+  kHash = 4,
+  kSortedSet = 5,
+  kOldModuleValue = 6,
+  kModuleValue = 7,
+  kHashZipmap = 9,
+  kListZiplist = 10,
+  kSetIntset = 11,
+  kSortedSetZiplist = 12,
+  kHashZiplist = 13,
+  kListOfZiplists = 14,
+  kStream = 15,
+  kHashListpack = 16,
+  kSortedSetListpack = 17,
+  kListOfListpacks = 18,
+  kStreamWithHistory = 19,
+  kSetListpack = 20,
+  kStreamWithActiveTimes = 21,
+  kHashWithAbsoluteDeadlines = 22,  // Valkey and the previews of Redis 7.4 lay it out differently.
+  kPreviewHashListpackWithDeadlines = 23,
+  kHashWithDeadlines = 24,
+  kHashListpackWithDeadlines = 25,
+  kStreamWithProducers = 26,
+  kStreamWithReleases = 27,
+  kArray = 28,
+
+  kSetWithDeadlines = 200,
+  kSortedSetWithDeadlines = 201,
+  kBloomFilter = 202,
+
+  kSlotInfo = 244,
+  kLibrary = 245,
+  kModuleAux = 247,
+  kIdleSeconds = 248,
+  kUseCount = 249,
+  kAux = 250,
+  kTableSize = 251,
+  kDeadlineMillis = 252,
+  kDeadlineSeconds = 253,
+  kSelectDb = 254,
+  kEnd = 255,
+};
+
+// The first byte of a length. Its top two bits are 00 for 6 bits of length and 01 for 14.
+namespace lead {
+
+inline constexpr uint8_t k14Bits = 0x40;
+inline constexpr uint8_t k32Bits = 0x80;
+inline constexpr uint8_t k64Bits = 0x81;
+// In place of a string's length.
+inline constexpr uint8_t kInt8 = 0xc0;
+inline constexpr uint8_t kInt16 = 0xc1;
+inline constexpr uint8_t kInt32 = 0xc2;
+inline constexpr uint8_t kCompressed = 0xc3;
+
+}  // namespace lead
+
+// Named facts about a snapshot. Every server passes over those that it does not know.
+using AuxFields = std::map<std::string, std::string, std::less<>>;
+// Says that the key after it is never evicted.
+inline constexpr std::string_view kPinnedField = "ebb-pinned";
+
+// Redis's CRC-64, continued from `so_far`, which starts at 0.
+uint64_t Checksum(uint64_t so_far, std::string_view bytes);
+
+}  // namespace ebb::rdb

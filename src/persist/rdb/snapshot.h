@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "keyspace/keyspace.h"
+#include "persist/rdb/format.h"
+#include "persist/rdb/input.h"
+#include "persist/rdb/output.h"
+
+// Whole snapshots. Due keys are written and read like any others, since only expiry may remove
+// them: it tells the journal, and a replay may yet give them a longer life.
+namespace ebb::rdb {
+
+// The lowest dialect that can hold the data. It looks at every key.
+Dialect DialectOf(const Keyspace& keyspace);
+
+// False if the sink failed. It changes nothing, logs nothing and takes no lock.
+bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
+                   std::span<const std::string_view> libraries, const Sink& sink);
+
+// What a snapshot held, apart from any database until it is installed.
+struct Snapshot {
+  Version version{};
+  AuxFields aux;
+  std::vector<std::string> libraries;
+  std::vector<Owned<Table>> tables;  // By database. Null where there were no keys.
+  size_t keys = 0;
+  size_t due_keys = 0;
+  // Modules that left records of their own, which hold no keys.
+  std::vector<std::string> modules_passed_over;
+};
+
+// Reads to the end of the checksum, and no further. A problem says at which offset.
+// Requires: `in` has a source, and nothing has been taken from it.
+Outcome<Snapshot> ReadSnapshot(Input& in, Keyspace& keyspace);
+// Only the fields that come before any data.
+Result<AuxFields> ReadLeadingAux(Input& in);
+
+}  // namespace ebb::rdb

@@ -24,8 +24,12 @@ namespace ebb {
 Heap::~Heap() { assert(used_ == 0); }
 
 void* Heap::Allocate(size_t size, size_t alignment) {
+  // jemalloc starts a larger block at a random place in an extra page, unless told otherwise.
+  constexpr size_t kLargestSmallBlock = 14 << 10;
+  constexpr size_t kPage = 4096;
+  if (size > kLargestSmallBlock) alignment = kPage;
   if (alignment <= alignof(std::max_align_t)) return Count(std::malloc(std::max(size, alignment)));
-  return Count(std::aligned_alloc(alignment, size));
+  return Count(std::aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment));
 }
 
 void* Heap::AllocateZeroed(size_t size) { return Count(std::calloc(size, 1)); }

@@ -39,12 +39,16 @@ Nanos Engine::RunUpkeep() {
   if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });
   if (evictor.HasWork()) run([&](Budget& budget) { evictor.Run(budget); });
   if (usage_keeper_.HasWork(steady_now_)) run([&](Budget& budget) { usage_keeper_.Run(budget); });
-  if (compactor.HasWork()) run([&](Budget& budget) { compactor.Run(budget); });
+  // In the midst of a mass death it would move entries that are about to go, so it waits if it can.
+  const bool dying = storage.freer.pending() > 0 || expirer.TimeUntilDue(steady_now_) == 0ns;
+  if ((!dying || config.maxmemory != 0) && compactor.HasWork()) {
+    run([&](Budget& budget) { compactor.Run(budget); });
+  }
   blocking.ServeReady();
   if (tracking->HasWork()) run([&](Budget& budget) { tracking->Run(budget); });
 
-  if (storage.freer.pending() > 0 || evictor.HasWork() || usage_keeper_.HasWork(steady_now_) ||
-      compactor.HasWork() || tracking->HasWork()) {
+  if (dying || storage.freer.pending() > 0 || evictor.HasWork() ||
+      usage_keeper_.HasWork(steady_now_) || compactor.HasWork() || tracking->HasWork()) {
     return 0ns;
   }
   return std::clamp(timers.earliest() - steady_now_, 0ns, expirer.TimeUntilDue(steady_now_));

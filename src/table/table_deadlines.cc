@@ -2,6 +2,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "table/table.h"
 
@@ -54,35 +55,34 @@ bool Table::ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> 
 
 // Takes several buckets together, so that their cache misses overlap.
 void Table::ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap) {
-  constexpr size_t kBucketsTogether = 12;
+  constexpr size_t kBucketsTogether = 16;
   absl::InlinedVector<BucketId, kBucketsTogether> ids;
   while (ids.size() < kBucketsTogether) {
     const std::optional<BucketId> id = FindEarlier(Deadline::At(now), reap_from_);
     reap_from_ = id ? *id + 1 : 0;
     if (!id) break;
     ids.push_back(*id);
-    PrefetchBucketAt(*id);
+  }
+  for (const BucketId id : ids) PrefetchBucketAt(id);
+  for (const BucketId id : ids) {
+    if (const Bucket* overflow = Next(buckets_[id])) Prefetch(overflow);
   }
   for (const BucketId id : ids) PrefetchEntriesIn(id);
 
   // Reaping merges buckets, so every leaf is settled before it starts, as if it had finished.
-  struct Due {
-    uint64_t hash;
-    Handle handle;
-  };
-  absl::InlinedVector<Due, kBucketsTogether * Bucket::kCapacity> due;
+  absl::InlinedVector<std::pair<uint64_t, Handle>, kBucketsTogether * Bucket::kCapacity> due;
   for (const BucketId id : ids) {
     Deadline earliest_left;
     ForEachHandleIn(id, [&](Handle handle) {
       const Entry& entry = EntryAt(handle);
       const Deadline deadline = entry.EarliestDeadline();
-      if (deadline.PassedAt(now)) due.push_back({storage_.hash(entry.key()).hash, handle});
+      if (deadline.PassedAt(now)) due.emplace_back(storage_.hash(entry.key()).hash, handle);
       else earliest_left = std::min(earliest_left, deadline);
     });
     tree_->Reset(id, earliest_left);
   }
 
-  for (const auto [hash, handle] : due) {
+  for (const auto& [hash, handle] : due) {
     // Reaping one key may have removed or replaced another.
     if (PlaceOf(hash, handle).bucket == nullptr) continue;
     Entry& entry = EntryAt(handle);

@@ -1,0 +1,61 @@
+#include <gtest/gtest.h>
+
+#include "commands/test_engine.h"
+
+namespace ebb {
+namespace {
+
+TEST(Strings, AValueSurvivesGrowingOutOfItsSlotAndKeepsItsDeadline) {
+  TestEngine ebb;
+  std::string model(Entry::kLongestInlineValue - 2, 'a');
+  ebb.RunWords({"SET", "k", model, "PX", "500"});
+  for (const char* tail : {"b", "c", "d", "e"}) {
+    ebb.RunWords({"APPEND", "k", tail});
+    model += tail;
+    ASSERT_EQ(ebb.Run("GET k"), model);
+  }
+  EXPECT_EQ(ebb.Run("PTTL k"), ":500");
+}
+
+TEST(Strings, AnOverflowChangesNothing) {
+  TestEngine ebb;
+  ebb.Run("SET n 9223372036854775807");
+  ebb.TakeJournal();
+  EXPECT_EQ(ebb.Run("INCR n"), "-ERR increment or decrement would overflow");
+  EXPECT_EQ(ebb.Run("SETRANGE n 9223372036854775807 x"),
+            "-ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+  EXPECT_EQ(ebb.Run("SET n 1 EX 9223372036854775807"), "-ERR invalid expire time in 'set' command");
+  EXPECT_EQ(ebb.Run("GET n"), "9223372036854775807");
+  EXPECT_EQ(ebb.TakeJournal(), "");
+}
+
+TEST(Strings, ConditionsAndRelativeTimesNeverReachTheJournal) {
+  TestEngine ebb;
+  EXPECT_EQ(ebb.Run("SET k 1 NX GET EX 2"), "nil");
+  EXPECT_EQ(ebb.Run("SET k 2 IFEQ 9"), "nil");
+  EXPECT_EQ(ebb.Run("INCRBYFLOAT k 0.5"), "1.5");
+  EXPECT_EQ(ebb.Run("DELEX k IFEQ 1.5"), ":1");
+  EXPECT_EQ(ebb.TakeJournal(), "SET k 1 PXAT 1800000002000; SET k 1.5 PXAT 1800000002000; DEL k");
+}
+
+TEST(Strings, IncrExHoldsItsBoundsAndItsFirstDeadline) {
+  TestEngine ebb;
+  EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 PX 100 ENX"), "[:2 :2]");
+  EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 PX 900 ENX"), "[:2 :0]");
+  EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 SATURATE PX 900 ENX"), "[:3 :1]");
+  EXPECT_EQ(ebb.Run("PTTL n"), ":100");
+}
+
+TEST(Keys, AFlushedDatabaseEmptiesAtOnceAndIsFreedLater) {
+  TestEngine ebb;
+  const size_t when_empty = ebb.engine.storage.used_bytes();
+  for (int i = 0; i < 1000; ++i) ebb.RunWords({"SET", std::to_string(i), "v"});
+  ebb.Run("FLUSHDB");
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+  EXPECT_GT(ebb.engine.storage.used_bytes(), when_empty + 10'000);
+  ebb.RunDueWork();
+  EXPECT_EQ(ebb.engine.storage.used_bytes(), when_empty);
+}
+
+}  // namespace
+}  // namespace ebb

@@ -19,8 +19,8 @@ class CommandTable {
   CommandTable() = default;
   CommandTable(const CommandTable&) = delete;
   CommandTable& operator=(const CommandTable&) = delete;
-  CommandTable(CommandTable&&) = default;
-  CommandTable& operator=(CommandTable&&) = default;
+  CommandTable(CommandTable&&) noexcept = default;
+  CommandTable& operator=(CommandTable&&) noexcept = default;
   ~CommandTable() = default;
 
   // `group` is as COMMAND DOCS gives it. A container also gets a HELP subcommand, made from its

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "types/member_edits.h"
-#include "types/sorted_set.h"
 
 namespace ebb {
 
@@ -40,10 +39,7 @@ MemberOutcome DeadlineChange::Apply(std::string_view name, ExpiryCondition when)
     EraseMember(collection, name);
     return MemberOutcome::kDeleted;
   }
-  MemberTable& table =
-      kind_.type == Type::kSortedSet ? UnpackSortedSet(collection) : Unpack(collection);
-  Slot place = table.Find(name);
-  table.SetDeadline(place, deadline_);
+  SetMemberDeadline(collection, name, deadline_);
   return MemberOutcome::kChanged;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "keyspace/keyspace.h"
+#include "types/member_edits.h"
 
 namespace ebb {
 namespace {
@@ -97,7 +98,7 @@ Entry* Db::Find(const Key& key) {
 Entry* Db::FindDue(Slot& slot) {
   if (keyspace_.due_keys() == DueKeys::kHidden) {
     if (IsDead(slot.entry())) return nullptr;
-    if (slot.entry().object().HideMembers(keyspace_.now())) {
+    if (HideMembers(slot, keyspace_.now())) {
       keyspace_.hiding_.emplace_back(this, slot.key().name);
     }
     return IsSpent(slot.entry()) ? nullptr : &slot.entry();
@@ -110,19 +111,21 @@ Entry* Db::FindDue(Slot& slot) {
 }
 
 void Db::ReapMembers(Slot& slot, Budget& budget) {
+  const std::string name(slot.key().name);  // The slot's may view the entry, which may move.
+  const Key key = {name, slot.key().hash};
+  const Type type = slot.entry().type();
   std::vector<std::string> names;
-  const Entry& entry = slot.entry();
-  entry.object().ReapMembers(keyspace_.now(), budget,
-                             [&](std::string_view member) { names.emplace_back(member); });
+  ebb::ReapMembers(slot, keyspace_.now(), budget,
+                   [&](const DyingMember& member) { names.emplace_back(member.name); });
   if (names.empty()) return;
 
   const std::vector<std::string_view> members(names.begin(), names.end());
   keyspace_.stats().expired_members += members.size();
   KeyspaceObserver& observer = keyspace_.observer_;
-  observer.OnMemberDeaths(*this, slot.key(), entry.type(), members);
-  observer.OnChange(*this, slot.key(), MemberExpiryEvent(entry.type()), members);
-  if (IsSpent(entry)) {
-    observer.OnChange(*this, slot.key(), events::kDel, {});
+  observer.OnMemberDeaths(*this, key, type, members);
+  observer.OnChange(*this, key, MemberExpiryEvent(type), members);
+  if (IsSpent(slot.entry())) {
+    observer.OnChange(*this, key, events::kDel, {});
     slot.Erase();
   }
 }

@@ -13,6 +13,7 @@ static_assert(sizeof(Entry) + 2 + 8 + Entry::kLongestInlineKey + Entry::kLongest
 std::string_view TypeName(Type type) {
   constexpr std::array<std::string_view, 7> kNames = {"string", "list",   "set",      "zset",
                                                       "hash",   "stream", "MBbloom--"};
+  static_assert(kNames.size() <= 8, "An entry has three bits for its type.");
   return kNames[static_cast<size_t>(type)];
 }
 

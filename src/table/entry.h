@@ -78,10 +78,16 @@ class Entry {
       return Deadline::FromBits(bits);
     return bits >> 16 == kNarrowNever ? kNever : Deadline::FromBits(bits >> 16);
   }
-  // The earlier of its own deadline and the bound on its members'.
-  Deadline EarliestDeadline() const {
-    return holds_object() ? std::min(deadline(), object().EarliestMemberDeadline()) : deadline();
+  // Never later than any member's deadline, but it may be earlier.
+  Deadline EarliestMemberDeadline() const {
+    if (holds_object()) return object().EarliestMemberDeadline();
+    return timed() ? Load<Deadline>(value().data() + value().size() - sizeof(Deadline)) : kNever;
   }
+  // The earlier of its own deadline and the bound on its members'.
+  Deadline EarliestDeadline() const { return std::min(deadline(), EarliestMemberDeadline()); }
+  // Whether the value is a packed collection with deadlines, whose bytes end with the earliest.
+  // It is cleared when the value is replaced.
+  bool timed() const { return timed_; }
 
   // One bit whose meaning is the type's: a string that was edited in place, a set of integers.
   // It is cleared when the value is replaced.
@@ -146,12 +152,13 @@ class Entry {
 
   uint32_t key_size_ : 9;
   uint32_t value_size_ : 12;  // Of the value's area, whatever its form.
-  uint32_t type_ : 4;
+  uint32_t type_ : 3;
   uint32_t form_ : 2;
   uint32_t deadline_width_ : 2;
   uint32_t has_usage_ : 1;
   uint32_t variant_ : 1;
   uint32_t pinned_ : 1;
+  uint32_t timed_ : 1;
 };
 
 static_assert(sizeof(Entry) == 4);

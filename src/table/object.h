@@ -13,13 +13,20 @@
 
 namespace ebb {
 
+// A member as it expires. In a sorted set, the value is the bytes of a double.
+struct DyingMember {
+  std::string_view name;
+  std::string_view value;
+  Deadline deadline;
+};
+
 // A value that is more than bytes: a collection too large to pack, a stream or a filter. This is
 // all that the keyspace needs to know of one. It takes all of its memory from a Storage.
 class Object : public Disposable {
  public:
   // A command's member is fetched in two steps, well apart.
   enum class PrefetchStep : uint8_t { kIndex, kMember };
-  using MemberSink = absl::FunctionRef<void(std::string_view member)>;
+  using MemberSink = absl::FunctionRef<void(const DyingMember& member)>;
 
   // As OBJECT ENCODING names it.
   virtual std::string_view encoding() const = 0;
@@ -38,7 +45,7 @@ class Object : public Disposable {
 
   // Never later than any member's deadline, but it may be earlier.
   virtual Deadline EarliestMemberDeadline() const { return kNever; }
-  // Removes members that are dead at `now`, naming each to `sink` first. Unless the budget runs
+  // Removes members that are dead at `now`, showing each to `sink` first. Unless the budget runs
   // out, EarliestMemberDeadline() has not passed afterwards.
   virtual void ReapMembers(Instant /*now*/, Budget& /*budget*/, MemberSink /*sink*/) {}
   // Where dead members may not be reaped, sets them aside until RevealMembers() or ReapMembers().

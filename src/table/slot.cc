@@ -46,6 +46,7 @@ void Slot::AssignCopy(const Entry& original) {
     Assign(original.type(), original.object().Clone(), original.deadline());
   else Assign(original.type(), original.value(), original.deadline());
   TakeFlagsOf(original);
+  CoverMembers();
 }
 
 void Slot::AssignMoved(Slot& source) {
@@ -113,7 +114,8 @@ void Slot::SetDeadline(Deadline deadline) {
 }
 
 void Slot::CoverMembers() {
-  if (entry_->holds_object()) table_->Cover(key_.hash, entry_->object().EarliestMemberDeadline());
+  const Deadline earliest = entry_->EarliestMemberDeadline();
+  if (earliest != kNever) table_->Cover(key_.hash, earliest);
 }
 
 void Slot::Erase() {
@@ -138,6 +140,7 @@ char* Slot::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
   entry_->form_ = static_cast<uint32_t>(form);
   entry_->variant_ = 0;
   entry_->pinned_ = 0;
+  entry_->timed_ = 0;
   entry_->WriteDeadline(deadline);
   return entry_->value_area();
 }
@@ -193,6 +196,7 @@ Slot::Spill Slot::NewSpill(size_t size) const {
 void Slot::TakeFlagsOf(const Entry& other) {
   entry_->variant_ = other.variant_;
   entry_->pinned_ = other.pinned_;
+  entry_->timed_ = other.timed_;
 }
 
 }  // namespace ebb

@@ -48,7 +48,8 @@ class Slot {
   void SetDeadline(Deadline deadline);
   void SetVariant(bool variant) { entry_->variant_ = variant; }
   void SetPinned(bool pinned) { entry_->pinned_ = pinned; }
-  // Tells the tree of an Object's member deadlines, after one may have been set.
+  void SetTimed(bool timed) { entry_->timed_ = timed; }
+  // Tells the tree of the members' deadlines, after one may have been set.
   void CoverMembers();
   void Erase();
 

@@ -11,7 +11,7 @@ namespace ebb {
 
 FieldSlot::FieldSlot(Slot& hash, std::string_view name) : hash_(hash), name_(name) {
   if (hash.entry().holds_object()) entry_ = hash.entry().object<MemberTable>().Find(name);
-  else position_ = packed().Find<2>(name);
+  else position_ = packed().Find(name);
 }
 
 void FieldSlot::Assign(std::string_view value, Deadline deadline, const EncodingLimits& limits) {
@@ -22,9 +22,9 @@ void FieldSlot::Assign(std::string_view value, Deadline deadline, const Encoding
       std::cmp_less_equal(std::max(name_.size(), value.size()), limits.hash_max_listpack_value);
 
   if (!entry_) {
-    if (is_small && deadline == kNever && packed().HasRoomFor(2, name_.size() + value.size())) {
-      if (is_new) SplicePacked(hash_, position_, 0, {name_, value});
-      else SplicePacked(hash_, position_.next(), 1, {value});
+    if (is_small && packed().HasRoomFor(name_.size() + value.size(), deadline)) {
+      if (is_new) InsertPacked(hash_, position_, name_, value, deadline);
+      else SplicePacked(hash_, SetPackedDeadline(hash_, position_, deadline).next(), 1, {value});
       return;
     }
     entry_ = Unpack(hash_).Find(name_);

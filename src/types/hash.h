@@ -6,7 +6,7 @@
 
 #include "base/deadline.h"
 #include "table/slot.h"
-#include "types/packed.h"
+#include "types/packed_members.h"
 
 // Changing a hash. Members reads one, and member_edits.h has the changes that it shares with sets.
 namespace ebb {
@@ -23,12 +23,15 @@ class FieldSlot {
   bool exists() const { return entry_ ? entry_->exists() : position_ != packed().end(); }
   // Requires: exists().
   Element value() const { return entry_ ? Element(entry_->entry().value()) : *position_.next(); }
-  Deadline deadline() const { return entry_ ? entry_->deadline() : kNever; }
+  Deadline deadline() const {
+    if (entry_) return entry_->deadline();
+    return exists() ? packed().DeadlineAt(position_) : kNever;
+  }
 
   void Assign(std::string_view value, Deadline deadline, const EncodingLimits& limits);
 
  private:
-  Packed packed() const { return Packed(hash_.entry().value()); }
+  PackedMembers packed() const { return PackedMembers(hash_.entry()); }
 
   Slot& hash_;
   std::string_view name_;

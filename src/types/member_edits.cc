@@ -1,12 +1,16 @@
 #include "types/member_edits.h"
 
+#include <array>
+#include <bit>
 #include <optional>
 #include <utility>
 
 #include "base/numbers.h"
 #include "types/int_set.h"
 #include "types/members.h"
-#include "types/packed.h"
+#include "types/packed_members.h"
+#include "types/set.h"
+#include "types/sorted_set.h"
 
 namespace ebb {
 namespace {
@@ -31,13 +35,9 @@ class PlainMemberTable final : public MemberTable {
   Type type_;
 };
 
-template <size_t kStride>
-bool ErasePacked(Slot& collection, std::string_view name) {
-  const Packed elements(collection.entry().value());
-  const Packed::Iterator at = elements.Find<kStride>(name);
-  if (at == elements.end()) return false;
-  SplicePacked(collection, at, kStride);
-  return true;
+MemberTable& UnpackAny(Slot& collection) {
+  const bool is_sorted = collection.entry().type() == Type::kSortedSet;
+  return is_sorted ? UnpackSortedSet(collection) : Unpack(collection);
 }
 
 bool EraseInteger(Slot& set, std::string_view name) {
@@ -59,8 +59,45 @@ bool EraseMember(Slot& collection, std::string_view name) {
     table.Erase(member);
     return true;
   }
-  if (entry.type() != Type::kSet) return ErasePacked<2>(collection, name);
-  return entry.variant() ? EraseInteger(collection, name) : ErasePacked<1>(collection, name);
+  if (Members(&entry).is_int_set()) return EraseInteger(collection, name);
+  const PackedMembers members(entry);
+  const Packed::Iterator at = members.Find(name);
+  if (at == members.end()) return false;
+  ErasePacked(collection, at);
+  return true;
+}
+
+void SetMemberDeadline(Slot& collection, std::string_view name, Deadline deadline) {
+  const Members members(&collection.entry());
+  if (deadline == kNever && !members.has_deadlines()) return;
+  if (members.table() == nullptr && members.size() <= PackedMembers::kMostTimed) {
+    if (members.is_int_set()) PackIntegers(collection);
+    SetPackedDeadline(collection, PackedMembers(collection.entry()).Find(name), deadline);
+    return;
+  }
+  MemberTable& table = UnpackAny(collection);
+  Slot member = table.Find(name);
+  table.SetDeadline(member, deadline);
+  collection.CoverMembers();
+}
+
+void ReapMembers(Slot& collection, Instant now, Budget& budget, Object::MemberSink sink) {
+  const Entry& entry = collection.entry();
+  if (entry.holds_object()) return entry.object().ReapMembers(now, budget, sink);
+  budget.Spend(static_cast<int64_t>(1 + (entry.value().size() / kCacheLine)));
+  ReapPacked(collection, now, [&](const Member& dead) {
+    if (entry.type() != Type::kSortedSet) {
+      return sink({dead.name.text(), dead.value.text(), dead.deadline});
+    }
+    const auto score = std::bit_cast<std::array<char, sizeof(double)>>(ScoreOf(dead));
+    sink({dead.name.text(), {score.data(), score.size()}, dead.deadline});
+  });
+}
+
+// Only a table can set members aside.
+bool HideMembers(Slot& collection, Instant now) {
+  if (!collection.entry().holds_object()) UnpackAny(collection);
+  return collection.entry().object().HideMembers(now);
 }
 
 MemberTable& Unpack(Slot& collection) {
@@ -73,7 +110,7 @@ MemberTable& Unpack(Slot& collection) {
     table->set_small(true);
     table->table().Reserve(packed.size());
     packed.ForEach([&](const Member& member) {
-      table->Find(member.name.text()).Assign(Type::kString, member.value.text(), kNever);
+      table->Find(member.name.text()).Assign(Type::kString, member.value.text(), member.deadline);
     });
     collection.Assign(type, std::move(table), collection.deadline());
     collection.SetPinned(pinned);

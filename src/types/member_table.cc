@@ -24,7 +24,7 @@ void MemberTable::PrefetchAll(std::span<const Element> members) const {
 void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
   RevealMembers();
   table_.ReapDue(now, budget, [&](Slot& member) {
-    sink(member.key().name);
+    sink({member.key().name, member.entry().value(), member.deadline()});
     Erase(member);
   });
 }

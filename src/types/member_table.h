@@ -36,8 +36,9 @@ class MemberTable : public Object {
   virtual void Erase(Slot& member) { member.Erase(); }
   virtual void SetDeadline(Slot& member, Deadline deadline) { member.SetDeadline(deadline); }
 
-  // Whether it is within its type's limits for packing, and is here only to hold deadlines. Clients
-  // then see what they would of a packed collection: that encoding's name, and a scan in one step.
+  // Whether it is within its type's limits for packing, and is here only because of deadlines.
+  // Clients then see what they would of a packed collection: that encoding's name, and a scan in
+  // one step.
   bool small() const { return small_; }
   void set_small(bool small) { small_ = small; }
 

@@ -5,6 +5,17 @@
 
 namespace ebb {
 
+bool Members::has_deadlines() const {
+  if (table_ != nullptr) return table_->table().deadline_count() > 0;
+  return packed_.timed() && entry_->EarliestMemberDeadline() != kNever;
+}
+
+std::string_view Members::encoding() const {
+  if (table_ != nullptr) return table_->encoding();
+  if (is_int_set_) return "intset";
+  return packed_.timed() && entry_->type() == Type::kHash ? "listpackex" : "listpack";
+}
+
 std::optional<Member> Members::Find(std::string_view name) const {
   if (table_ != nullptr) {
     const Entry* entry = table_->Get(name);
@@ -15,19 +26,19 @@ std::optional<Member> Members::Find(std::string_view name) const {
     if (!Contains(name)) return std::nullopt;
     return Member{Element(name), Element(), kNever};
   }
-  Packed::Iterator at = FindPacked(name);
-  if (at == Packed(bytes_).end()) return std::nullopt;
-  return TakePacked(at);
+  const Packed::Iterator at = packed_.Find(name);
+  if (at == packed_.end()) return std::nullopt;
+  return packed_.At(at);
 }
 
 bool Members::Contains(const Element& name) const {
   if (table_ != nullptr) return table_->Get(name.text()) != nullptr;
   if (is_int_set_) {
     const std::optional<int64_t> integer = name.AsInteger();
-    return integer && IntSet(bytes_).Find(*integer).found;
+    return integer && integers().Find(*integer).found;
   }
   const auto encoded = name.is_integer() ? EncodedElement(name.integer()) : name.text();
-  return FindPacked(encoded) != Packed(bytes_).end();
+  return packed_.Find(encoded) != packed_.end();
 }
 
 uint64_t Members::Scan(uint64_t cursor, size_t count, Visitor visit) const {
@@ -50,17 +61,16 @@ void Members::Draw(size_t count, Random& random, Visitor visit) const {
   if (table_ != nullptr) {
     for (; count > 0; --count) visit(Member::Of(table_->table().RandomEntry()));
   } else if (is_int_set_) {
-    for (; count > 0; --count) visit(IntegerMember(IntSet(bytes_)[random.Below(held)]));
+    for (; count > 0; --count) visit(IntegerMember(integers()[random.Below(held)]));
   } else {
     // Where members start, worked out only as far as a draw has reached.
-    absl::InlinedVector<Packed::Iterator, 512> starts = {Packed(bytes_).begin()};
+    absl::InlinedVector<Packed::Iterator, 512> starts = {packed_.begin()};
     for (; count > 0; --count) {
       const size_t index = random.Below(held);
       for (Packed::Iterator at = starts.back(); starts.size() <= index; starts.push_back(at)) {
-        at = has_values_ ? at.next().next() : at.next();
+        at = packed_.Next(at);
       }
-      Packed::Iterator at = starts[index];
-      visit(TakePacked(at));
+      visit(packed_.At(starts[index]));
     }
   }
 }

@@ -73,13 +73,29 @@ class MembersTest : public testing::TestWithParam<Scenario> {
     for (bool done = false; !done;) {
       Budget budget = Budget::OfSteps(8);
       done = keys_.ReapDue(now_, budget, [&](Slot& key) {
-        key.entry().object().ReapMembers(now_, budget, [&](std::string_view name) {
+        ReapMembers(key, now_, budget, [&](const DyingMember& dead) {
+          const std::string_view name = dead.name;
           EXPECT_TRUE(model_.at(std::string(name)).second.PassedAt(now_));
           model_.erase(std::string(name));
         });
       });
     }
+    slot_ = keys_.Find(storage_.hash("key"));
     for (const auto& [name, held] : model_) ASSERT_FALSE(held.second.PassedAt(now_)) << name;
+  }
+
+  void CheckDeadlines() {
+    Deadline earliest;
+    for (const auto& [name, held] : model_) earliest = std::min(earliest, held.second);
+    ASSERT_EQ(members().has_deadlines(), earliest != kNever);
+    if (slot_.entry().timed()) ASSERT_EQ(slot_.entry().EarliestMemberDeadline(), earliest);
+    ASSERT_LE(keys_.earliest_bound(), earliest);
+  }
+
+  void Retime(const std::string& name) {
+    const bool timed = random_.Below(4) > 0;
+    model_[name].second = timed ? Deadline::At(now_ + random_.Below(50)) : kNever;
+    SetMemberDeadline(slot_, name, model_[name].second);
   }
 
   void Churn() {
@@ -87,6 +103,8 @@ class MembersTest : public testing::TestWithParam<Scenario> {
       const std::string name = AnyName();
       if (random_.Below(4) == 0) ASSERT_EQ(EraseMember(slot_, name), model_.erase(name) == 1);
       else ASSERT_NO_FATAL_FAILURE(Put(name));
+      if (GetParam().deadlines && model_.contains(name) && step % 3 == 0) Retime(name);
+      if (model_.size() < 100) ASSERT_NO_FATAL_FAILURE(CheckDeadlines());
       ASSERT_EQ(members().Contains(name), model_.contains(name));
       ASSERT_EQ(members().Find(name).has_value(), model_.contains(name));
       ASSERT_EQ(members().size(), model_.size());
@@ -149,14 +167,29 @@ TEST_P(MembersTest, SamplesAreDistinctAndDrawsReachEveryMember) {
   EXPECT_EQ(drawn, model_);
 }
 
+TEST(PackedMembers, ADeadlineTakesSevenBytesAndTheirBoundEight) {
+  Storage storage(1);
+  Table keys(storage, Table::Role::kKeys);
+  Slot hash = keys.Find(storage.hash("key"));
+  hash.Assign(Type::kHash, "", kNever);
+  for (const char* name : {"a", "b", "c"}) FieldSlot(hash, name).Assign("v", kNever, {});
+  const size_t before = hash.entry().value().size();
+  for (const char* name : {"a", "b", "c"}) {
+    SetMemberDeadline(hash, name, Deadline::At(1'800'000'000'000));
+  }
+  ASSERT_FALSE(hash.entry().holds_object());
+  EXPECT_EQ(hash.entry().value().size(), before + (3 * size_t{7}) + 8);
+}
+
 INSTANTIATE_TEST_SUITE_P(
     EveryForm, MembersTest,
     testing::Values(Scenario{"PackedHash", Type::kHash, 300, false, false, "listpack"},
                     Scenario{"SmallTimedHash", Type::kHash, 60, false, true, "listpackex"},
-                    Scenario{"LargeTimedHash", Type::kHash, 1000, false, true, "hashtable"},
+                    Scenario{"LargeTimedHash", Type::kHash, 3000, false, true, "hashtable"},
                     Scenario{"IntSet", Type::kSet, 400, true, false, "intset"},
                     Scenario{"OutgrownIntSet", Type::kSet, 1000, true, false, "hashtable"},
                     Scenario{"PackedSet", Type::kSet, 100, false, false, "listpack"},
+                    Scenario{"SmallTimedSet", Type::kSet, 60, true, true, "listpack"},
                     Scenario{"LargeTimedSet", Type::kSet, 600, false, true, "hashtable"}),
     [](const auto& info) { return info.param.name; });
 

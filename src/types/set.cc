@@ -35,7 +35,7 @@ bool SetAdder::Add(const Element& member) {
     if (integer) return AddInteger(*integer);
     const IntSet integers(entry.value());
     if (IsSmallWith(integers.size() + 1, LongestText(integers))) {
-      PackIntegers();
+      PackIntegers(set_);
       expected_ = 1;
       return AddPacked(member.text());
     }
@@ -45,11 +45,10 @@ bool SetAdder::Add(const Element& member) {
 }
 
 bool SetAdder::AddUntil(std::string_view member, Deadline deadline) {
-  if (deadline == kNever && !set_.entry().holds_object()) return Add(member);
-  MemberTable& table = Unpack(set_);
-  const bool added = AddToTable(member, deadline);
-  if (!added) table.Find(member).SetDeadline(deadline);
-  set_.CoverMembers();
+  const bool is_table = set_.entry().holds_object();
+  const bool added = is_table ? AddToTable(member, deadline) : Add(member);
+  if (added && (is_table || deadline == kNever)) set_.CoverMembers();
+  else SetMemberDeadline(set_, member, deadline);
   return added;
 }
 
@@ -65,14 +64,14 @@ bool SetAdder::AddInteger(int64_t integer) {
 }
 
 bool SetAdder::AddPacked(std::string_view member) {
-  const Packed members(set_.entry().value());
+  const PackedMembers members(set_.entry());
   const EncodedElement encoded(member);
   if (members.Find(encoded) != members.end()) return false;
-  if (!IsSmallWith(members.size() + 1, member.size()) || !members.HasRoomFor(1, member.size())) {
+  if (!IsSmallWith(members.size() + 1, member.size()) || !members.HasRoomFor(member.size())) {
     Outgrow(set_);
     return AddToTable(member, kNever);
   }
-  SplicePacked(set_, members.end(), 0, {encoded});
+  InsertPacked(set_, members.end(), encoded, encoded, kNever);
   return true;
 }
 
@@ -91,14 +90,14 @@ bool SetAdder::IsSmallWith(size_t count, size_t member_size) const {
          count <= Packed::kMostElements;
 }
 
-void SetAdder::PackIntegers() {
+void PackIntegers(Slot& set) {
   std::vector<EncodedElement> elements;
-  Members(&set_.entry()).ForEach([&](const Member& member) {
+  Members(&set.entry()).ForEach([&](const Member& member) {
     elements.emplace_back(member.name.integer());
   });
-  set_.Splice(0, set_.entry().value().size(), 0);
-  set_.SetVariant(false);
-  SplicePacked(set_, Packed(set_.entry().value()).end(), 0, elements);
+  set.Splice(0, set.entry().value().size(), 0);
+  set.SetVariant(false);
+  SplicePacked(set, Packed(set.entry().value()).end(), 0, elements);
 }
 
 }  // namespace ebb

@@ -32,11 +32,13 @@ class SetAdder {
   bool AddPacked(std::string_view member);
   bool AddToTable(std::string_view member, Deadline deadline);
   bool IsSmallWith(size_t count, size_t member_size) const;
-  void PackIntegers();
 
   Slot& set_;
   const EncodingLimits& limits_;
   size_t expected_;
 };
+
+// Turns an IntSet into PackedMembers.
+void PackIntegers(Slot& set);
 
 }  // namespace ebb

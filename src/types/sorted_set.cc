@@ -16,12 +16,11 @@ using Kind = ScoreChange::Kind;
 
 constexpr size_t kMostOverhead = 14;  // What a packed member takes besides its name.
 
-Packed::Iterator NextMember(Packed::Iterator at) { return at.next().next(); }
-Member MemberAt(Packed::Iterator at) { return {*at, *at.next(), kNever}; }
+double ScoreAt(Packed::Iterator at) { return ScoreOf({*at, *at.next(), kNever}); }
 
-Packed::Iterator SeekRank(const Packed& packed, size_t rank) {
+Packed::Iterator SeekRank(const PackedMembers& packed, size_t rank) {
   Packed::Iterator at = packed.begin();
-  for (; rank > 0; --rank) at = NextMember(at);
+  for (; rank > 0; --rank) at = packed.Next(at);
   return at;
 }
 
@@ -32,9 +31,10 @@ struct Place {
 
 // Passes the leading members whose position `skips` accepts.
 template <class Skips>
-Place SkipWhile(const Packed& packed, Skips skips) {
+Place SkipWhile(const PackedMembers& packed, Skips skips) {
   Place place{packed.begin(), 0};
-  for (; place.at != packed.end() && skips(place.at); ++place.rank) place.at = NextMember(place.at);
+  for (; place.at != packed.end() && skips(place.at); ++place.rank)
+    place.at = packed.Next(place.at);
   return place;
 }
 
@@ -70,8 +70,9 @@ SortedTable& Unpack(Slot& slot, size_t expected) {
   Owned<SortedTable> table = slot.storage().heap.New<SortedTable>(slot.storage());
   const Members members(&slot.entry());
   table->table().Reserve(std::max(expected, members.size()));
-  members.ForEach(
-      [&](const Member& member) { table->Append(member.name.text(), ScoreOf(member)); });
+  members.ForEach([&](const Member& member) {
+    table->Append(member.name.text(), ScoreOf(member), member.deadline);
+  });
   const bool pinned = slot.entry().pinned();
   slot.Assign(Type::kSortedSet, std::move(table), slot.deadline());
   slot.SetPinned(pinned);
@@ -79,9 +80,6 @@ SortedTable& Unpack(Slot& slot, size_t expected) {
 }
 
 }  // namespace
-
-SortedSet::SortedSet(const Entry* entry)
-    : Members(entry), packed_(entry == nullptr || entry->holds_object() ? "" : entry->value()) {}
 
 const SortedTable* SortedSet::sorted_table() const {
   return static_cast<const SortedTable*>(table());
@@ -99,18 +97,18 @@ std::optional<SortedSet::Ranked> SortedSet::Rank(std::string_view name) const {
     return Ranked{table->RankOf(*member), SortedTable::ScoreOf(*member)};
   }
   const EncodedElement wanted(name);
-  const Place place = SkipWhile(packed_, [&](auto at) { return !wanted.IsAt(at.at()); });
-  if (place.at == packed_.end()) return std::nullopt;
-  return Ranked{place.rank, ScoreOf(MemberAt(place.at))};
+  const Place place = SkipWhile(packed(), [&](auto at) { return !wanted.IsAt(at.at()); });
+  if (place.at == packed().end()) return std::nullopt;
+  return Ranked{place.rank, ScoreAt(place.at)};
 }
 
 size_t SortedSet::CountBelow(double score, bool or_equal) const {
   if (const SortedTable* table = sorted_table()) return table->order().CountBelow(score, or_equal);
   const auto is_below = [=](Packed::Iterator at) {
-    const double held = ScoreOf(MemberAt(at));
+    const double held = ScoreAt(at);
     return or_equal ? held <= score : held < score;
   };
-  return SkipWhile(packed_, is_below).rank;
+  return SkipWhile(packed(), is_below).rank;
 }
 
 size_t SortedSet::CountBelow(std::string_view name, bool or_equal) const {
@@ -118,7 +116,7 @@ size_t SortedSet::CountBelow(std::string_view name, bool or_equal) const {
   const auto is_below = [=](Packed::Iterator at) {
     return or_equal ? (*at).text() <= name : (*at).text() < name;
   };
-  return SkipWhile(packed_, is_below).rank;
+  return SkipWhile(packed(), is_below).rank;
 }
 
 void SortedSet::Visit(RankRange ranks, Direction direction, RangeVisitor visit) const {
@@ -128,15 +126,15 @@ void SortedSet::Visit(RankRange ranks, Direction direction, RangeVisitor visit) 
                          [&](RankTree::Item item) { return visit(Member::Of(*item.member)); });
     return;
   }
-  Packed::Iterator at = SeekRank(packed_, ranks.begin);
+  Packed::Iterator at = SeekRank(packed(), ranks.begin);
   size_t left = ranks.size();
   if (direction == Direction::kAscending) {
-    for (; left > 0 && visit(MemberAt(at)); --left) at = NextMember(at);
+    while (left > 0 && visit(packed().Take(at))) --left;
     return;
   }
   absl::InlinedVector<Packed::Iterator, 128> starts;  // Elements can only be read forwards.
-  for (; left > 0; --left) starts.push_back(std::exchange(at, NextMember(at)));
-  while (!starts.empty() && visit(MemberAt(starts.back()))) starts.pop_back();
+  for (; left > 0; --left) starts.push_back(std::exchange(at, packed().Next(at)));
+  while (!starts.empty() && visit(packed().At(starts.back()))) starts.pop_back();
 }
 
 void SortedSetEditor::Expect(size_t count) {
@@ -162,39 +160,39 @@ ScoreChange SortedSetEditor::PutUnpacked(std::string_view name, double score, Sc
 }
 
 ScoreChange SortedSetEditor::PutPacked(std::string_view name, double score, ScoreRule rule) {
-  const Packed held = packed();
+  const PackedMembers held = packed();
   const EncodedElement encoded_name(name);
-  const Packed::Iterator old = held.Find<2>(encoded_name);
+  const Packed::Iterator old = held.Find(encoded_name);
   std::optional<double> current;
-  if (old != held.end()) current = ScoreOf(MemberAt(old));
+  if (old != held.end()) current = ScoreAt(old);
   const ScoreChange change = Decide(current, score, rule);
   if (!Writes(change)) return change;
 
-  if (!current && !(IsSmall((held.size() / 2) + 1, name.size(), limits_) &&
-                    held.HasRoomFor(2, name.size() + kMostOverhead))) {
+  if (!current && !(IsSmall(held.size() + 1, name.size(), limits_) &&
+                    held.HasRoomFor(name.size() + kMostOverhead))) {
     Unpack(slot_, 0);
     return PutUnpacked(name, score, rule);
   }
 
   const auto comes_before = [&](Packed::Iterator at) {
-    const Member member = MemberAt(at);
-    const double other = ScoreOf(member);
-    return other != change.score ? other < change.score : member.name.text() < name;
+    const double other = ScoreAt(at);
+    return other != change.score ? other < change.score : (*at).text() < name;
   };
   Packed::Iterator place = SkipWhile(held, comes_before).at;
   const EncodedElement encoded_score = EncodeScore(change.score);
+  const Deadline deadline = current ? held.DeadlineAt(old) : kNever;
   if (current) {
-    const Packed::Iterator after_old = NextMember(old);
+    const Packed::Iterator after_old = held.Next(old);
     if (place == old || place == after_old) {
       SplicePacked(slot_, old.next(), 1, {encoded_score});
       return change;
     }
     const ptrdiff_t gap = place.at() > old.at() ? after_old.at() - old.at() : 0;
     const ptrdiff_t offset = place.at() - held.bytes().data() - gap;
-    SplicePacked(slot_, old, 2);
+    ErasePacked(slot_, old);
     place = Packed::Iterator(packed().bytes().data() + offset);
   }
-  SplicePacked(slot_, place, 0, {encoded_name, encoded_score});
+  InsertPacked(slot_, place, encoded_name, encoded_score, deadline);
   return change;
 }
 
@@ -204,7 +202,7 @@ void SortedSetEditor::Remove(RankRange ranks) {
   if (ranks.size() == Members(&slot_.entry()).size()) {
     slot_.Assign(Type::kSortedSet, "", slot_.deadline());
   } else if (is_packed()) {
-    SplicePacked(slot_, SeekRank(packed(), ranks.begin), 2 * ranks.size());
+    ErasePacked(slot_, SeekRank(packed(), ranks.begin), ranks.size());
   } else {
     slot_.entry().object<SortedTable>().Erase(ranks);
   }

@@ -12,9 +12,9 @@
 #include "types/members.h"
 #include "types/rank_tree.h"
 
-// A sorted set is a SortedTable, or is packed: in order, each name followed by its score, which is
-// an integer if it can be and otherwise the eight bytes of a double. So packing turns -0 into 0, as
-// Redis does.
+// A sorted set is a SortedTable, or PackedMembers: in order, each name followed by its score, which
+// is an integer if it can be and otherwise the eight bytes of a double. So packing turns -0 into 0,
+// as Redis does.
 namespace ebb {
 
 struct EncodingLimits;
@@ -47,7 +47,7 @@ class SortedSet : public Members {
   using RangeVisitor = absl::FunctionRef<bool(const Member&)>;
 
   // A null entry is an empty set.
-  explicit SortedSet(const Entry* entry);
+  explicit SortedSet(const Entry* entry) : Members(entry) {}
 
   std::optional<double> Score(std::string_view name) const;
   std::optional<Ranked> Rank(std::string_view name) const;
@@ -62,8 +62,6 @@ class SortedSet : public Members {
 
  private:
   const SortedTable* sorted_table() const;
-
-  Packed packed_;
 };
 
 // When a score may be written, as ZADD's options say.
@@ -95,7 +93,7 @@ class SortedSetEditor {
 
  private:
   bool is_packed() const { return !slot_.entry().holds_object(); }
-  Packed packed() const { return Packed(slot_.entry().value()); }
+  PackedMembers packed() const { return PackedMembers(slot_.entry()); }
   ScoreChange PutPacked(std::string_view name, double score, ScoreRule rule);
   ScoreChange PutUnpacked(std::string_view name, double score, ScoreRule rule);
 
@@ -103,7 +101,7 @@ class SortedSetEditor {
   const EncodingLimits& limits_;
 };
 
-// Gives the set the form that holds deadlines, if it lacks it. Requires: the set exists.
+// Gives the set's table, first moving a packed one into a table that is small().
 MemberTable& UnpackSortedSet(Slot& slot);
 
 // Replaces the slot's value, and clears its deadline. The names may view that value.

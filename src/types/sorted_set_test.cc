@@ -130,6 +130,31 @@ TEST_F(SortedSetTest, APackedSetAgreesWithAModel) {
   EXPECT_EQ(set().table(), nullptr);
 }
 
+TEST_F(SortedSetTest, APackedSetWithDeadlinesAgreesWithAModel) {
+  for (int round = 0; round < 200 && !HasFailure(); ++round) {
+    const std::string name = AnyName(60);
+    Put(name, AnyScore());
+    SetMemberDeadline(slot_, name, Deadline::At(round + 20));
+    Put(name, AnyScore());
+    ASSERT_EQ(set().Find(name)->deadline, Deadline::At(round + 20));
+    Budget budget = Budget::Unlimited();
+    ReapMembers(slot_, round, budget, [&](const DyingMember& dead) {
+      EXPECT_EQ(Load<double>(dead.value.data()), scores_.at(std::string(dead.name)));
+      Forget(std::string(dead.name));
+    });
+    ASSERT_FALSE(slot_.entry().EarliestMemberDeadline().PassedAt(round));
+    for (int i = 0; i < 3; ++i) ChangeAtRandom(60, 50);
+    CheckWhole();
+  }
+  Put("last", 1);
+  SetMemberDeadline(slot_, "last", Deadline::At(999));
+  ASSERT_EQ(set().table(), nullptr);
+
+  UnpackSortedSet(slot_);
+  CheckWhole();
+  EXPECT_EQ(set().Find("last")->deadline, Deadline::At(999));
+}
+
 TEST_F(SortedSetTest, ATreeOfThreeLevelsAgreesWithAModel) { GrowAndShrink(4000, 2400); }
 
 TEST_F(SortedSetTest, NamesAreCountedWhileScoresAreEqual) {
@@ -164,7 +189,7 @@ TEST_F(SortedSetTest, OrderSurvivesDeadlinesCopyingAndReaping) {
   CheckWhole();
   slot_.Assign(Type::kSortedSet, table().Clone(), kNever);
   Budget budget = Budget::Unlimited();
-  table().ReapMembers(15, budget, [&](std::string_view name) { Forget(std::string(name)); });
+  table().ReapMembers(15, budget, [&](const DyingMember& dead) { Forget(std::string(dead.name)); });
   EXPECT_EQ(order_.size(), 1000);
   CheckWhole();
 }

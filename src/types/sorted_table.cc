@@ -11,9 +11,9 @@ void SortedTable::SetScore(Slot& member, double score) {
   order_.Insert({score, &member.entry()});
 }
 
-void SortedTable::Append(std::string_view name, double score) {
+void SortedTable::Append(std::string_view name, double score, Deadline deadline) {
   Slot member = Find(name);
-  Store(member.AssignUninitialized(Type::kString, sizeof(score), kNever), score);
+  Store(member.AssignUninitialized(Type::kString, sizeof(score), deadline), score);
   order_.Append({score, &member.entry()});
 }
 

@@ -23,7 +23,7 @@ class SortedTable final : public MemberTable {
   // Adds the member, or moves it and keeps its deadline.
   void SetScore(Slot& member, double score);
   // Requires: the member is new, and comes after all the others.
-  void Append(std::string_view name, double score);
+  void Append(std::string_view name, double score, Deadline deadline = kNever);
   void Erase(RankRange ranks);
 
   void Erase(Slot& member) override;

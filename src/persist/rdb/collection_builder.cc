@@ -6,6 +6,7 @@
 
 #include "types/hash.h"
 #include "types/list.h"
+#include "types/member_edits.h"
 #include "types/set.h"
 
 namespace ebb::rdb {
@@ -119,12 +120,7 @@ bool CollectionBuilder::Add(const Gathered& member) {
     return true;
   }
   const ScoreChange change = SortedSetEditor(*slot_, limits_).Put(name, member.score);
-  if (member.deadline != kNever) {
-    MemberTable& table = UnpackSortedSet(*slot_);
-    Slot added = table.Find(name);
-    table.SetDeadline(added, member.deadline);
-    slot_->CoverMembers();
-  }
+  if (member.deadline != kNever) SetMemberDeadline(*slot_, name, member.deadline);
   return change.kind == ScoreChange::Kind::kAdded;
 }
 

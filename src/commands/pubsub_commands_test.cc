@@ -37,14 +37,19 @@ TEST(PubSub, AResp2SubscriberMayOnlyListenUntilItLeaves) {
 
 TEST(PubSub, MessagesAreJournalledOnlyForAReaderThatWantsThem) {
   struct Replica : JournalReader {
-    void Consume(std::string_view /*records*/) override {}
+    void Consume(std::string_view records) override { seen += records; }
     bool wants_messages() const override { return true; }
+
+    std::string seen;
   } replica;
   TestEngine ebb;
   ebb.Run("PUBLISH a 1");
   ebb.engine.journal.AddReader(replica);
   ebb.Run("PUBLISH a 2");
-  EXPECT_EQ(ebb.TakeJournal(), "PUBLISH a 2");
+  EXPECT_TRUE(replica.seen.ends_with("PUBLISH\r\n$1\r\na\r\n$1\r\n2\r\n"));
+  EXPECT_EQ(replica.seen.find("PUBLISH"), replica.seen.rfind("PUBLISH"));
+  ebb.Run("SET k v");
+  EXPECT_EQ(ebb.TakeJournal(), "SET k v");
 }
 
 TEST(Notifications, AnExpiryIsAnnouncedJustAfterTheDeadline) {

@@ -3,9 +3,25 @@
 #include <algorithm>
 #include <array>
 
+#include "resp/request_parser.h"
 #include "resp/resp_writer.h"
 
 namespace ebb {
+namespace {
+
+std::string WithoutMessages(std::string_view records) {
+  std::string kept;
+  for (Words words; !records.empty(); words.Clear()) {
+    const size_t length = *RequestParser().Parse(records, {.longest_bulk = UINT32_MAX}, words);
+    if (Args args(words.views); !args.Eat("PUBLISH") && !args.Eat("SPUBLISH")) {
+      kept += records.substr(0, length);
+    }
+    records.remove_prefix(length);
+  }
+  return kept;
+}
+
+}  // namespace
 
 void Journal::AddReader(JournalReader& reader) {
   Cut();
@@ -18,14 +34,23 @@ void Journal::RemoveReader(JournalReader& reader) {
 }
 
 void Journal::AppendMessage(size_t db, Args words) {
-  if (std::ranges::any_of(readers_, &JournalReader::wants_messages)) Record(db, words);
+  if (std::ranges::any_of(readers_, &JournalReader::wants_messages)) {
+    Record(db, words);
+    has_messages_ = true;
+  }
 }
 
 void Journal::Flush() {
   const size_t closed = unit_records_ == 0 ? pending_.size() : unit_begin_;
   if (closed == 0) return;
-  for (JournalReader* reader : readers_) reader->Consume(pending_.view().substr(0, closed));
+  const std::string_view records = pending_.view().substr(0, closed);
+  for (JournalReader* reader : readers_) {
+    if (!has_messages_ || reader->wants_messages()) reader->Consume(records);
+    else if (const std::string rest = WithoutMessages(records); !rest.empty())
+      reader->Consume(rest);
+  }
   pending_.Consume(closed);
+  has_messages_ &= !pending_.empty();
   unit_begin_ = 0;
 }
 

@@ -17,7 +17,7 @@ class JournalReader {
   // Takes whole records, before any client can learn of what they did.
   virtual void Consume(std::string_view records) = 0;
   // Whether published messages, which change no data, must be recorded: true only for replicas.
-  // Other readers then get them too, and may ignore them.
+  // Other readers do not get them.
   virtual bool wants_messages() const { return false; }
 };
 
@@ -69,6 +69,7 @@ class Journal {
   Buffer pending_;
   std::optional<size_t> selected_db_;
   bool muted_ = false;
+  bool has_messages_ = false;
   int depth_ = 0;
   size_t unit_records_ = 0;
   size_t unit_begin_ = 0;

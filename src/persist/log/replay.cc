@@ -92,9 +92,9 @@ class Replayer {
   Outcome<> RunGathered() {
     for (size_t i = 0; i < places_.size(); ++i) {
       const Request request = batch_.Prepare(i);
-      // Messages were recorded for replicas, and have been delivered.
-      if (request.command != nullptr && request.command->flags.HasAny(kPubSub)) continue;
-      if (request.command != nullptr && request.command->flags.HasAny(kAdmin)) {
+      const auto flags = request.command != nullptr ? request.command->flags : Flags<CommandFlag>();
+      if (flags.HasAny(kPubSub)) continue;  // A message was delivered when it was published.
+      if (flags.HasAny(kAdmin) && !flags.HasAny(kWrite)) {
         return ProblemAt(places_[i],
                          fmt::format("{} has no place in a log", request.command->name));
       }

@@ -1,0 +1,61 @@
+"""Reads all that a server holds, in a form that two servers, or two runs of one, can compare."""
+
+from tests.harness import Client, Reply
+
+_MEMBER_DEADLINES = {
+    "hash": ("HPEXPIRETIME", "FIELDS"),
+    "set": ("SPEXPIRETIME", "MEMBERS"),
+    "zset": ("ZPEXPIRETIME", "MEMBERS"),
+}
+# These depend on how the entries happen to be stored.
+_LAYOUT_FIELDS = {b"radix-tree-keys", b"radix-tree-nodes"}
+# Reading with nothing to deliver moves these, and is not logged.
+_CONSUMER_TIMES = {b"seen-time", b"active-time"}
+
+
+def contents(client: Client, consumer_times: bool = True) -> dict[object, object]:
+    found: dict[object, object] = {"libraries": client("FUNCTION", "LIST", "WITHCODE")}
+    ignored = _LAYOUT_FIELDS | (set() if consumer_times else _CONSUMER_TIMES)
+    for name in client.info("keyspace"):
+        client("SELECT", name.removeprefix("db"))
+        for key in client("KEYS", "*"):
+            found[name, key] = client("PEXPIRETIME", key), _value(client, key, ignored)
+    client("SELECT", 0)
+    return found
+
+
+def _value(client: Client, key: bytes, ignored: set[bytes]) -> object:
+    match kind := client("TYPE", key):
+        case "string":
+            value = client("GET", key)
+            # A HyperLogLog's header caches its count.
+            return (value[:8], value[16:]) if value.startswith(b"HYLL") else value
+        case "list":
+            return client("LRANGE", key, 0, -1)
+        case "stream":
+            return _without(client("XINFO", "STREAM", key, "FULL", "COUNT", 0), ignored)
+        case "set":
+            members = dict.fromkeys(client("SMEMBERS", key))
+        case "hash":
+            members = _paired(client("HGETALL", key))
+        case "zset":
+            scores = _paired(client("ZRANGE", key, 0, -1, "WITHSCORES"))
+            members = {name: float(score) for name, score in scores.items()}
+        case _:
+            return client("DUMP", key)
+    command, keyword = _MEMBER_DEADLINES[kind]
+    deadlines = client(command, key, keyword, len(members), *members)
+    return kind, members, dict(zip(members, deadlines, strict=True))
+
+
+def _paired(flat: list[Reply]) -> dict[Reply, Reply]:
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def _without(reply: Reply, names: set[bytes]) -> Reply:
+    if not isinstance(reply, list):
+        return reply
+    return [
+        None if isinstance(before, bytes) and before in names else _without(item, names)
+        for before, item in zip([None, *reply], reply, strict=False)
+    ]

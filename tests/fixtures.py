@@ -53,3 +53,12 @@ def server(start_server):
 @pytest.fixture
 def client(server):
     return server.connect()
+
+
+@pytest.fixture(params=["REDIS_SERVER", "VALKEY_SERVER"])
+def start_peer(request):
+    """As start_server, for the Redis 8.8 and then the Valkey 9.1 that those variables name."""
+    if not (peer := os.environ.get(request.param)):
+        pytest.skip(f"${request.param} is not set")
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags: servers.enter_context(Server(peer, *flags))

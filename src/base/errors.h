@@ -21,5 +21,7 @@ inline constexpr const char* kStringTooLong =
 inline constexpr const char* kLoadingData = "LOADING Redis is loading the dataset in memory";
 inline constexpr const char* kOutOfMemory =
     "OOM command not allowed when used memory > 'maxmemory'.";
+inline constexpr const char* kStaleData =
+    "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.";
 
 }  // namespace ebb::errors

@@ -24,6 +24,7 @@ enum class ClientType : uint8_t { kNormal, kPrimary, kReplica, kPubSub };
 
 ClientType TypeOf(const Client& client) {
   if (client.Is(kReplaying)) return ClientType::kPrimary;
+  if (client.Is(kReplica)) return ClientType::kReplica;
   return client.Is(kSubscribed) ? ClientType::kPubSub : ClientType::kNormal;
 }
 
@@ -51,6 +52,7 @@ int64_t SecondsSince(Nanos then, const Engine& engine) {
 std::string FlagLetters(const Client& client, const Engine& engine) {
   const Tracking::Tracker* tracker = engine.tracking->Find(client);
   const std::pair<bool, char> states[] = {{client.Is(kMonitor), 'O'},
+                                          {client.Is(kReplica), 'S'},
                                           {client.Is(kReplaying), 'M'},
                                           {client.Is(kSubscribed), 'P'},
                                           {client.Is(kInMulti), 'x'},

@@ -87,7 +87,7 @@ Status Hello(Call& call) {
   reply.Field("proto").Integer(static_cast<int64_t>(call.client.reply.protocol()));
   reply.Field("id").Integer(static_cast<int64_t>(call.client.id));
   reply.Field("mode").Bulk("standalone");
-  reply.Field("role").Bulk("master");
+  reply.Field("role").Bulk(call.engine.role.is_replica ? "replica" : "master");
   return reply.Field("modules").Array(0);
 }
 

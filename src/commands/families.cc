@@ -15,6 +15,7 @@ Rows DebugCommands();
 Rows InfoCommands();
 Rows ObservingCommands();
 Rows ServerCommands();
+Rows ReplicationCommands();
 Rows CounterCommands();
 Rows DatabaseCommands();
 Rows DumpCommands();
@@ -118,6 +119,7 @@ CommandTable AllCommands() {
   table.Add("server", DebugCommands());
   table.Add("server", InfoCommands());
   table.Add("server", ObservingCommands());
+  table.Add("server", ReplicationCommands());
   table.Add("server", ServerCommands());
   return table;
 }

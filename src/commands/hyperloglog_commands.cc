@@ -58,7 +58,7 @@ Status PfCount(Call& call) {
   if (entry == nullptr) return call.reply.Integer(0);
   const HyperLogLog counter = EBB_TRY(HyperLogLog::Open(entry->value()));
   const uint64_t count = EBB_TRY(counter.Count());
-  if (!counter.has_cached_count()) {
+  if (!counter.has_cached_count() && !call.may_only_read()) {
     // The cached count is part of the string, so replicas must make it too.
     KeyWriter key = call.Write(1);
     Edit(call, key).CacheCount(count);

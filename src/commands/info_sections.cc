@@ -169,6 +169,9 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("total_forks", child.forks());
   out.Add("latest_fork_usec", child.last_fork_took() / std::chrono::microseconds(1));
   out.Add("rejected_connections", stats.connections_rejected);
+  out.Add("sync_full", stats.full_syncs);
+  out.Add("sync_partial_ok", stats.partial_syncs);
+  out.Add("sync_partial_err", stats.refused_partial_syncs);
 
   const KeyspaceStats& keys = engine.keyspace.stats();
   out.Add("expired_subkeys", keys.expired_members);
@@ -192,11 +195,6 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("tracking_total_keys", engine.tracking->key_count());
   out.Add("tracking_total_items", engine.tracking->item_count());
   out.Add("tracking_total_prefixes", engine.tracking->prefix_count());
-}
-
-void Replication(Engine& /*engine*/, InfoText& out) {
-  out.Add("role", "master");
-  out.Add("connected_slaves", 0);
 }
 
 void Cpu(Engine& /*engine*/, InfoText& out) {

@@ -7,6 +7,7 @@
 #include "commands/families.h"
 #include "commands/persistence_commands.h"
 #include "persist/persistence.h"
+#include "replication/replication.h"
 #include "resp/request_parser.h"
 #include "script/scripting.h"
 
@@ -70,6 +71,7 @@ TestEngine::TestEngine() : engine(settings, clock, SharedCommands(), 1) {
   config.save.clear();
   config.appendonly = false;
   persistence_ = MakePersistence(engine, nullptr);
+  replication_ = std::make_shared<Replication>(engine);
   engine.journal.AddReader(*this);
   Connect();
 }

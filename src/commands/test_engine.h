@@ -68,6 +68,7 @@ class TestEngine : private JournalReader {
 
   std::shared_ptr<Scripting> scripting_;
   std::shared_ptr<Persistence> persistence_;
+  std::shared_ptr<Replication> replication_;
   std::string journal_;
   bool journal_taken_ = false;
   std::deque<TestClient> clients_;

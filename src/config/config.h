@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,13 @@ struct SavePoint {
 
 enum class FsyncPolicy : uint8_t { kEverySecond, kAlways, kNever };
 
+struct HostAndPort {
+  std::string host;
+  int64_t port = 0;
+
+  bool operator==(const HostAndPort&) const = default;
+};
+
 // When a collection leaves its packed form.
 struct EncodingLimits {
   int64_t hash_max_listpack_entries = 512;
@@ -140,6 +148,26 @@ struct Config {
   // Scripts.
   int64_t busy_reply_threshold = 5000;
   int64_t script_memory_limit = 1 << 30;
+
+  // Replication.
+  std::optional<HostAndPort> replicaof;
+  std::string masteruser;
+  std::string masterauth;
+  bool replica_read_only = true;
+  bool replica_serve_stale_data = true;
+  int64_t replica_priority = 100;
+  bool replica_announced = true;
+  std::string replica_announce_ip;
+  int64_t replica_announce_port = 0;
+  int64_t min_replicas_to_write = 0;
+  int64_t min_replicas_max_lag = 10;
+  int64_t repl_backlog_size = 1 << 20;
+  int64_t repl_backlog_ttl = 3600;
+  bool repl_diskless_sync = true;
+  int64_t repl_diskless_sync_delay = 5;
+  int64_t repl_diskless_sync_max_replicas = 0;
+  int64_t repl_ping_replica_period = 10;
+  int64_t repl_timeout = 60;
 
   // Observing.
   std::string logfile;

@@ -1,6 +1,7 @@
 #include "config/values.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -257,6 +258,25 @@ Value Directory(std::string& field) {
         return {};
       },
       [&field] { return field; });
+}
+
+Value Address(std::optional<HostAndPort>& field) {
+  const auto parse = [&field](const Words& words) -> Outcome<> {
+    if (words.empty() || EqualsIgnoringCase(absl::StrJoin(words, " "), "no one")) {
+      field.reset();
+      return {};
+    }
+    if (words.size() != 2) return Problem("wrong number of arguments");
+    const int64_t port = ParseInt(words[1]).value_or(-1);
+    if (port < 0 || port > UINT16_MAX) return Problem("Invalid master port");
+    field = {words[0], port};
+    return {};
+  };
+  const auto lines = [&field] {
+    return field ? std::vector<Words>{Words{field->host, std::to_string(field->port)}}
+                 : std::vector<Words>();
+  };
+  return {.syntax = "host port", .parse = parse, .lines = lines, .has_many_words = true};
 }
 
 Value WordList(std::vector<std::string>& field, size_t max_words) {

@@ -49,6 +49,7 @@ Value Text(std::string& field);
 Value FileName(std::string& field);
 // One that exists. The field gets its absolute path.
 Value Directory(std::string& field);
+Value Address(std::optional<HostAndPort>& field);
 Value WordList(std::vector<std::string>& field, size_t max_words);
 Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);

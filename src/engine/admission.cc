@@ -33,7 +33,7 @@ Status Engine::CheckForm(const Request& request) {
   return {};
 }
 
-Status Engine::CheckWrite(const Client& /*client*/, Flags<CommandFlag> flags) const {
+Status Engine::CheckWrite(const Client& client, Flags<CommandFlag> flags) const {
   if (evictor.is_full() && flags.HasAny(kDenyOom)) return Fail(errors::kOutOfMemory);
   if (!flags.HasAny(kWrite)) return {};
   if (!receipts.failure().empty()) [[unlikely]]
@@ -45,6 +45,13 @@ Status Engine::CheckWrite(const Client& /*client*/, Flags<CommandFlag> flags) co
         "configured to report errors during writes if RDB snapshotting fails "
         "(stop-writes-on-bgsave-error option). Please check the Redis logs for details about the "
         "RDB error.");
+  }
+  if (role.is_replica) [[unlikely]] {
+    if (config.replica_read_only && !client.Is(ClientFlag::kReplaying))
+      return Fail("READONLY You can't write against a read only replica.");
+  } else if (role.good_replicas < config.min_replicas_to_write &&
+             config.min_replicas_max_lag != 0 && !client.Is(ClientFlag::kReplaying)) [[unlikely]] {
+    return Fail("NOREPLICAS Not enough good replicas to write.");
   }
   return {};
 }
@@ -68,6 +75,8 @@ Status Engine::Admit(Client& client, const Request& request) {
     return flags.HasAny(kLoading) ? Status() : Fail(errors::kLoadingData);
   if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
   EBB_TRY(CheckWrite(client, flags));
+  if (RefusesStaleData() && !flags.HasAny(kStale)) [[unlikely]]
+    return Fail(errors::kStaleData);
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
     return Fail(busy_refusal_);
   if (pause.Holds(flags)) [[unlikely]]

@@ -27,6 +27,8 @@ bool Call::ExpiresAtOnce(Deadline deadline) const {
   return deadline <= Deadline::At(now) && engine.keyspace.due_keys() == DueKeys::kReaped;
 }
 
+bool Call::may_only_read() const { return engine.role.is_replica && !replaying(); }
+
 bool Call::replaying() const { return client.Is(ClientFlag::kReplaying); }
 
 void Call::JournalWords(Args words) {

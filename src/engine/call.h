@@ -59,6 +59,8 @@ class Call {
   // Whether giving a key or member this deadline means deleting it. Never in a replay, nor on a
   // replica: there the journal says what dies.
   bool ExpiresAtOnce(Deadline deadline) const;
+  // Whether it comes from a client of a replica, where a read must change nothing.
+  bool may_only_read() const;
   // Whether the command comes from a journal: the log's or a primary's.
   bool replaying() const;
 

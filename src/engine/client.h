@@ -47,7 +47,8 @@ enum class ClientFlag : uint32_t {
   kSubscribed = 1 << 16,
   kTracking = 1 << 17,
   kCachingChosen = 1 << 18,  // CLIENT CACHING applies to its next command.
-  kAwaitingDisk = 1 << 24,   // Its output is held: see Receipts.
+  kReplica = 1 << 23,
+  kAwaitingDisk = 1 << 24,  // Its output is held: see Receipts.
 };
 EBB_FLAGS(ClientFlag)
 
@@ -79,6 +80,7 @@ class Client final : private GrowthGuard {
   // subscriptions.
   bool IsOnlyListening() const { return Is(ClientFlag::kSubscribed) && !reply.resp3(); }
   ClientClass output_class() const {
+    if (Is(ClientFlag::kReplica)) return ClientClass::kReplica;
     return Is(ClientFlag::kSubscribed) ? ClientClass::kPubSub : ClientClass::kNormal;
   }
 
@@ -105,7 +107,9 @@ class Client final : private GrowthGuard {
       output.Absorb(interjections_);
   }
 
-  size_t pending_output() const { return output.size() + interjections_.size() + unsent_bytes; }
+  size_t pending_output() const {
+    return output.size() + interjections_.size() + unsent_bytes + withheld_bytes;
+  }
   size_t queued_bytes() const;
   size_t memory() const {
     return sizeof(Client) + buffer_capacity + output.capacity() + queued_bytes() + registered_bytes;
@@ -119,6 +123,7 @@ class Client final : private GrowthGuard {
   RespWriter reply{output, this};
   std::unique_ptr<Transaction> transaction;  // From its first MULTI on.
   size_t registered_bytes = 0;               // What its subscriptions, watches and prefixes take.
+  size_t withheld_bytes = 0;  // What the backlog keeps only because this replica is behind.
 
   // These three are for ClientLimits.
   ClientLimits* limits = nullptr;

@@ -49,6 +49,13 @@ struct Services {
   Scripting* scripting = nullptr;
 };
 
+// What admission and expiry must know of replication, which keeps it true.
+struct Role {
+  bool is_replica = false;
+  bool is_cut_off = false;  // A replica whose link is not up.
+  int64_t good_replicas = 0;
+};
+
 // A thread that serves clients.
 class Host {
  public:
@@ -113,6 +120,8 @@ class Engine final : private KeyspaceObserver {
   Status CheckForm(const Request& request);
   // Fails if the server's state forbids a command with these flags. It changes nothing.
   Status CheckWrite(const Client& client, Flags<CommandFlag> flags) const;
+  // Whether only commands flagged kStale may run.
+  bool RefusesStaleData() const { return role.is_cut_off && !config.replica_serve_stale_data; }
   Reply& ReplyFor(Client& client);
   // Writes an error reply, and counts it.
   void SendError(Reply& reply, std::string_view message);
@@ -176,6 +185,7 @@ class Engine final : private KeyspaceObserver {
   const std::unique_ptr<Tracking> tracking;
   const std::unique_ptr<ClientLimits> client_limits;
   Services services;
+  Role role;
   bool loading = false;  // Only commands flagged kLoading run.
   bool snapshot_failed = false;
   const Nanos started_at;  // Steady time.

@@ -42,6 +42,7 @@ class Journal {
   bool has_readers() const { return !readers_.empty() && !muted_; }
   // Nothing is recorded while the log is being replayed.
   void set_muted(bool muted) { muted_ = muted; }
+  bool has_open_records() const { return unit_records_ != 0; }
   // Requires: no open unit holds a record.
   void AddReader(JournalReader& reader);
   void RemoveReader(JournalReader& reader);

@@ -36,6 +36,9 @@ struct Stats {
   uint64_t query_buffer_disconnections = 0;
   uint64_t output_buffer_disconnections = 0;
   uint64_t evicted_clients = 0;
+  uint64_t full_syncs = 0;
+  uint64_t partial_syncs = 0;
+  uint64_t refused_partial_syncs = 0;
   uint64_t bytes_received = 0;
   uint64_t bytes_sent = 0;
   size_t peak_memory = 0;

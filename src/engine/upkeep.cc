@@ -46,6 +46,7 @@ Nanos Engine::RunUpkeep() {
   }
   blocking.ServeReady();
   if (tracking->HasWork()) run([&](Budget& budget) { tracking->Run(budget); });
+  journal.Flush();  // Its readers may set timers.
 
   if (dying || storage.freer.pending() > 0 || evictor.HasWork() ||
       usage_keeper_.HasWork(steady_now_) || compactor.HasWork() || tracking->HasWork()) {
@@ -57,7 +58,7 @@ Nanos Engine::RunUpkeep() {
 void Engine::EveryTick(std::function<void()> work) { tick_work_.push_back(std::move(work)); }
 
 void Engine::DecideFateOfDueKeys() {
-  keyspace.set_due_keys(pause.active() ? DueKeys::kHidden : DueKeys::kReaped);
+  keyspace.set_due_keys(pause.active() || role.is_replica ? DueKeys::kHidden : DueKeys::kReaped);
 }
 
 void Engine::Tick() {

@@ -18,6 +18,12 @@ ScriptRun::ScriptRun(Call& call, ScriptKind kind, const Callable& callable, bool
 ScriptRun::~ScriptRun() { call_.client.db = client_db_; }
 
 Status ScriptRun::CheckFlags() const {
+  if (call_.engine.RefusesStaleData() && !callable_.flags.HasAny(ScriptFlag::kAllowStale)) {
+    return Fail(callable_.flags.HasAny(ScriptFlag::kUndeclared)
+                    ? errors::kStaleData
+                    : "MASTERDOWN Link with MASTER is down, replica-serve-stale-data is set to "
+                      "'no' and 'allow-stale' flag is not set on the script.");
+  }
   if (callable_.flags.HasAny(ScriptFlag::kUndeclared | ScriptFlag::kNoWrites)) return {};
   EBB_TRY(CheckWrite(kWrite | kDenyOom));
   if (read_only_command_) {
@@ -41,6 +47,8 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
   if (command->flags.HasAny(kNoScript)) {
     return Fail("ERR This Redis command is not allowed from script");
   }
+  if (call_.engine.RefusesStaleData() && !command->flags.HasAny(kStale))
+    return Fail("ERR Can not execute the command on a stale replica");
   if (!command->flags.HasAny(kWrite | kMayReplicate)) return {};
   if (read_only_command_ || callable_.flags.HasAny(ScriptFlag::kNoWrites)) {
     return Fail("ERR Write commands are not allowed from read-only scripts.");

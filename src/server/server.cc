@@ -12,6 +12,7 @@
 #include "engine/engine.h"
 #include "net/network.h"
 #include "persist/persistence.h"
+#include "replication/replication.h"
 #include "script/scripting.h"
 #include "server/signals.h"
 
@@ -59,6 +60,7 @@ Outcome<> Serve(Settings& settings) {
   Reactor& reactor = network.first_reactor();
   const auto persistence =
       MakePersistence(engine, [&](std::function<void()> task) { reactor.Post(std::move(task)); });
+  Replication replication(engine);
 
   // The data loads inside the first turn, from where it can answer clients.
   Outcome<> started;

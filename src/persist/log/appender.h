@@ -35,6 +35,7 @@ class Appender final : private JournalReader {
   // Covers every write so far, once the journal has been flushed.
   uint64_t offset() const { return offset_; }
   uint64_t synced_offset() const { return synced_offset_; }
+  bool IsOnDisk(uint64_t offset) const { return listed_ && synced_offset_ >= offset; }
   // Starts an fsync whatever the policy, or has one follow that which is running.
   void RequestSync();
   // Calls `listener` whenever synced_offset() has grown.

@@ -1,0 +1,1 @@
+ebb_layer(replication ebb_net ebb_persist)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/descriptor.h"
+#include "base/result.h"
+#include "config/config.h"
+
+namespace ebb {
+
+// A connection to a primary, for a thread that may wait. Every wait fails once `cancelled` is set,
+// or the other end has been silent for `timeout`.
+class Channel {
+ public:
+  Channel(const Clock& clock, const std::atomic<bool>& cancelled)
+      : clock_(clock), cancelled_(cancelled) {}
+
+  // Looks the name up, and tries each of its addresses.
+  Outcome<> Connect(const HostAndPort& address);
+  int descriptor() const { return socket_.get(); }
+
+  Outcome<> Send(std::span<const std::string_view> words);
+  Outcome<> SendBytes(std::string_view bytes);
+  // Sends a command, and gives the line that answers it.
+  Outcome<std::string> Ask(std::span<const std::string_view> words);
+  // Passes over empty lines, which only show that the primary is alive.
+  Outcome<std::string> ReadLine();
+  // Waits for at least one byte.
+  Outcome<size_t> Read(std::span<char> space);
+  // Adds to `input` what comes within a tenth of a second, if anything does.
+  Outcome<> Receive();
+
+  Buffer input;
+  Nanos timeout{};
+
+ private:
+  Outcome<bool> AwaitBriefly(int16_t event);
+  Outcome<> Await(int16_t event);
+  Outcome<size_t> ReceiveInto(std::span<char> space);
+
+  const Clock& clock_;
+  const std::atomic<bool>& cancelled_;
+  Descriptor socket_;
+  Nanos heard_at_{};
+};
+
+}  // namespace ebb

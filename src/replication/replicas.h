@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "config/config.h"
+#include "engine/journal.h"
+#include "engine/timers.h"
+#include "replication/history.h"
+#include "replication/screen.h"
+
+namespace ebb {
+
+class Client;
+class Engine;
+class Transfer;
+
+// A client that has said something of itself with REPLCONF, or asked to be a replica.
+struct Replica {
+  enum class Stage : uint8_t {
+    kIntroduced,
+    kWaiting,     // For a snapshot to be started.
+    kReceiving,   // The snapshot.
+    kInstalling,  // It finds a snapshot's end mark only if nothing follows, so it speaks first.
+    kStreaming,
+  };
+
+  bool online() const { return stage >= Stage::kInstalling; }
+
+  Stage stage = Stage::kIntroduced;
+  HostAndPort address;  // Where it listens.
+  Make make = Make::kRedis;
+  bool takes_end_mark = false;
+  bool takes_new_id = false;
+  bool wants_only_snapshot = false;
+  bool speaks_psync = false;  // One that sent SYNC gets no id or offset, and acknowledges nothing.
+
+  uint64_t sent = 0;  // These three are offsets.
+  uint64_t acknowledged = 0;
+  uint64_t durable = 0;
+  Nanos heard_at{};  // Steady time: its last acknowledgement, or its last change of stage.
+  std::optional<Screen> screen;
+};
+
+// The primary's end of every link. Each replica is a place in the shared backlog, from which its
+// client is given a little at a time. It knows no socket. Guarded by the engine lock.
+class Replicas final : private JournalReader {
+ public:
+  Replicas(Engine& engine, History& history);
+  Replicas(const Replicas&) = delete;
+  Replicas& operator=(const Replicas&) = delete;
+  ~Replicas() override;
+
+  // Those that have asked to sync, and are still connected.
+  auto all() const {
+    return by_client_ |
+           std::views::filter([this](const auto& item) { return IsAttached(item.first); }) |
+           std::views::values;
+  }
+  size_t count() const { return std::ranges::distance(all()); }
+  // Those that count toward min-replicas-to-write.
+  size_t CountGood() const;
+  int64_t LagOf(const Replica& replica) const;
+
+  Replica& Of(const Client& client);
+  // These answer PSYNC and SYNC. The first does nothing unless the backlog reaches that far back.
+  bool Continue(Client& client, std::string_view id, uint64_t offset);
+  void SyncInFull(Client& client, bool speaks_psync);
+  void NoteAcknowledgement(const Client& client, uint64_t offset, uint64_t durable);
+
+  // Adds whole transactions to the stream: the journal's on a primary, else its primary's bytes.
+  void Consume(std::string_view records) override;
+  // Has each replica acknowledge all that is journalled so far. Requires: this is a primary.
+  void AskForAcknowledgements();
+
+  // To be called after a change of role, or of whether the history records.
+  void ChooseSource();
+  // No server can continue from the present data, nor this one from another's.
+  void ForgetHistory();
+  void DisconnectAll();
+
+ private:
+  bool wants_messages() const override { return true; }
+
+  Client* ClientOf(uint64_t id) const;
+  bool IsAttached(uint64_t id) const;
+  // Also forgets those that have gone.
+  template <class Visit>
+  void ForEach(Visit visit);
+  void Enter(Replica& replica, Replica::Stage stage) const;
+  void Drop(Client& client, std::string_view why);
+
+  // The stream (replicas.cc).
+  void Pump(size_t fresh_bytes = 0);
+  void Feed(Replica& replica, Client& client, size_t fresh_bytes);
+  void WakeWithin(Nanos delay);
+  void EverySecond();
+
+  // Full syncs (full_sync.cc).
+  void StartTransferIfDue();
+  void AdvanceTransfer();
+  void Deliver(Replica& replica, Client& client, std::string_view bytes);
+
+  static constexpr size_t kWindow = 256 << 10;  // A client with this much unsent is given no more.
+
+  Engine& engine_;
+  History& history_;
+  std::map<uint64_t, Replica> by_client_;
+  std::unique_ptr<Transfer> transfer_;
+  // By make: it cannot apply something before this offset, and so must not continue from there.
+  std::map<Make, uint64_t> barriers_;
+  bool reads_journal_ = false;
+  uint64_t asked_at_ = 0;  // The offset after the last request for acknowledgements.
+  Nanos pinged_at_{};
+  Nanos last_attached_at_{};
+  Timers::Id wake_;
+};
+
+template <class Visit>
+void Replicas::ForEach(Visit visit) {
+  for (auto item = by_client_.begin(); item != by_client_.end();) {
+    if (Client* client = ClientOf(item->first)) visit((item++)->second, *client);
+    else item = by_client_.erase(item);
+  }
+}
+
+}  // namespace ebb

@@ -1,0 +1,146 @@
+#include "replication/replication.h"
+
+#include <chrono>
+#include <utility>
+
+#include "base/log.h"
+#include "engine/engine.h"
+#include "persist/persistence.h"
+
+namespace ebb {
+
+using namespace std::chrono_literals;
+
+Replication::Replication(Engine& engine)
+    : history(engine.storage.random.HexDigits(kReplicationIdSize)),
+      replicas(engine, history),
+      engine_(engine) {
+  engine.services.replication = this;
+  SetPrimary(engine.config.replicaof);
+  engine.EveryTick([this] { Tick(); });
+  Persistence& persistence = *engine.services.persistence;
+  persistence.log.appender.OnSynced([this] { ReviewProgress(); });
+  persistence.dataset.KeepInAux(
+      [this](Purpose purpose, rdb::AuxFields& aux) {
+        if (purpose == Purpose::kReplica) aux.emplace(kStreamDbField, std::to_string(history.db));
+      },
+      // The data has been replaced, and the stream knows nothing of it.
+      [this](Purpose purpose, const rdb::AuxFields& /*aux*/) {
+        replicas.ForgetHistory();
+        if (purpose != Purpose::kReplica && link_) Follow(*engine_.config.replicaof);
+      });
+}
+
+Replication::~Replication() {
+  if (link_) {
+    const Engine::Turn turn(engine_);
+    link_->Cancel();
+  }
+  link_.reset();
+  cancelled_links_.clear();
+}
+
+void Replication::Follow(HostAndPort primary, PrimaryLink::Handover handover) {
+  log::Notice("Becoming a replica of {}:{}", primary.host, primary.port);
+  if (!engine_.role.is_replica) ReleaseBlockedClients();
+  SetPrimary(primary);
+  link_ = std::make_unique<PrimaryLink>(engine_, history, replicas, std::move(primary),
+                                        std::move(handover));
+}
+
+void Replication::Lead() {
+  if (!engine_.role.is_replica) return;
+  log::Notice("Becoming a primary, at offset {}", history.offset());
+  history.Branch(engine_.storage.random.HexDigits(kReplicationIdSize));
+  replicas.DisconnectAll();  // So that they learn the new id.
+  SetPrimary(std::nullopt);
+}
+
+void Replication::SetPrimary(std::optional<HostAndPort> primary) {
+  if (link_) {
+    link_->Cancel();
+    cancelled_links_.push_back(std::move(link_));
+  }
+  // The writes that a transaction made before it changed the role are in neither stream.
+  if (engine_.journal.has_open_records()) replicas.ForgetHistory();
+  engine_.role.is_replica = engine_.role.is_cut_off = primary.has_value();
+  engine_.settings.config().replicaof = std::move(primary);
+  engine_.DecideFateOfDueKeys();
+  replicas.ChooseSource();
+}
+
+// They would write once they were served.
+void Replication::ReleaseBlockedClients() {
+  for (const auto& [id, client] : engine_.clients()) {
+    if (!client->Is(ClientFlag::kBlocked)) continue;
+    engine_.blocking.FailWith(*client,
+                              "UNBLOCKED force unblock from blocking operation, instance state "
+                              "changed (master -> replica?)");
+    client->flags.Set(ClientFlag::kCloseAfterReply);
+  }
+}
+
+void Replication::BeginFailover(const Failover& failover) {
+  constexpr Nanos kUntilEnded = std::chrono::years(10);
+  log::Notice("Pausing writes for a failover");
+  failover_ = failover;
+  engine_.pause.Begin(Pause::Scope::kWrites, kUntilEnded);
+  replicas.AskForAcknowledgements();
+  if (failover.timeout == 0ns) return;
+  failover_timer_ = engine_.timers.At(engine_.steady_now() + failover.timeout, [this, failover] {
+    if (failover.force && failover.target) HandOver(*failover.target);
+    else AbortFailover("no replica caught up in time");
+  });
+}
+
+void Replication::HandOver(const HostAndPort& target) {
+  engine_.timers.Cancel(failover_timer_);
+  Follow(target, [this](const Outcome<>& accepted) {
+    if (accepted) EndFailover("is complete");
+    else AbortFailover(accepted.error());
+  });
+}
+
+void Replication::AbortFailover(std::string_view why) {
+  Lead();
+  EndFailover(fmt::format("was given up: {}", why));
+}
+
+void Replication::EndFailover(std::string_view verdict) {
+  log::Notice("The failover {}", verdict);
+  engine_.timers.Cancel(failover_timer_);
+  failover_.reset();
+  engine_.pause.End();
+}
+
+void Replication::ReleaseWhen(Client& client, const std::shared_ptr<Condition>& over) {
+  waiters_.push_back({&client, over});
+}
+
+void Replication::ReviewProgress() {
+  std::erase_if(waiters_, [this](const Waiter& waiter) {
+    const std::shared_ptr<Condition> over = waiter.over.lock();
+    if (over == nullptr) return true;
+    if (!(*over)()) return false;
+    engine_.blocking.TimeOut(*waiter.client);
+    return true;
+  });
+
+  if (!failover_ || engine_.role.is_replica) return;
+  for (const Replica& replica : replicas.all()) {
+    if (replica.online() && replica.acknowledged == history.offset() &&
+        failover_->target.value_or(replica.address) == replica.address) {
+      return HandOver(HostAndPort(replica.address));
+    }
+  }
+}
+
+void Replication::Tick() {
+  ReviewProgress();
+  cancelled_links_.remove_if([](const auto& link) { return link->finished(); });
+  // A server that starts as a replica loads its own files first.
+  const std::optional<HostAndPort>& primary = engine_.config.replicaof;
+  if (primary && !link_) Follow(*primary);
+}
+
+}  // namespace ebb

@@ -1,0 +1,115 @@
+#include "replication/screen.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <string>
+
+#include "base/bytes.h"
+#include "engine/args.h"
+
+namespace ebb {
+namespace {
+
+// What a journal may hold. Any other command is taken to be Ebb's alone, so a new one is safe.
+constexpr const char* kKnownToBoth =
+    "append bitfield bitop copy decr decrby del exec expire expireat flushall flushdb function "
+    "geoadd georadius georadiusbymember geosearchstore getdel getex getset hdel hexpire hexpireat "
+    "hgetdel hgetex hincrby hincrbyfloat hmset hpersist hpexpire hpexpireat hset hsetex hsetnx "
+    "incr "
+    "incrby incrbyfloat linsert lmove lmpop lpop lpush lpushx lrem lset ltrim move mset msetex "
+    "msetnx multi persist pexpire pexpireat pfadd pfcount pfdebug pfmerge ping psetex publish "
+    "rename renamenx replconf restore rpop rpoplpush rpush rpushx sadd sdiffstore select set "
+    "setbit "
+    "setex setnx setrange sinterstore smove sort spop spublish srem sunionstore swapdb unlink xack "
+    "xadd xautoclaim xclaim xdel xgroup xreadgroup xsetid xtrim zadd zdiffstore zincrby "
+    "zinterstore "
+    "zmpop zpopmax zpopmin zrangestore zrem zremrangebylex zremrangebyrank zremrangebyscore "
+    "zunionstore";
+constexpr const char* kKnownToRedis = "delex increx xackdel xcfgset xdelex xidmprecord xnack";
+
+Make LeastThatKnows(std::string_view name) {
+  static const auto kByName = [] {
+    absl::flat_hash_map<std::string, Make> known;
+    for (const auto each : absl::StrSplit(kKnownToBoth, ' ')) known.emplace(each, Make::kValkey);
+    for (const auto each : absl::StrSplit(kKnownToRedis, ' ')) known.emplace(each, Make::kRedis);
+    return known;
+  }();
+  const auto found = kByName.find(absl::string_view(name.data(), name.size()));
+  return found == kByName.end() ? Make::kEbb : found->second;
+}
+
+bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords) {
+  return std::ranges::any_of(keywords, [&](auto each) { return EqualsIgnoringCase(word, each); });
+}
+
+// A key or value that looks like such an option costs a full sync, and nothing worse.
+bool HasOptionOfRedis(std::string_view name, Args words) {
+  const auto has = [](Args options, std::initializer_list<std::string_view> keywords) {
+    return std::ranges::any_of(options, [&](auto word) { return IsAnyOf(word, keywords); });
+  };
+  if (words.size() < 3) return false;
+  if (name == "set") return has(words.From(3), {"IFNE", "IFDEQ", "IFDNE"});
+  if (name == "bitop") return !IsAnyOf(words[1], {"AND", "OR", "XOR", "NOT"});
+  if (name == "xadd" || name == "xtrim")
+    return has(words.From(2), {"KEEPREF", "DELREF", "ACKED", "IDMP", "IDMPAUTO"});
+  if (name != "zunionstore" && name != "zinterstore") return false;
+  return std::ranges::adjacent_find(words, [](auto option, auto operand) {
+           return IsAnyOf(option, {"AGGREGATE"}) && IsAnyOf(operand, {"COUNT"});
+         }) != words.end();
+}
+
+bool CanRestore(Make make, Args words) {
+  constexpr size_t kTrailerSize = sizeof(rdb::Version) + sizeof(uint64_t);
+  return words.size() > 3 && words[3].size() >= kTrailerSize &&
+         CanLoad(make, Load<rdb::Version>(&words[3][words[3].size() - kTrailerSize]));
+}
+
+bool Understands(Make make, Args words) {
+  std::array<char, 32> lowered{};
+  const std::string_view given = words[0].substr(0, lowered.size());
+  std::ranges::transform(given, lowered.begin(), ToLower);
+  const std::string_view name(lowered.data(), given.size());
+  if (name == "restore") return CanRestore(make, words);
+  return LeastThatKnows(name) <= make && (make >= Make::kRedis || !HasOptionOfRedis(name, words));
+}
+
+}  // namespace
+
+std::string_view NameOf(Make make) {
+  constexpr std::array<std::string_view, 3> kNames = {"Valkey", "Redis", "Ebb"};
+  return kNames[static_cast<size_t>(make)];
+}
+
+bool CanLoad(Make make, rdb::Version version) {
+  if (make == Make::kRedis) return version <= rdb::Version::kNewestOfRedis;
+  return make == Make::kEbb || version <= rdb::VersionOf(rdb::Dialect::kCommon) ||
+         version == rdb::Version::kValkey;
+}
+
+Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
+  partial_.Append(bytes);
+  size_t passed = 0;
+  while (true) {
+    words_.Clear();
+    const Result<size_t> length =
+        parser_.Parse(partial_.view().substr(passed), {.longest_bulk = UINT32_MAX}, words_);
+    if (!length) return Problem(length.error().Message());
+    if (*length == 0) break;
+    if (!words_.views.empty() && !Understands(make_, Args(words_.views))) {
+      return Problem(fmt::format("{} cannot apply this {}", NameOf(make_),
+                                 absl::AsciiStrToUpper(std::string(words_.views[0]))));
+    }
+    passed += *length;
+  }
+  out.Append(partial_.view().substr(0, passed));
+  partial_.Consume(passed);
+  return {};
+}
+
+}  // namespace ebb

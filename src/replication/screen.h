@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/result.h"
+#include "persist/rdb/format.h"
+#include "resp/request_parser.h"
+
+namespace ebb {
+
+// The kinds of server that can be a replica. Each knows all that those before it do.
+enum class Make : uint8_t { kValkey, kRedis, kEbb };
+
+std::string_view NameOf(Make make);
+// Whether it loads a snapshot, or a DUMP payload, of that version.
+bool CanLoad(Make make, rdb::Version version);
+
+// Redis and Valkey pass over a command of their primary's that fails, and are silently wrong from
+// then on. This lets through only what the replica is known to understand.
+class Screen {
+ public:
+  explicit Screen(Make make) : make_(make) {}
+
+  // Takes the stream's next bytes, and moves whole commands to `out`. After a failure, which names
+  // the command at fault, it must not be used.
+  Outcome<> Pass(std::string_view bytes, Buffer& out);
+
+ private:
+  Make make_;
+  Buffer partial_;
+  RequestParser parser_;
+  Words words_;
+};
+
+}  // namespace ebb

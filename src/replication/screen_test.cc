@@ -1,0 +1,48 @@
+#include "replication/screen.h"
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "resp/resp_writer.h"
+
+namespace ebb {
+namespace {
+
+// Feeds the command a byte at a time.
+bool Passes(Make make, const std::vector<std::string_view>& words) {
+  Buffer request;
+  AppendRequest(request, words);
+  Screen screen(make);
+  Buffer out;
+  for (const char& byte : request.view()) {
+    EXPECT_TRUE(out.empty());
+    if (!screen.Pass({&byte, 1}, out)) return false;
+  }
+  return out.view() == request.view();
+}
+
+TEST(Screen, PassesOnlyWhatTheReplicaKnows) {
+  EXPECT_TRUE(Passes(Make::kValkey, {"sEt", "k", "v", "PXAT", "1"}));
+  EXPECT_TRUE(Passes(Make::kRedis, {"XDELEX", "k", "IDS", "1", "1-1"}));
+  EXPECT_FALSE(Passes(Make::kValkey, {"XDELEX", "k", "IDS", "1", "1-1"}));
+  EXPECT_FALSE(Passes(Make::kRedis, {"BF.ADD", "k", "v"}));
+}
+
+TEST(Screen, KnowsTheOptionsThatValkeyLacks) {
+  EXPECT_TRUE(Passes(Make::kValkey, {"BITOP", "xor", "k", "a"}));
+  EXPECT_FALSE(Passes(Make::kValkey, {"BITOP", "DIFF", "k", "a", "b"}));
+  EXPECT_FALSE(Passes(Make::kValkey, {"ZUNIONSTORE", "k", "1", "a", "AGGREGATE", "COUNT"}));
+  EXPECT_FALSE(Passes(Make::kValkey, {"XTRIM", "k", "MAXLEN", "1", "DELREF"}));
+}
+
+TEST(Screen, JudgesARestoreByItsPayload) {
+  using namespace std::string_literals;
+  EXPECT_TRUE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0b\0checksum"s}));
+  EXPECT_FALSE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0c\0checksum"s}));
+  EXPECT_FALSE(Passes(Make::kRedis, {"RESTORE", "k", "0", "value\x01\xeb!checksu"s}));
+}
+
+}  // namespace
+}  // namespace ebb

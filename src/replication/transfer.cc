@@ -1,0 +1,83 @@
+#include "replication/transfer.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/file.h"
+#include "engine/engine.h"
+#include "persist/persistence.h"
+#include "replication/history.h"
+
+namespace ebb {
+
+Transfer::~Transfer() {
+  if (child_.IsFor(Purpose::kReplica)) child_.Kill();
+}
+
+Outcome<> Transfer::Start(Engine& engine, bool diskless) {
+  const Descriptor sink = EBB_TRY(diskless ? OpenPipe() : OpenFile(engine.config.dir));
+  if (diskless) mark_ = engine.storage.random.HexDigits(kReplicationIdSize);
+  const auto work = [&dataset = engine.services.persistence->dataset,
+                     to = sink.get()]() -> Outcome<> {
+    if (dataset.Write(Purpose::kReplica, [=](auto bytes) { return WriteAll(to, bytes); }))
+      return {};
+    return SystemProblem("cannot write a snapshot");
+  };
+  const auto done = [this](const Outcome<>& outcome) {
+    is_written_ = true;
+    writing_ = outcome;
+  };
+  return child_.Start(
+      {.purpose = Purpose::kReplica, .work = work, .done = done, .descriptors = {sink.get()}});
+}
+
+Outcome<std::string_view> Transfer::Next(size_t most) {
+  if (!writing_) return Problem(writing_.error());
+  if (!is_diskless() && !is_written_) return "";
+  bytes_.Truncate(0);
+  char* const room = bytes_.Reserve(most);
+  const ssize_t got = is_diskless() ? read(source_.get(), room, most)
+                                    : pread(source_.get(), room, most, static_cast<off_t>(read_));
+  if (got < 0 && errno != EAGAIN) return SystemProblem("cannot read a snapshot");
+  if (got <= 0) {
+    has_ended_ = got == 0 && is_written_;
+    return has_ended_ ? std::string_view(mark_) : "";
+  }
+  bytes_.Commit(room + got);
+  if (!has_begun()) {
+    version_ = rdb::ParseSignature(bytes_.view().substr(0, rdb::kSignatureSize))
+                   .value_or(rdb::Version::kEbb);
+    bytes_.Insert(0, Header());
+  }
+  read_ += got;
+  return bytes_.view();
+}
+
+Outcome<Descriptor> Transfer::OpenPipe() {
+  constexpr int kPipeSize = 1 << 20;
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemProblem("cannot open a pipe");
+  source_ = Descriptor(ends[0]);
+  fcntl(source_.get(), F_SETFL, O_NONBLOCK);
+  fcntl(source_.get(), F_SETPIPE_SZ, kPipeSize);
+  return Descriptor(ends[1]);
+}
+
+Outcome<Descriptor> Transfer::OpenFile(const std::string& directory) {
+  std::string path = directory + "/temp-replica-XXXXXX";
+  source_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+  if (!source_.valid()) return SystemProblem("cannot make a file in " + directory);
+  unlink(path.c_str());
+  return Descriptor(dup(source_.get()));
+}
+
+std::string Transfer::Header() const {
+  if (is_diskless()) return fmt::format("$EOF:{}\r\n", mark_);
+  return fmt::format("${}\r\n", lseek(source_.get(), 0, SEEK_END));
+}
+
+}  // namespace ebb

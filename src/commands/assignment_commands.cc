@@ -9,12 +9,14 @@ namespace ebb {
 namespace {
 
 struct SetOptions {
+  StringLifetime With(Deadline deadline) const {
+    return {deadline, lifetime.is_relative(), lifetime.has_keyword()};
+  }
+
   bool nx = false, xx = false, get = false;
   ValueCondition condition;
   LifetimeOption lifetime{"KEEPTTL"};
 };
-
-enum class KeyCount : bool { kOne, kMany };
 
 Result<SetOptions> ParseSetOptions(Args args, KeyCount keys) {
   SetOptions options;
@@ -28,23 +30,6 @@ Result<SetOptions> ParseSetOptions(Args args, KeyCount keys) {
       return Fail(errors::kSyntax);
   }
   return options;
-}
-
-// A deadline that has already come leaves no key.
-void Store(Call& call, KeyWriter& key, std::string_view value, Deadline deadline,
-           bool keep_deadline = false, KeyCount count = KeyCount::kOne) {
-  if (deadline != kNever && call.ExpiresAtOnce(deadline)) [[unlikely]] {
-    if (key.exists()) DeleteKey(call, key);
-    return;
-  }
-  if (count == KeyCount::kMany && deadline != kNever) {  // MSETEX has its events the other way.
-    key.Overwrite().Assign(Type::kString, value, deadline);
-    key.Announce(events::kExpire);
-    key.Announce(events::kSet);
-  } else {
-    AssignString(key, value, keep_deadline ? key.deadline() : deadline, deadline != kNever);
-  }
-  JournalString(call, key);
 }
 
 void ReplyWithOld(Call& call, KeyWriter& key) {
@@ -64,7 +49,7 @@ Status Set(Call& call) {
   if (options.get) ReplyWithOld(call, key);
   else if (allowed) call.reply.Ok();
   else call.reply.Null();
-  if (allowed) Store(call, key, call.args[2], deadline, options.lifetime.has_keyword());
+  if (allowed) StoreString(call, key, call.args[2], options.With(deadline));
   return {};
 }
 
@@ -77,7 +62,7 @@ void FindSetKey(Args args, KeyVisitor visit) {
 Status SetNx(Call& call) {
   KeyWriter key = call.Write(1);
   if (key.exists()) return call.reply.Integer(0);
-  Store(call, key, call.args[2], kNever);
+  StoreString(call, key, call.args[2], {});
   return call.reply.Integer(1);
 }
 
@@ -85,7 +70,7 @@ template <TimeForm kForm>
 Status SetEx(Call& call) {
   const Deadline deadline = EBB_TRY(ParsePositiveDeadline(call, call.args[2], kForm));
   KeyWriter key = call.Write(1);
-  Store(call, key, call.args[3], deadline);
+  StoreString(call, key, call.args[3], {.deadline = deadline, .relative = true});
   return call.reply.Ok();
 }
 
@@ -93,7 +78,7 @@ Status GetSet(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
   ReplyWithOld(call, key);
-  Store(call, key, call.args[2], kNever);
+  StoreString(call, key, call.args[2], {});
   return {};
 }
 
@@ -129,7 +114,7 @@ Status MSetEx(Call& call) {
     return call.reply.Integer(0);
   for (size_t i = 2; i < end; i += 2) {
     KeyWriter key = call.Write(i);
-    Store(call, key, call.args[i + 1], deadline, options.lifetime.has_keyword(), KeyCount::kMany);
+    StoreString(call, key, call.args[i + 1], options.With(deadline), KeyCount::kMany);
   }
   return call.reply.Integer(1);
 }

@@ -51,6 +51,7 @@ Status ResetStat(Call& call) {
   engine.stats = Stats(engine.commands.rows().size());
   engine.stats.freed_in_slices_at_reset = engine.storage.freer.freed_in_slices();
   engine.keyspace.stats() = {};
+  for (ActiveRule& rule : engine.keyspace.rules().all()) rule.tally = {};
   return call.reply.Ok();
 }
 

@@ -131,13 +131,17 @@ void StoreIncrEx(Call& call, KeyWriter& key, std::string_view text, const Event&
   const bool keeps_deadline =
       !options.lifetime.given() || (options.only_first_deadline && key.deadline() != kNever);
   if (!keeps_deadline && call.ExpiresAtOnce(deadline)) {
-    if (key.exists()) DeleteKey(call, key);
+    DeleteKey(call, key);
     return;
   }
   WriteCounter(key, text, event);
-  if (!keeps_deadline && (deadline != kNever || key.deadline() != kNever)) {
-    key.SetDeadline(deadline);
-    key.Announce(deadline == kNever ? events::kPersist : events::kExpire);
+  if (!keeps_deadline && deadline != kNever) {
+    key.SetDeadline(key.ChooseDeadline(deadline, options.lifetime.is_relative()));
+    key.Announce(events::kExpire);
+  } else if (!keeps_deadline) {
+    const bool had_deadline = key.deadline() != kNever;
+    key.SetDeadline(kNever);  // Even if it has none, so that no rule gives it one.
+    if (had_deadline) key.Announce(events::kPersist);
   }
   JournalString(call, key);
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/lifetime.h"
 #include "engine/call.h"
 #include "keyspace/keyspace.h"
 #include "net/dialogue.h"
@@ -61,15 +62,14 @@ Status Restore(Call& call) {
   const RestoreOptions how = EBB_TRY(ParseRestore(call.args.From(4)));
   KeyWriter key = call.Write(1);
   if (key.exists() && !how.replace) return Fail("BUSYKEY Target key name already exists.");
-  const Deadline deadline = EBB_TRY(ParseLife(call, how.form));
+  Deadline deadline = EBB_TRY(ParseLife(call, how.form));
+  if (deadline != kNever && IsRelative(how.form)) deadline = key.ChooseDeadline(deadline, true);
   Table aside(call.storage(), Table::Role::kMembers);
   Slot value = aside.Find(call.key(1));
   EBB_TRY(rdb::RestoreValue(call.args[3], call.config, value));
 
   if (call.ExpiresAtOnce(deadline)) {
-    if (!key.exists()) return call.reply.Ok();
-    key.Erase();
-    call.JournalAs("DEL", key.name());
+    DeleteKey(call, key);
     return call.reply.Ok();
   }
   value.SetDeadline(deadline);

@@ -23,9 +23,10 @@ Result<ExpiryCondition> ParseCondition(Args args) {
 template <TimeForm kForm>
 Status Expire(Call& call) {
   const ExpiryCondition when = EBB_TRY(ParseCondition(call.args.From(3)));
-  const Deadline deadline = EBB_TRY(ParseDeadline(call, call.args[2], kForm));
+  const Deadline wanted = EBB_TRY(ParseDeadline(call, call.args[2], kForm));
 
   KeyWriter key = call.Write(1);
+  const Deadline deadline = key.ChooseDeadline(wanted, IsRelative(kForm));
   if (!key.exists() || !when.Allows(key.deadline(), deadline)) return call.reply.Integer(0);
   ExpireKeyAt(call, key, deadline);
   return call.reply.Integer(1);

@@ -33,6 +33,8 @@ Rows FunctionCommands();
 Rows ScriptCommands();
 Rows KeyCommands();
 Rows LcsCommands();
+Rows LeaseCommands();
+Rows RuleCommands();
 Rows ListCommands();
 Rows ListPopCommands();
 Rows SortedSetCommands();
@@ -67,6 +69,7 @@ CommandTable AllCommands() {
   table.Add("string", StringCommands());
   table.Add("string", CounterCommands());
   table.Add("string", LcsCommands());
+  table.Add("string", LeaseCommands());
 
   table.Add("list", ListCommands());
   table.Add("list", ListPopCommands());
@@ -114,6 +117,7 @@ CommandTable AllCommands() {
   table.Add("server", DatabaseCommands());
   table.Add("server", PersistenceCommands());
   table.Add("server", MemoryCommands());
+  table.Add("server", RuleCommands());
   table.Add("server", CommandCommands());
   table.Add("server", ConfigCommands());
   table.Add("server", DebugCommands());

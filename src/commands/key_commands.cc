@@ -21,7 +21,10 @@ Status Del(Call& call) {
   int64_t deleted = 0;
   for (size_t i = 1; i < call.args.size(); ++i) {
     KeyWriter key = call.Write(i);
-    if (!key.exists()) continue;
+    if (!key.exists()) {
+      call.NoteAbsentDeleted(key);
+      continue;
+    }
     key.Erase();
     ++deleted;
   }

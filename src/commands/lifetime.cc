@@ -67,6 +67,10 @@ void ExpireKeyAt(Call& call, KeyWriter& key, Deadline deadline) {
 }
 
 void DeleteKey(Call& call, KeyWriter& key) {
+  if (!key.exists()) {
+    call.NoteAbsentDeleted(key);
+    return;
+  }
   key.Erase();
   call.JournalAs("DEL", key.name());
 }

@@ -28,6 +28,7 @@ class LifetimeOption {
   bool Eat(Args& args);
 
   bool has_time() const { return form_.has_value(); }
+  bool is_relative() const { return form_ && IsRelative(*form_); }
   bool has_keyword() const { return has_keyword_; }
   bool given() const { return has_time() || has_keyword(); }
   // kNever if no time was given.
@@ -61,7 +62,7 @@ int64_t TimeIn(TimeForm form, Deadline deadline, Instant now);
 
 // Gives an existing key the deadline, or deletes it if that has come, and journals which.
 void ExpireKeyAt(Call& call, KeyWriter& key, Deadline deadline);
-// Deletes an existing key, and journals that instead of the command.
+// Deletes the key if it exists, and journals that instead of the command.
 void DeleteKey(Call& call, KeyWriter& key);
 // Takes an existing key's deadline away. False if it had none.
 bool PersistKey(Call& call, KeyWriter& key);

@@ -40,7 +40,8 @@ Status GetEx(Call& call) {
   const Deadline deadline = EBB_TRY(lifetime.Parse(call));
 
   call.reply.Bulk(key.entry().value());
-  if (lifetime.has_time()) ExpireKeyAt(call, key, deadline);
+  if (lifetime.has_time())
+    ExpireKeyAt(call, key, key.ChooseDeadline(deadline, lifetime.is_relative()));
   else if (lifetime.has_keyword()) PersistKey(call, key);
   return {};
 }
@@ -48,9 +49,8 @@ Status GetEx(Call& call) {
 Status GetDel(Call& call) {
   KeyWriter key = call.Write(1);
   key.CountAsRead();
-  if (!key.exists()) return call.reply.Null();
   EBB_TRY(key.Expect(Type::kString));
-  call.reply.Bulk(key.entry().value());
+  ReplyWithString(call.reply, key.exists() ? &key.entry() : nullptr);
   DeleteKey(call, key);
   return {};
 }
@@ -60,7 +60,10 @@ Status DelEx(Call& call) {
   if (!args.empty() && args.size() != 2) return Fail(errors::kWrongArity, call.command.name);
   KeyWriter key = call.Write(1);
   if (!args.empty()) key.CountAsRead();
-  if (!key.exists()) return call.reply.Integer(0);
+  if (!key.exists()) {
+    call.NoteAbsentDeleted(key);
+    return call.reply.Integer(0);
+  }
   if (!args.empty()) {
     if (!key.Expect(Type::kString))
       return Fail("ERR Key should be of string type if conditions are specified");

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/hash.h"
+#include "commands/lifetime.h"
 #include "engine/engine.h"
 
 namespace ebb {
@@ -25,6 +26,25 @@ void AssignString(KeyWriter& key, std::string_view value, Deadline deadline,
   key.Overwrite().Assign(Type::kString, value, deadline);
   key.Announce(events::kSet);
   if (announce_deadline) key.Announce(events::kExpire);
+}
+
+void StoreString(Call& call, KeyWriter& key, std::string_view value, StringLifetime lifetime,
+                 KeyCount count) {
+  const bool has_deadline = lifetime.deadline != kNever;
+  if (has_deadline && call.ExpiresAtOnce(lifetime.deadline)) [[unlikely]] {
+    DeleteKey(call, key);
+    return;
+  }
+  const Deadline deadline =
+      lifetime.keep ? key.deadline() : key.ChooseDeadline(lifetime.deadline, lifetime.relative);
+  if (count == KeyCount::kMany && has_deadline) {  // MSETEX has its events the other way.
+    key.Overwrite().Assign(Type::kString, value, deadline);
+    key.Announce(events::kExpire);
+    key.Announce(events::kSet);
+  } else {
+    AssignString(key, value, deadline, has_deadline);
+  }
+  JournalString(call, key);
 }
 
 void JournalString(Call& call, const KeyWriter& key) {

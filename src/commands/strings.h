@@ -25,6 +25,17 @@ Status CheckStringSize(const Call& call, uint64_t size, uint64_t more);
 // Overwrites a key with a string, as SET does, events included.
 void AssignString(KeyWriter& key, std::string_view value, Deadline deadline,
                   bool announce_deadline);
+
+struct StringLifetime {
+  Deadline deadline;
+  bool relative = false;  // It was stated as a time from now.
+  bool keep = false;      // KEEPTTL.
+};
+enum class KeyCount : bool { kOne, kMany };
+
+// Assigns and journals. A deadline that has already come leaves no key.
+void StoreString(Call& call, KeyWriter& key, std::string_view value, StringLifetime lifetime,
+                 KeyCount count = KeyCount::kOne);
 // Journals a string key as it now stands.
 void JournalString(Call& call, const KeyWriter& key);
 

@@ -8,6 +8,7 @@
 
 #include "base/flags.h"
 #include "base/log.h"
+#include "config/rule.h"
 
 namespace ebb {
 
@@ -132,6 +133,7 @@ struct Config {
   int64_t databases = 16;
   ExpiryStrategy expiry_strategy = ExpiryStrategy::kExact;
   int64_t hz = 10;
+  std::vector<Rule> rules;  // Sorted by prefix.
   Flags<EventClass> notify_keyspace_events;
   EncodingLimits encoding;
   int64_t stream_idmp_duration = 100;

@@ -61,6 +61,8 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Remove unread keys at their deadline, by sampling, or never."},
       {"hz", Clamped(config.hz, 1, 500),
        "Sampling rounds a second under the periodic strategy."},
+      {"rule", Rules(config.rules),
+       "A lifetime rule, one to a line. RULE SET changes them at run time.", kUnlisted},
       {"notify-keyspace-events", EventClasses(config.notify_keyspace_events),
        "Which keyspace events are published, and on which channels."},
       {"hash-max-listpack-entries", Integer(encoding.hash_max_listpack_entries),

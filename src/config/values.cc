@@ -329,6 +329,26 @@ Value EventClasses(Flags<EventClass>& field) {
       });
 }
 
+Value Rules(std::vector<Rule>& field) {
+  return {.syntax = "prefix option ...",
+          .parse = [&field](const Words& words) -> Outcome<> {
+            if (words.empty()) {
+              field.clear();
+              return {};
+            }
+            const std::vector<std::string_view> views(words.begin(), words.end());
+            return PutRule(field, EBB_TRY(Rule::Parse(views)));
+          },
+          .lines =
+              [&field] {
+                std::vector<Words> lines(field.size());
+                std::ranges::transform(field, lines.begin(), &Rule::Words);
+                return lines;
+              },
+          .has_many_words = true,
+          .clear = [&field] { field.clear(); }};
+}
+
 Value SavePoints(std::vector<SavePoint>& field) {
   return {.syntax = "seconds changes ...",
           .parse = [&field](const Words& words) { return AddSavePoints(words, field); },

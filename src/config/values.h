@@ -53,6 +53,7 @@ Value Address(std::optional<HostAndPort>& field);
 Value WordList(std::vector<std::string>& field, size_t max_words);
 Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);
+Value Rules(std::vector<Rule>& field);
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);
 

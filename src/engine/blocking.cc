@@ -12,6 +12,13 @@ size_t Blocking::timeout_count() const {
                                [](const auto& item) { return item.second.timer != Timers::Id(); });
 }
 
+bool Blocking::HasWaiter(size_t db, std::string_view key, const Command& command) const {
+  const auto queue = queues_.find(KeyOrder::View(db, key));
+  return queue != queues_.end() && std::ranges::any_of(queue->second.clients, [&](Client* client) {
+           return waiters_.at(client).command == &command;
+         });
+}
+
 void Blocking::Block(Client& client, const Command& command, Args args, const Wait& wait) {
   const auto [found, is_new] = waiters_.try_emplace(&client);
   Waiter& waiter = found->second;

@@ -31,6 +31,9 @@ class Blocking {
   size_t key_count() const { return queues_.size(); }
   size_t timeout_count() const;
 
+  // Whether some client is blocked on the key in this command.
+  bool HasWaiter(size_t db, std::string_view key, const Command& command) const;
+
   void Block(Client& client, const Command& command, Args args, const Wait& wait);
 
   // These only take note. ServeReady() acts, once the command or transaction is over.

@@ -51,6 +51,11 @@ void Call::WakeBlocked(std::string_view key_name) const {
   engine.blocking.KeyChanged(db.index(), key_name);
 }
 
+void Call::NoteAbsentDeleted(const KeyWriter& key) const {
+  if (!engine.leases.empty() && engine.leases.Drop(db.index(), storage().hash(key.name())))
+    WakeBlocked(key.name());
+}
+
 tl::unexpected<Error> Call::FailWith(std::string message) const {
   return engine.FailWith(std::move(message));
 }

@@ -87,6 +87,8 @@ class Call {
   Status Block(const Wait& wait);
   // Has those who wait on the key try again, after a change that the write gate keeps from them.
   void WakeBlocked(std::string_view key_name) const;
+  // For a command that would have deleted the key, had it been there: that ends its lease.
+  void NoteAbsentDeleted(const KeyWriter& key) const;
 
   // For an error that fixed text and one word cannot say. It starts with its code.
   tl::unexpected<Error> FailWith(std::string message) const;

@@ -179,6 +179,8 @@ Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
     journal.Append(call.db.index(), call.args);
   }
+  if (has_rule_work_) [[unlikely]]
+    FinishRuleWork();
 
   stopwatch = clock.Stopwatch();
   RecordDuration(call, stopwatch - began);

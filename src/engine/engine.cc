@@ -12,6 +12,11 @@
 #include "engine/watches.h"
 
 namespace ebb {
+namespace {
+
+constexpr int64_t kLeasesSweptPerTick = 4096;
+
+}  // namespace
 
 Engine::Turn::Turn(Engine& engine, Host* host) : engine_(engine) {
   engine.lock_.lock();
@@ -53,6 +58,7 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
     });
   }
   EveryTick([this] { client_limits->Patrol(); });
+  EveryTick([this] { leases.Sweep(kLeasesSweptPerTick); });
   ReadClock();
   Tick();
 }

@@ -14,8 +14,10 @@
 #include "config/settings.h"
 #include "engine/blocking.h"
 #include "engine/call.h"
+#include "engine/claims.h"
 #include "engine/client.h"
 #include "engine/command_table.h"
+#include "engine/feed.h"
 #include "engine/journal.h"
 #include "engine/latency_log.h"
 #include "engine/monitors.h"
@@ -47,6 +49,8 @@ struct Services {
   Persistence* persistence = nullptr;
   Replication* replication = nullptr;
   Scripting* scripting = nullptr;
+  // As DUMP does, for feeds.
+  std::string (*dump_value)(const Entry& entry, const Config& config) = nullptr;
 };
 
 // What admission and expiry must know of replication, which keeps it true.
@@ -174,6 +178,8 @@ class Engine final : private KeyspaceObserver {
   Receipts receipts;
   Timers timers;
   Blocking blocking;
+  Claims leases{keyspace};
+  Claims lock_tokens{keyspace};
   Pause pause{*this};
   Stats stats;
   SlowLog slow_log;
@@ -197,7 +203,16 @@ class Engine final : private KeyspaceObserver {
   void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) override;
   void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) override;
   void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) override;
+  void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) override;
+  void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
+                      const DyingMember& member) override;
+  void OnRenewal(Db& db, const Key& key, Deadline deadline) override;
+  void OnRuledWrite(Db& db, const Key& key, Deadline deadline) override;
   void OnContentsLeaving(Db& db, const Db* incoming) override;
+  void JournalRemoval(const Db& db, Args words);
+  void JournalDeadline(size_t db, std::string_view key, Deadline deadline);
+  // Does what rules have left for the end of a command.
+  void FinishRuleWork();
 
   // Whether the command may run now (admission.cc).
   Status Admit(Client& client, const Request& request);
@@ -212,6 +227,15 @@ class Engine final : private KeyspaceObserver {
   void ReadClock();
   void Tick();
 
+  struct RuledWrite {
+    size_t db;
+    std::string key;
+    Deadline deadline;
+  };
+
+  Feed feed_{*this};
+  std::vector<RuledWrite> ruled_writes_;  // To be journalled after the command's own record.
+  bool has_rule_work_ = false;
   UsageKeeper usage_keeper_{keyspace, started_at};
   std::mutex lock_;
   Host* host_ = nullptr;

@@ -25,8 +25,7 @@ Db::Db(Keyspace& keyspace, size_t index)
 const Entry* Db::Read(const Key& key) {
   Entry* entry = Find(key);
   if (entry != nullptr) keyspace_.usage().OnUse(*entry);
-  CountRead(key, entry != nullptr);
-  return entry;
+  return FinishRead(key, entry);
 }
 
 const Entry* Db::Inspect(const Key& key) {
@@ -38,8 +37,7 @@ const Entry* Db::Inspect(const Key& key) {
 const Entry* Db::Touch(const Key& key) {
   Entry* entry = Find(key);
   if (entry != nullptr) keyspace_.usage().RecordUse(*entry);
-  CountRead(key, entry != nullptr);
-  return entry;
+  return FinishRead(key, entry);
 }
 
 const Entry* Db::Peek(const Key& key) { return Find(key); }
@@ -77,6 +75,11 @@ void Db::Bury(Slot& slot, Death cause) {
     ++stats.evicted_keys;
   }
   KeyspaceObserver& observer = keyspace_.observer_;
+  if (ActiveRule* rule = keyspace_.rules().Match(slot.key().name)) {
+    ++(cause == Death::kExpired ? rule->tally.expiries : rule->tally.evictions);
+    if (rule->feed && keyspace_.rules_act())
+      observer.OnKeyToFeed(*this, *rule, slot.entry(), cause);
+  }
   keyspace_.usage().OnDeath(slot.entry(), slot.key().hash);
   observer.OnDeath(*this, slot.key(), slot.entry(), cause);
   observer.OnChange(*this, slot.key(),
@@ -115,13 +118,17 @@ void Db::ReapMembers(Slot& slot, Budget& budget) {
   const Key key = {name, slot.key().hash};
   const Type type = slot.entry().type();
   std::vector<std::string> names;
-  ebb::ReapMembers(slot, keyspace_.now(), budget,
-                   [&](const DyingMember& member) { names.emplace_back(member.name); });
+  KeyspaceObserver& observer = keyspace_.observer_;
+  ActiveRule* rule = keyspace_.rules().Match(name);
+  const bool feeds = rule != nullptr && rule->feed && keyspace_.rules_act();
+  ebb::ReapMembers(slot, keyspace_.now(), budget, [&](const DyingMember& member) {
+    names.emplace_back(member.name);
+    if (feeds) observer.OnMemberToFeed(*this, *rule, slot.entry(), member);
+  });
   if (names.empty()) return;
 
   const std::vector<std::string_view> members(names.begin(), names.end());
   keyspace_.stats().expired_members += members.size();
-  KeyspaceObserver& observer = keyspace_.observer_;
   observer.OnMemberDeaths(*this, key, type, members);
   observer.OnChange(*this, key, MemberExpiryEvent(type), members);
   if (IsSpent(slot.entry())) {
@@ -130,13 +137,34 @@ void Db::ReapMembers(Slot& slot, Budget& budget) {
   }
 }
 
-void Db::CountRead(const Key& key, bool hit) {
+const ActiveRule* Db::CountRead(const Key& key, bool hit) {
   if (hit) {
     ++keyspace_.stats().hits;
   } else {
     ++keyspace_.stats().misses;
     Notice(key, events::kKeyMiss);
   }
+  ActiveRule* rule = keyspace_.rules().Match(key.name);
+  if (rule != nullptr) ++(hit ? rule->tally.hits : rule->tally.misses);
+  return rule;
+}
+
+const Entry* Db::FinishRead(const Key& key, const Entry* entry) {
+  const ActiveRule* rule = CountRead(key, entry != nullptr);
+  return rule != nullptr && rule->sliding && entry != nullptr ? Renew(key, *entry, *rule) : entry;
+}
+
+// Only a deadline that is there, and near, is renewed; so the entry does not move.
+const Entry* Db::Renew(const Key& key, const Entry& entry, const ActiveRule& rule) {
+  // Only its owner may renew a lock.
+  if (entry.pinned() || !keyspace_.rules_act()) return &entry;
+  const Deadline renewed =
+      rule.Renewed(entry.deadline(), keyspace_.now(), keyspace_.storage().random);
+  if (renewed == entry.deadline()) return &entry;
+  Slot slot = table_->Find(key);
+  slot.SetDeadline(renewed);
+  keyspace_.observer_.OnRenewal(*this, key, renewed);
+  return &slot.entry();
 }
 
 }  // namespace ebb

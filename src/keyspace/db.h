@@ -55,7 +55,10 @@ class Db {
   Entry* Find(const Key& key);
   Entry* FindDue(Slot& slot);
   void ReapMembers(Slot& slot, Budget& budget);
-  void CountRead(const Key& key, bool hit);
+  // Gives the key's rule, if it has one.
+  const ActiveRule* CountRead(const Key& key, bool hit);
+  const Entry* FinishRead(const Key& key, const Entry* entry);
+  const Entry* Renew(const Key& key, const Entry& entry, const ActiveRule& rule);
 
   Keyspace& keyspace_;
   size_t index_;

@@ -10,9 +10,17 @@ KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), slot_(db.table_->Find(ke
   db.PrepareWrite(slot_);
   existed_ = exists();
   if (existed_) old_type_ = entry().type();
+  const ActiveRule* rule = db.keyspace_.rules().Match(key.name);
+  if (rule != nullptr && db.keyspace_.rules_act()) {
+    rule_ = rule;
+    old_deadline_ = deadline();
+  }
 }
 
-void KeyWriter::CountAsRead() { db_.CountRead(slot_.key(), exists()); }
+void KeyWriter::CountAsRead() {
+  db_.CountRead(slot_.key(), exists());
+  was_read_ = true;
+}
 
 void KeyWriter::Announce(const Event& event, MemberNames members) {
   RaiseArrival();
@@ -23,6 +31,7 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
     keyspace.usage().OnChange(slot_.entry());
   }
   uncommitted_ = false;
+  changed_ = true;
   ++keyspace.changes_;
   keyspace.observer_.OnChange(db_, slot_.key(), event, members);
 }
@@ -45,6 +54,7 @@ void KeyWriter::Commit(const Event& event, MemberNames members) {
 void KeyWriter::CommitBookkeeping() {
   slot_.CoverMembers();
   uncommitted_ = false;
+  changed_ = true;
   ++db_.keyspace_.changes_;
 }
 
@@ -88,6 +98,29 @@ void KeyWriter::RaiseReplacement() {
   if (std::exchange(old_type_, entry().type()) != entry().type()) {
     db_.Notice(slot_.key(), events::kTypeChanged);
   }
+}
+
+Deadline KeyWriter::ChooseUnderRule(Deadline wanted, bool relative) {
+  const Instant now = db_.keyspace_.now();
+  Random& random = db_.keyspace_.storage().random;
+  deadline_chosen_ = true;
+  const Deadline bounded = rule_->Bounded(wanted, false, now, random);
+  return relative && bounded == wanted ? rule_->Jittered(wanted, now, random) : bounded;
+}
+
+// It runs last because a first deadline moves the entry, which the handler may have been reading.
+void KeyWriter::ObeyRule() {
+  if (!exists() || !(changed_ || was_read_)) return;
+  Keyspace& keyspace = db_.keyspace_;
+  Random& random = keyspace.storage().random;
+  const Deadline left = deadline();
+  Deadline ruled = left;
+  if (!deadline_chosen_ && left == old_deadline_ && !entry().pinned())
+    ruled = rule_->Renewed(ruled, keyspace.now(), random);
+  if (changed_) ruled = rule_->Bounded(ruled, deadline_chosen_, keyspace.now(), random);
+  if (ruled == left) return;
+  slot_.SetDeadline(ruled);
+  keyspace.observer_.OnRuledWrite(db_, slot_.key(), ruled);
 }
 
 // A key that was made for a change that never came.

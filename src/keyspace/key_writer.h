@@ -14,7 +14,7 @@ namespace ebb {
 //
 // A handler looks, changes the value through one of the Slots below, and then calls Commit().
 // Having changed nothing, it need call nothing. Two writers must not be open on one key, and the
-// key must not be looked up again while one is.
+// key must not be looked up again while one is. The key's rule has its way as the writer closes.
 class KeyWriter {
  public:
   KeyWriter(const KeyWriter&) = delete;
@@ -22,6 +22,7 @@ class KeyWriter {
   ~KeyWriter() {
     if (uncommitted_ && !existed_) [[unlikely]]
       Abandon();
+    if (rule_ != nullptr) ObeyRule();
   }
 
   std::string_view name() const { return slot_.key().name; }
@@ -59,7 +60,12 @@ class KeyWriter {
   // Requires: exists().
   void SetDeadline(Deadline deadline) {
     slot_.SetDeadline(deadline);
-    uncommitted_ = true;
+    uncommitted_ = deadline_chosen_ = true;
+  }
+  // What the key's rule makes of a deadline that the command is about to give it. `relative` says
+  // that it was stated as a time from now.
+  Deadline ChooseDeadline(Deadline wanted, bool relative) {
+    return rule_ == nullptr ? wanted : ChooseUnderRule(wanted, relative);
   }
 
   // Makes a change known. A command with several events announces all but the last.
@@ -84,13 +90,20 @@ class KeyWriter {
   void RaiseArrival();
   void RaiseReplacement();
   void Abandon();
+  Deadline ChooseUnderRule(Deadline wanted, bool relative);
+  void ObeyRule();
 
   Db& db_;
   Slot slot_;
-  bool existed_ = false;  // As far as observers know.
+  const ActiveRule* rule_ = nullptr;
+  Deadline old_deadline_;  // Known only under a rule.
+  bool existed_ = false;   // As far as observers know.
   Type old_type_{};
   bool overwritten_ = false;
   bool uncommitted_ = false;
+  bool changed_ = false;
+  bool was_read_ = false;
+  bool deadline_chosen_ = false;
 };
 
 // Whether the entry is a collection that has lost its last member.

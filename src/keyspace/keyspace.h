@@ -14,6 +14,7 @@
 #include "config/config.h"
 #include "keyspace/db.h"
 #include "keyspace/observer.h"
+#include "keyspace/rule_book.h"
 #include "keyspace/usage.h"
 #include "memory/storage.h"
 
@@ -32,6 +33,7 @@ struct KeyspaceStats {
   uint64_t expired_keys = 0;
   uint64_t expired_members = 0;
   uint64_t evicted_keys = 0;
+  uint64_t unfed = 0;  // Deaths that a feed's stream could not take.
   // From a key's deadline to its removal. A key lives through the millisecond of its deadline, so
   // the least is 1000.
   Histogram expiry_lag_us;
@@ -45,6 +47,7 @@ class Keyspace {
   const Config& config() const { return config_; }
   Storage& storage() const { return storage_; }
   Usage& usage() { return usage_; }
+  RuleBook& rules() { return rules_; }
   KeyspaceStats& stats() { return stats_; }
 
   size_t db_count() const { return config_.databases; }
@@ -68,6 +71,8 @@ class Keyspace {
 
   DueKeys due_keys() const { return due_keys_; }
   void set_due_keys(DueKeys due_keys) { due_keys_ = due_keys; }
+  // If not, rules only count: what they did is in the journal that is being followed.
+  bool rules_act() const { return due_keys_ == DueKeys::kReaped; }
 
   // Grows with each change that a command makes. Expiry and eviction do not count.
   uint64_t changes() const { return changes_; }
@@ -104,6 +109,7 @@ class Keyspace {
   DueKeys due_keys_ = DueKeys::kReaped;
   uint64_t changes_ = 0;
   std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
+  RuleBook rules_{config_.rules};
   Usage usage_;
   KeyspaceStats stats_;
 };

@@ -11,6 +11,7 @@
 namespace ebb {
 
 class Db;
+struct ActiveRule;
 
 // What a keyspace notification calls something that happened. Each command family names its own.
 struct Event {
@@ -51,6 +52,14 @@ class KeyspaceObserver {
   virtual void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) = 0;
   // The members have gone.
   virtual void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) = 0;
+
+  // Under a rule with a feed, these come before the two above. They change no key.
+  virtual void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) = 0;
+  virtual void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
+                              const DyingMember& member) = 0;
+  // A rule has given the key this deadline, as it was read or after it was written.
+  virtual void OnRenewal(Db& db, const Key& key, Deadline deadline) = 0;
+  virtual void OnRuledWrite(Db& db, const Key& key, Deadline deadline) = 0;
 
   // All of the database's keys are about to be dropped or, if `incoming` is given, replaced.
   virtual void OnContentsLeaving(Db& db, const Db* incoming) = 0;

@@ -24,8 +24,7 @@ VictimPicker::Victim VictimPicker::Pick(Budget& budget) {
     candidates += CandidatesIn(db);
     buckets += db.table().bucket_count();
   }
-  if (ranking == Ranking::kNone || candidates == 0 || found_nothing_at_ == keyspace_.changes())
-    return {};
+  if (ranking == Ranking::kNone || candidates == 0 || found_nothing_at_ == Version()) return {};
   hands_.resize(keyspace_.open_db_count());
 
   // Eight at the default setting. Chance takes as many, or the hand would leave empty buckets
@@ -38,11 +37,12 @@ VictimPicker::Victim VictimPicker::Pick(Budget& budget) {
   // Protected keys are no candidates, yet are counted as such, so the search needs an end.
   for (size_t left = (2 * buckets) + search.most_visits; left > 0 && !search.done(); --left) {
     SearchBucket(PickDb(candidates), search);
+    if (search.visits > 0) left = std::min(left, 4 * search.most_visits);
     budget.Spend();
   }
   budget.Spend(static_cast<int64_t>(search.visits));
 
-  if (search.visits == 0) found_nothing_at_ = keyspace_.changes();
+  if (search.visits == 0) found_nothing_at_ = Version();
   else if (!search.good_enough) threshold_ = search.lowest;
   else
     *threshold_ +=
@@ -76,6 +76,7 @@ void VictimPicker::SearchBucket(Db& db, Search& search) {
       const bool has_deadline = entry.deadline() != kNever;
       any_deadline |= has_deadline;
       if (entry.pinned() || (IsVolatile(policy_) && !has_deadline)) return;
+      if (keyspace_.rules().Protects(entry.key())) return;
       const double score = keyspace_.usage().Score(entry);
       if (search.visits++ == 0 || score < search.lowest) {
         search.lowest = score;

@@ -39,6 +39,8 @@ class VictimPicker {
     bool done() const { return visits >= most_visits || (visits > 0 && lowest <= good_enough); }
   };
 
+  // Grows when the keys or the rules change.
+  uint64_t Version() const { return keyspace_.changes() + keyspace_.rules().edition(); }
   size_t CandidatesIn(const Db& db) const;
   Db& PickDb(size_t candidates) const;
   void SearchBucket(Db& db, Search& search);
@@ -48,7 +50,7 @@ class VictimPicker {
   EvictionPolicy policy_ = EvictionPolicy::kNoEviction;
   std::optional<double> threshold_;
   std::vector<Hand> hands_;                   // By database.
-  std::optional<uint64_t> found_nothing_at_;  // A value of Keyspace::changes().
+  std::optional<uint64_t> found_nothing_at_;  // A value of Version().
 };
 
 }  // namespace ebb

@@ -7,8 +7,27 @@
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
+#include "persist/rdb/payload.h"
 
 namespace ebb {
+namespace {
+
+void KeepLockTokens(Dataset& dataset, Claims& tokens) {
+  static constexpr std::string_view kField = "ebb-lock-tokens";
+  dataset.KeepInAux(
+      [&tokens](Purpose /*purpose*/, rdb::AuxFields& aux) {
+        if (std::string saved = tokens.Save(); !saved.empty())
+          aux.emplace(kField, std::move(saved));
+      },
+      [&tokens](Purpose /*purpose*/, const rdb::AuxFields& aux) {
+        const auto saved = aux.find(kField);
+        if (saved == aux.end()) return;
+        if (const Outcome<> loaded = tokens.Load(saved->second); !loaded)
+          log::Warning("Some locks will get new tokens: {}", loaded.error());
+      });
+}
+
+}  // namespace
 
 Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
     : child(engine),
@@ -17,6 +36,8 @@ Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
       log(engine, dataset, child, snapshots, std::move(post)),
       engine_(engine) {
   engine.services.persistence = this;
+  engine.services.dump_value = rdb::DumpValue;
+  KeepLockTokens(dataset, engine.lock_tokens);
   engine.EveryTick([this] { Tick(); });
   engine.settings.OnChange("appendonly", [this] { return FollowAppendOnly(); });
   engine.settings.OnChange("dir", [this]() -> Outcome<> {

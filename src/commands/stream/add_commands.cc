@@ -233,7 +233,7 @@ Status XAdd(Call& call) {
   EBB_TRY(key.Expect(Type::kStream));
   if (!key.exists() && !addition.may_make_stream) return call.reply.Null();
 
-  Stream& stream = EditOrMakeStream(call, key);
+  Stream& stream = EditOrMakeStream(key, call.config);
   Producers& producers = stream.producers();
   const bool idempotent = !addition.idempotence.empty();
   if (const auto first = idempotent ? FindRepeat(call, addition, producers) : std::nullopt) {

@@ -57,16 +57,6 @@ Result<Stream*> ReadStream(const Call& call, size_t key_index) {
 
 Stream& EditStream(KeyWriter& key) { return key.Edit(Type::kStream).entry().object<Stream>(); }
 
-Stream& EditOrMakeStream(Call& call, KeyWriter& key) {
-  if (!key.exists()) {
-    Storage& storage = call.storage();
-    key.Overwrite().Assign(Type::kStream, storage.heap.New<Stream>(storage), kNever);
-    const Config& config = call.config;
-    EditStream(key).producers().Reset({config.stream_idmp_duration, config.stream_idmp_maxsize});
-  }
-  return EditStream(key);
-}
-
 Result<Stream*> EditStreamIfAny(KeyWriter& key) {
   EBB_TRY(key.Expect(Type::kStream));
   return key.exists() ? &EditStream(key) : nullptr;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "engine/call.h"
+#include "keyspace/stream_access.h"
 #include "types/stream/stream.h"
 
 // What the stream commands share.
@@ -31,9 +32,8 @@ bool EatReferences(Args& args, std::optional<References>& references);
 
 // Null if the key is missing.
 Result<Stream*> ReadStream(const Call& call, size_t key_index);
-// These are for a key that holds a stream or, in the second, nothing yet.
+// Requires: the key holds a stream.
 Stream& EditStream(KeyWriter& key);
-Stream& EditOrMakeStream(Call& call, KeyWriter& key);
 // Null if the key is missing.
 Result<Stream*> EditStreamIfAny(KeyWriter& key);
 

@@ -61,7 +61,7 @@ Status Create(Call& call) {
   if (call.args[4] != "$") id = EBB_TRY(ToId(call.args[4]));
 
   const bool is_new = !key.exists();
-  Stream& stream = EditOrMakeStream(call, key);
+  Stream& stream = EditOrMakeStream(key, call.config);
   ConsumerGroup* group = stream.AddGroup(call.args[3]);
   if (group == nullptr) return Fail("BUSYGROUP Consumer Group name already exists");
   placement.Apply(stream, *group, id);

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "commands/test_engine.h"
+
+namespace ebb {
+namespace {
+
+using testing::StartsWith;
+
+class LeaseTest : public testing::Test, public TestEngine {
+ protected:
+  using TestEngine::Run;
+
+  static int64_t TokenIn(const std::string& reply) {
+    EXPECT_THAT(reply, testing::MatchesRegex(R"(\[fill [0-9]+\]|:[0-9]+)"));
+    return std::stoll(reply.substr(reply.find_first_of("0123456789")));
+  }
+  std::string Fill(int64_t token) { return Run(fmt::format("SETLEASE k {} fresh EX 9", token)); }
+  TestClient& Waiter(std::string_view command) {
+    TestClient& waiter = Connect();
+    EXPECT_EQ(waiter.Run(command), "");
+    return waiter;
+  }
+};
+using LockTest = LeaseTest;
+
+TEST_F(LeaseTest, OneCallerFillsAndTheWaitersGetItsValue) {
+  const int64_t token = TokenIn(Run("GETLEASE k 100"));
+  Advance(30ms);
+  EXPECT_EQ(Run("GETLEASE k 100"), "[busy 70]");
+  TestClient& waiter = Waiter("GETLEASE k 100 WAIT 1000");
+  EXPECT_EQ(Fill(token + 1), "nil");
+  EXPECT_EQ(Fill(token), "+OK");
+  EXPECT_EQ(waiter.Read(), "[hit fresh]");
+  EXPECT_EQ(Fill(token), "nil");
+  EXPECT_EQ(TakeJournal(), fmt::format("SET k fresh PXAT {}", engine.keyspace.now() + 9000));
+}
+
+TEST_F(LeaseTest, ALapsedLeasePassesToTheFirstWaiter) {
+  const int64_t token = TokenIn(Run("GETLEASE k 100"));
+  TestClient& first = Waiter("GETLEASE k 100 WAIT 1000");
+  TestClient& second = Waiter("GETLEASE k 100 WAIT 150");
+  Advance(101ms);
+  EXPECT_GT(TokenIn(first.Read()), token);
+  EXPECT_EQ(Fill(token), "nil");
+  Advance(49ms);
+  EXPECT_EQ(second.Read(), "[busy 51]");
+}
+
+TEST_F(LeaseTest, AWriteOrADeleteOfTheAbsentKeyEndsTheLease) {
+  for (const char* change : {"DEL k", "UNLINK k", "GETDEL k", "DELEX k", "SET k v PXAT 1",
+                             "FLUSHALL", "SWAPDB 0 1", "SET k v", "RPUSH k v"}) {
+    Run("FLUSHALL");
+    const int64_t token = TokenIn(Run("GETLEASE k 100"));
+    Run(change);
+    EXPECT_EQ(Fill(token), "nil") << change;
+  }
+  EXPECT_THAT(Run("GETLEASE k 100"), StartsWith("-WRONGTYPE"));
+}
+
+TEST_F(LeaseTest, ADeleteHandsTheLeaseOnAtOnce) {
+  Run("GETLEASE k 100");
+  TestClient& waiter = Waiter("GETLEASE k 100 WAIT 1000");
+  Run("DEL k");
+  EXPECT_EQ(Fill(TokenIn(waiter.Read())), "+OK");
+}
+
+TEST_F(LeaseTest, AbandonedLeasesAreFreed) {
+  for (int i = 0; i < 100; ++i) Run(fmt::format("GETLEASE k{} 10", i));
+  Advance(1s);
+  EXPECT_TRUE(engine.leases.empty());
+}
+
+TEST_F(LockTest, TheOwnerRenewsWithItsTokenAndAloneMayRelease) {
+  const int64_t token = TokenIn(Run("LOCK k ann 100"));
+  EXPECT_LT(token, int64_t{1} << 53);
+  EXPECT_EQ(Run("GET k"), "ann");
+  EXPECT_EQ(Run("LOCK k bob 100"), "nil");
+  Advance(90ms);
+  EXPECT_EQ(TokenIn(Run("LOCK k ann 200")), token);
+  EXPECT_EQ(Run("PTTL k"), ":200");
+  EXPECT_EQ(Run("UNLOCK k bob"), ":0");
+  EXPECT_EQ(Run("UNLOCK k ann"), ":1");
+  EXPECT_TRUE(engine.lock_tokens.empty());
+  clock.JumpWall(-1h);
+  EXPECT_GT(TokenIn(Run("LOCK k ann 100")), token);
+}
+
+TEST_F(LockTest, WaitersAreServedInOrderAtTheReleaseOrTheDeadline) {
+  const int64_t token = TokenIn(Run("LOCK k ann 1000"));
+  TestClient& bob = Waiter("LOCK k bob 100 WAIT 5000");
+  TestClient& cat = Waiter("LOCK k cat 9000 WAIT 5000");
+  TestClient& dan = Waiter("LOCK k dan 100 WAIT 5000");
+  config.expiry_strategy = ExpiryStrategy::kLazy;
+  Run("UNLOCK k ann");
+  const int64_t second = TokenIn(bob.Read());
+  EXPECT_GT(second, token);
+  Advance(100ms);
+  EXPECT_EQ(cat.Read(), "");
+  Advance(1ms);
+  EXPECT_GT(TokenIn(cat.Read()), second);
+  Advance(5s);
+  EXPECT_EQ(dan.Read(), "nil");
+}
+
+TEST_F(LockTest, ANewcomerWhoFindsTheLockDueDoesNotPassTheWaiters) {
+  Run("LOCK k ann 100");
+  TestClient& bob = Waiter("LOCK k bob 100 WAIT 5000");
+  clock.Advance(101ms);
+  EXPECT_EQ(Run("LOCK k cat 100"), "nil");
+  EXPECT_THAT(bob.Read(), StartsWith(":"));
+}
+
+TEST_F(LockTest, NoRuleShortensOrSlidesALock) {
+  Run("RULE SET k TTL 1h JITTER 50 SLIDING");
+  Run("LOCK k ann 100000");
+  Run("GET k");
+  EXPECT_EQ(Run("PTTL k"), ":100000");
+}
+
+TEST_F(LockTest, AReplayedLockKeepsItsTokenAndIsNeverEvicted) {
+  const std::string token = Run("LOCK k ann 100");
+  TestEngine restarted;
+  TestClient& log = restarted.Connect();
+  log.client().flags.Set(ClientFlag::kReplaying);
+  log.Run(TakeJournal());
+  EXPECT_EQ(restarted.Run("PTTL k"), ":100");
+  restarted.Run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
+  restarted.RunDueWork();
+  restarted.Run("CONFIG SET maxmemory 0");
+  EXPECT_EQ(restarted.Run("LOCK k ann 100"), token);
+  EXPECT_EQ(Run("LOCK k bob 100 TOKEN 1"), "-ERR syntax error");
+}
+
+}  // namespace
+}  // namespace ebb

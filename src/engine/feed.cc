@@ -1,0 +1,157 @@
+#include "engine/feed.h"
+
+#include <absl/container/inlined_vector.h>
+
+#include <chrono>
+#include <optional>
+
+#include "base/log.h"
+#include "base/words.h"
+#include "engine/engine.h"
+#include "keyspace/stream_access.h"
+#include "types/members.h"
+#include "types/stream/stream.h"
+
+namespace ebb {
+namespace {
+
+using Words = absl::InlinedVector<std::string_view, 32>;
+
+constexpr Event kAdded = {"xadd", EventClass::kStream};
+
+// The size of a string, or about the memory of anything else.
+size_t SizeOf(const Entry& entry) {
+  constexpr size_t kSamples = 64;
+  return entry.holds_object() ? entry.MemoryUsage(kSamples) : entry.value().size();
+}
+
+}  // namespace
+
+void Feed::NoteKey(Db& db, ActiveRule& rule, const Entry& entry, Death cause) {
+  Begin(db, rule, entry, cause, entry.deadline());
+  const size_t words_before = word_ends_.size();
+  const size_t bytes_before = text_.size();
+  size_t size = SizeOf(entry);
+  if (size <= kLargestContents) {
+    AddContents(entry);
+    if (!entry.holds_object()) return;
+    size = text_.size() - bytes_before;  // The samples may have missed a huge member.
+    if (size <= kLargestContents) return;
+    word_ends_.resize(words_before);
+    text_.resize(bytes_before);
+  }
+  AddField("omitted", NumberText(size));
+}
+
+void Feed::NoteMember(Db& db, ActiveRule& rule, const Entry& collection,
+                      const DyingMember& member) {
+  Begin(db, rule, collection, Death::kExpired, member.deadline);
+  AddField("member", member.name);
+  if (member.value.size() > kLargestContents) {
+    AddField("omitted", NumberText(member.value.size()));
+  } else if (collection.type() == Type::kHash) {
+    AddHashField(member.name, member.value);
+  } else if (collection.type() == Type::kSortedSet) {
+    AddField("score", NumberText(Load<double>(member.value.data())));
+  }
+}
+
+void Feed::Begin(Db& db, ActiveRule& rule, const Entry& entry, Death cause, Deadline deadline) {
+  notices_.push_back({&db, &rule, word_ends_.size()});
+  AddField("key", entry.key());
+  AddField("type", TypeName(entry.type()));
+  AddField("reason", cause == Death::kExpired ? "expired" : "evicted");
+  AddField("deadline", NumberText(deadline.unix_ms()));
+}
+
+void Feed::AddContents(const Entry& entry) {
+  if (entry.type() == Type::kString) {
+    AddField("value", entry.value());
+  } else if (entry.type() == Type::kHash) {
+    Members(&entry).ForEach(
+        [this](const Member& field) { AddHashField(field.name.text(), field.value.text()); });
+  } else if (const auto dump = engine_.services.dump_value) {
+    AddField("dump", dump(entry, engine_.config));
+  } else {
+    AddField("omitted", NumberText(SizeOf(entry)));
+  }
+}
+
+void Feed::AddWord(std::string_view start, std::string_view rest) {
+  text_ += start;
+  if (!rest.empty()) text_ += rest;
+  word_ends_.push_back(text_.size());
+}
+
+void Feed::AddField(std::string_view name, std::string_view value) {
+  AddWord(name);
+  AddWord(value);
+}
+
+void Feed::AddHashField(std::string_view name, std::string_view value) {
+  AddWord("f:", name);
+  AddWord(value);
+}
+
+void Feed::Deliver() {
+  constexpr size_t kMostBytesKept = 64 << 10;
+  size_t offset = 0;
+  for (size_t i = 0; i < notices_.size(); ++i) {
+    const size_t end = i + 1 < notices_.size() ? notices_[i + 1].first_word : word_ends_.size();
+    Words fields;
+    for (size_t word = notices_[i].first_word; word < end; offset = word_ends_[word++])
+      fields.emplace_back(text_.data() + offset, word_ends_[word] - offset);
+    if (!Append(notices_[i], fields)) ReportLoss(notices_[i], fields[1]);
+  }
+  notices_.clear();
+  word_ends_.clear();
+  text_.clear();
+  if (text_.capacity() > kMostBytesKept) {
+    notices_.shrink_to_fit();
+    word_ends_.shrink_to_fit();
+    text_.shrink_to_fit();
+  }
+}
+
+// False if the name holds another type, or a stream that has no id left.
+bool Feed::Append(const Notice& notice, std::span<const std::string_view> fields) {
+  const Config& config = engine_.config;
+  Storage& storage = engine_.storage;
+  const std::string_view name = notice.rule->feed.value();  // NOLINT(*-unchecked-optional-access)
+  KeyWriter key = notice.db->Write(storage.hash(name));
+  if (!key.Expect(Type::kStream)) return false;
+  auto& stream = EditOrMakeStream(key, config);
+  const std::optional<StreamId> id = stream.history().last_id.NextAt(engine_.keyspace.now());
+  if (!id) return false;
+
+  const auto max_length = static_cast<uint64_t>(notice.rule->feed_max_length);
+  stream.Append(*id, fields, config.encoding);
+  const bool trims = max_length != 0 && stream.entries().size() > max_length;
+  if (trims) stream.Trim({.max_length = max_length});
+  key.Commit(kAdded);
+
+  if (!engine_.journal.has_readers()) return true;
+  const NumberText length_text(max_length);
+  const StreamIdText id_text(*id);
+  Words record = {"XADD", name};
+  if (trims) record.insert(record.end(), {"MAXLEN", length_text.view()});
+  record.push_back(id_text);
+  record.insert(record.end(), fields.begin(), fields.end());
+  engine_.journal.Append(notice.db->index(), Args(record));
+  return true;
+}
+
+void Feed::ReportLoss(const Notice& notice, std::string_view key) {
+  constexpr Nanos kBetweenWarnings = std::chrono::seconds(1);
+  ++engine_.keyspace.stats().unfed;
+  ++notice.rule->tally.unfed;
+  if (engine_.steady_now() < next_warning_at_) return;
+  next_warning_at_ = engine_.steady_now() + kBetweenWarnings;
+  log::Warning(
+      "The feed {} of database {} is not a stream that takes entries, so the death of {} is lost "
+      "({} so far)",
+      Quote(notice.rule->feed.value_or("")), notice.db->index(), Quote(key.substr(0, 128)),
+      notice.rule->tally.unfed);
+}
+
+}  // namespace ebb

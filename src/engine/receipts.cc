@@ -57,7 +57,7 @@ void Receipts::ReviewFresh() {
 void Receipts::Refuse(std::vector<Receipt>& receipts) const {
   for (const Receipt& receipt : std::views::reverse(receipts)) {
     Client& client = *receipt.client;
-    if (client.Is(ClientFlag::kExecuting | ClientFlag::kCloseNow)) {
+    if (client.executing || client.Is(ClientFlag::kCloseNow)) {
       client.Close();  // It is in the middle of a reply.
     } else {
       const std::string rest(client.output.view().substr(receipt.end));

@@ -3,7 +3,9 @@
 import argparse
 import contextlib
 import json
+import math
 import os
+import shlex
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
@@ -39,6 +41,8 @@ def markdown_head(*titles: str) -> str:
 
 
 def figure(value: float) -> str:
+    if math.isinf(value):
+        return "-"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2f}"
 
 
@@ -48,13 +52,16 @@ class Row:
     figures: list[float]  # Ebb's, then each peer's.
     higher_is_better: bool = False
 
-    def __str__(self) -> str:
-        """As Markdown. The last cell is how many times better Ebb is than the better peer."""
+    @property
+    def gain(self) -> float:
+        """How many times better Ebb is than the better peer; infinite if that has no meaning."""
         own, *peers = self.figures
         if not peers or own <= 0:
-            gain = "-"
-        else:
-            gain = f"{own / max(peers) if self.higher_is_better else min(peers) / own:,.2f}x"
+            return math.inf
+        return own / max(peers) if self.higher_is_better else min(peers) / own
+
+    def __str__(self) -> str:
+        gain = f"{self.gain:,.2f}x" if math.isfinite(self.gain) else "-"
         return markdown_row(self.name, *map(figure, self.figures), gain)
 
 
@@ -106,8 +113,10 @@ class Rig:
             yield server
             server.kill()
 
-    def probe(self, port: int, mode: str, *numbers: float, command: str = "") -> dict[str, float]:
-        argv = [self.probe_binary, mode, str(port), *map(str, numbers), *command.split()]
+    def probe(
+        self, port: int | str, mode: str, *numbers: float, command: str = ""
+    ) -> dict[str, float]:
+        argv = [self.probe_binary, mode, str(port), *map(str, numbers), *shlex.split(command)]
         done = subprocess.run(argv, capture_output=True, text=True, timeout=300, check=False)
         if done.returncode:
             raise BenchError(done.stderr.strip())

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -28,24 +29,37 @@ Descriptor Open(int port, int (*join)(int, const sockaddr*, socklen_t)) {
   return link;
 }
 
+Descriptor Connect(const Address& address) {
+  if (!address.starts_with('/')) return Open(std::stoi(address), connect);
+  Descriptor link(socket(AF_UNIX, SOCK_STREAM, 0));
+  sockaddr_un path{.sun_family = AF_UNIX};
+  address.copy(path.sun_path, sizeof path.sun_path - 1);
+  Require(connect(link.get(), reinterpret_cast<const sockaddr*>(&path), sizeof path) == 0,
+          "cannot use the socket");
+  return link;
+}
+
 // Where the reply that starts at `at` ends, or null if it is not all there yet.
 const char* SkipReply(const char* at, const char* end) {
   const char* body = at;
   while (body < end && *body != '\n') ++body;
   if (body++ == end) return nullptr;
   if (*at == '-') throw std::runtime_error("error reply: " + std::string(at, body));
-  if ((*at != '$' && *at != '*') || at[1] == '-') return body;
+  const bool is_text = *at == '$' || *at == '=';
+  const bool is_aggregate = *at == '*' || *at == '%' || *at == '~' || *at == '>';
+  if ((!is_text && !is_aggregate) || at[1] == '-') return body;
 
   ptrdiff_t size = 0;
   for (const char* digit = at + 1; *digit != '\r'; ++digit) size = size * 10 + (*digit - '0');
-  if (*at == '$') return end - body >= size + 2 ? body + size + 2 : nullptr;
+  if (is_text) return end - body >= size + 2 ? body + size + 2 : nullptr;
+  if (*at == '%') size *= 2;
   for (; body != nullptr && size > 0; --size) body = SkipReply(body, end);
   return body;
 }
 
 }  // namespace
 
-Connection::Connection(int port) : socket_(Open(port, connect)), buffer_(1 << 16) {
+Connection::Connection(const Address& address) : socket_(Connect(address)), buffer_(1 << 16) {
   DisableNagle(descriptor());
   const timeval patience{.tv_sec = 30};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {

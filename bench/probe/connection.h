@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,11 +14,14 @@
 
 namespace ebb::probe {
 
-// A blocking RESP2 connection to 127.0.0.1. Any failure throws, and so does an error reply: a run
-// in which commands were refused has measured nothing.
+// A port of 127.0.0.1, or the path of a Unix socket.
+using Address = std::string;
+
+// A blocking connection. Any failure throws, and so does an error reply: a run in which commands
+// were refused has measured nothing.
 class Connection {
  public:
-  explicit Connection(int port);
+  explicit Connection(const Address& address);
 
   int descriptor() const { return socket_.get(); }
 

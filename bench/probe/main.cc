@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -17,7 +18,9 @@ constexpr char kUsage[] = R"(usage:
   ebb-probe pulse PORT SECONDS                                  a timed GET every 250 us
   ebb-probe lag   PORT KEYS WINDOW_MS PATIENCE_MS               from deadline to `expired` event
   ebb-probe floor PORT                                          a server that does no work
-In a WORD, a run of '#' becomes the key's number and a run of '%' random digits.)";
+The PORT of a server may be the path of a Unix socket. Among the WORDs:
+  ###   the key's number       %%%   random digits     ???   random digits, alike in each place
+  @N    N bytes                ;     ends a command    ;;    ends those that `load` sends once)";
 
 Figures Run(const Words& args) {
   const auto is = [&](const char* mode, size_t fewest) {
@@ -29,11 +32,15 @@ Figures Run(const Words& args) {
   };
 
   if (is("load", 7)) {
-    return Load(whole(1), {whole(2), whole(3), whole(4), std::stod(args[5])}, command(6));
+    Workload workload = {whole(2), whole(3), whole(4), std::stod(args[5])};
+    const auto mark = std::ranges::find(args, ";;");
+    if (mark == args.end()) return Load(args[1], workload, command(6));
+    workload.greeting.assign(args.begin() + 6, mark);
+    return Load(args[1], workload, command(mark - args.begin() + 1));
   }
-  if (is("fill", 4)) return Fill(whole(1), whole(2), command(3));
-  if (is("pulse", 3)) return Pulse(whole(1), std::stod(args[2]));
-  if (is("lag", 5)) return Lag(whole(1), whole(2), whole(3), whole(4));
+  if (is("fill", 4)) return Fill(args[1], whole(2), command(3));
+  if (is("pulse", 3)) return Pulse(args[1], std::stod(args[2]));
+  if (is("lag", 5)) return Lag(args[1], whole(2), whole(3), whole(4));
   if (is("floor", 2)) ServeFloor(whole(1));
   throw std::invalid_argument(kUsage);
 }

@@ -9,8 +9,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "probe/connection.h"
-
 namespace ebb::probe {
 namespace {
 
@@ -34,24 +32,35 @@ Figures Percentiles(std::vector<double> samples) {
 
 constexpr std::string_view kLagPrefix = "lag:";
 
-void SetWithDeadlines(int port, const std::vector<int64_t>& deadlines) {
+void SetWithDeadlines(const Address& address, const std::vector<int64_t>& deadlines) {
   std::string batch;
   for (size_t key = 0; key < deadlines.size(); ++key) {
     const std::string name = std::string(kLagPrefix) + std::to_string(key);
     batch += Encode({"SET", name, "v", "PXAT", std::to_string(deadlines[key])});
   }
-  Connection writer(port);
+  Connection writer(address);
   writer.Send(batch);
   writer.Await(deadlines.size());
 }
 
+// Some commands answer with a push, so a PING marks the end.
+void Greet(Connection& connection, const Words& greeting) {
+  std::string batch;
+  Random random = FreshRandom();
+  RequestTemplate(greeting).AppendTo(batch, 0, random);
+  connection.Send(batch + Encode({"PING"}));
+  while (std::ranges::count(connection.Receive(), "+PONG\r\n") == 0) {
+  }
+}
+
 }  // namespace
 
-Figures Load(int port, const Workload& workload, const RequestTemplate& command) {
+Figures Load(const Address& address, const Workload& workload, const RequestTemplate& command) {
   Poller poller;
   std::vector<Connection> connections;
   for (size_t id = 0; id < workload.connections; ++id) {
-    poller.Watch(connections.emplace_back(port).descriptor(), id);
+    poller.Watch(connections.emplace_back(address).descriptor(), id);
+    if (!workload.greeting.empty()) Greet(connections.back(), workload.greeting);
   }
 
   Random random = FreshRandom();
@@ -59,7 +68,7 @@ Figures Load(int port, const Workload& workload, const RequestTemplate& command)
   std::string batch;
   const auto send_batch = [&](size_t id) {
     batch.clear();
-    for (; pending[id] < workload.depth; ++pending[id]) {
+    for (; pending[id] < workload.depth; pending[id] += command.commands()) {
       command.AppendTo(batch, random.Below(workload.keys), random);
     }
     connections[id].Send(batch);
@@ -69,22 +78,28 @@ Figures Load(int port, const Workload& workload, const RequestTemplate& command)
   uint64_t replies = 0;
   uint64_t nils = 0;
   for (size_t id = 0; id < connections.size(); ++id) send_batch(id);
-  while (NowMs() - start < workload.seconds * 1000) {
+  for (size_t busy = connections.size(); busy > 0;) {
+    const bool goes_on = NowMs() - start < workload.seconds * 1000;
     for (const epoll_event& event : poller.Wait(0)) {
       const size_t id = event.data.u64;
-      const auto received = connections[id].Receive();
-      for (const std::string_view reply : received) nils += reply[1] == '-';
-      replies += received.size();
-      pending[id] -= received.size();
-      if (pending[id] == 0) send_batch(id);
+      size_t answered = 0;
+      for (const std::string_view reply : connections[id].Receive()) {
+        answered += reply[0] != '>';
+        nils += reply[0] == '_' || (reply[0] != ':' && reply[1] == '-');
+      }
+      replies += answered;
+      pending[id] -= answered;
+      if (answered == 0 || pending[id] != 0) continue;
+      if (goes_on) send_batch(id);
+      else --busy;
     }
   }
   return {{"rate", RateSince(start, replies)}, {"replies", replies}, {"nils", nils}};
 }
 
-Figures Fill(int port, uint64_t keys, const RequestTemplate& command) {
+Figures Fill(const Address& address, uint64_t keys, const RequestTemplate& command) {
   constexpr size_t kBatchBytes = 60'000;
-  Connection connection(port);
+  Connection connection(address);
   Random random = FreshRandom();
   const double start = NowMs();
   for (uint64_t key = 0; key < keys;) {
@@ -92,15 +107,15 @@ Figures Fill(int port, uint64_t keys, const RequestTemplate& command) {
     std::string batch;
     while (batch.size() < kBatchBytes && key < keys) command.AppendTo(batch, key++, random);
     connection.Send(batch);
-    connection.Await(key - first);
+    connection.Await((key - first) * command.commands());
   }
   return {{"rate", RateSince(start, keys)}};
 }
 
-Figures Pulse(int port, double seconds) {
+Figures Pulse(const Address& address, double seconds) {
   constexpr double kGapMs = 0.25;
   constexpr size_t kMostAtOnce = 1000;
-  Connection connection(port);
+  Connection connection(address);
   const std::string request = Encode({"GET", "pulse"});
   std::vector<double> waits;
   const double start = NowMs();
@@ -116,9 +131,9 @@ Figures Pulse(int port, double seconds) {
   return Percentiles(waits);
 }
 
-Figures Lag(int port, size_t keys, int64_t window_ms, int64_t patience_ms) {
+Figures Lag(const Address& address, size_t keys, int64_t window_ms, int64_t patience_ms) {
   constexpr int64_t kLeadMs = 1000;
-  Connection listener(port);
+  Connection listener(address);
   listener.Send(Encode({"SUBSCRIBE", "__keyevent@0__:expired"}));
   listener.Await(1);
   Poller poller;
@@ -133,7 +148,7 @@ Figures Lag(int port, size_t keys, int64_t window_ms, int64_t patience_ms) {
     deadlines[key] = first + random.Below(window_ms);
     lags[key] = give_up - deadlines[key];
   }
-  SetWithDeadlines(port, deadlines);
+  SetWithDeadlines(address, deadlines);
 
   size_t seen = 0;
   while (seen < keys && WallMs() < give_up) {

@@ -10,10 +10,19 @@ std::string Encode(const Words& words) {
   return out;
 }
 
-RequestTemplate::RequestTemplate(const Words& words) : text_(Encode(words)) {
-  for (size_t at = 0; (at = text_.find_first_of("#%", at)) != std::string::npos;) {
+RequestTemplate::RequestTemplate(const Words& words) {
+  std::vector<Words> commands(1);
+  for (const std::string& word : words) {
+    if (word == ";") commands.emplace_back();
+    else if (word.starts_with('@')) commands.back().emplace_back(std::stoul(word.substr(1)), 'v');
+    else commands.back().push_back(word);
+  }
+  commands_ = commands.size();
+  for (const Words& command : commands) text_ += Encode(command);
+
+  for (size_t at = 0; (at = text_.find_first_of("#%?", at)) != std::string::npos;) {
     const size_t end = text_.find_first_not_of(text_[at], at);
-    holes_.push_back({.begin = at, .end = end, .is_key = text_[at] == '#'});
+    holes_.push_back({.begin = at, .end = end, .mark = text_[at]});
     at = end;
   }
 }
@@ -21,8 +30,10 @@ RequestTemplate::RequestTemplate(const Words& words) : text_(Encode(words)) {
 void RequestTemplate::AppendTo(std::string& out, uint64_t key, Random& random) const {
   const size_t base = out.size();
   out += text_;
+  const uint64_t shared = random();
   for (const Hole& hole : holes_) {
-    uint64_t number = hole.is_key ? key : random();
+    uint64_t number = hole.mark == '#' ? key : shared;
+    if (hole.mark == '%') number = random();
     for (size_t at = hole.end; at > hole.begin; number /= 10) out[base + --at] = '0' + number % 10;
   }
 }

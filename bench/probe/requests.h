@@ -13,21 +13,23 @@ using Words = std::vector<std::string>;
 
 std::string Encode(const Words& words);
 
-// A command in which a run of '#' stands for a key's number and a run of '%' for random digits.
-// It is encoded once, so that the probe spends far less on a request than a server does.
+// Commands with holes, in the notation that the usage text gives. They are encoded once, so that
+// the probe spends far less on a request than a server does.
 class RequestTemplate {
  public:
   explicit RequestTemplate(const Words& words);
 
+  size_t commands() const { return commands_; }
   void AppendTo(std::string& out, uint64_t key, Random& random) const;
 
  private:
   struct Hole {
     size_t begin;
     size_t end;
-    bool is_key;
+    char mark;
   };
 
+  size_t commands_ = 0;
   std::string text_;
   std::vector<Hole> holes_;
 };

@@ -1,0 +1,1 @@
+"""Times every command beside Redis and Valkey."""

@@ -61,6 +61,9 @@ const char* SkipReply(const char* at, const char* end) {
 
 Connection::Connection(const Address& address) : socket_(Connect(address)), buffer_(1 << 16) {
   DisableNagle(descriptor());
+  // Thousands of connections that linger would use up the ports.
+  const linger reset{.l_onoff = 1, .l_linger = 0};
+  setsockopt(descriptor(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
   const timeval patience{.tv_sec = 30};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
     setsockopt(descriptor(), SOL_SOCKET, option, &patience, sizeof patience);

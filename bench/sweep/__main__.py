@@ -1,7 +1,8 @@
 """Times every command beside Redis and Valkey, and prints a Markdown table.
 
 The figure is the server's processor time for a command, in microseconds, which stays true where
-the client is the limit. It includes work that the server puts off, such as freeing.
+the client is the limit. It includes work that the server puts off, such as freeing. Each is
+the least of three rounds, in which the servers take turns.
 """
 
 import argparse
@@ -16,11 +17,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bench.rig import BenchError, Rig, Row, call
+from bench.rig import ROUNDS, BenchError, Rig, Row, call
 from bench.sweep.plan import DataSet, Load, data_sets
 from tests.harness import Server
 
-_FLAGS = ("--unixsocket", "socket", "--maxclients", 6000)
+_FLAGS = ("--unixsocket", "socket", "--tcp-backlog", 4096)
 
 
 def settled_cpu_seconds(server: Server) -> float:
@@ -69,9 +70,12 @@ def sweep(rig: Rig, only: str, seconds: float) -> Iterator[Row]:
                 for command in data.setup:
                     call(server, *command)
             for load in loads:
-                costs = [cost(rig, ebb, data, load, seconds)]
-                costs += [peer_cost(rig, peer, data, load, seconds) for peer in peers]
-                yield Row(name_of(data, load), costs)
+                rounds = [
+                    [cost(rig, ebb, data, load, seconds)]
+                    + [peer_cost(rig, peer, data, load, seconds) for peer in peers]
+                    for _ in range(ROUNDS)
+                ]
+                yield Row(name_of(data, load), [min(costs) for costs in zip(*rounds, strict=True)])
 
 
 def untimed_commands(rig: Rig) -> list[str]:
@@ -98,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.sweep", description=__doc__)
     Rig.add_arguments(parser)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
-    parser.add_argument("--seconds", type=float, default=0.1, help="for each row and server")
+    parser.add_argument("--seconds", type=float, default=0.03, help="of each round")
     parser.add_argument("--plot", type=Path, help="where to draw the gains")
     args = parser.parse_args()
     if not args.redis and not args.valkey:

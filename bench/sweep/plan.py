@@ -31,8 +31,8 @@ for n = 0, ARGV[1] - 1 do redis.call('SET', 'k:' .. string.sub(ARGV[1] + n, 2), 
 @dataclass(frozen=True)
 class Load:
     line: str  # As `commands` has it.
-    connections: int = 8
-    depth: int = 32
+    connections: int
+    depth: int
     link: Link = "TCP"
     note: str = ""
 
@@ -50,13 +50,13 @@ class DataSet:
 
 
 def data_sets() -> Iterator[DataSet]:
-    for size, key_digits, depth in [(8, 5, 32), (1000, 5, 32), (16_000, 4, 8), (1_000_000, 2, 1)]:
+    for size, key_digits, depth in [(8, 5, 32), (1000, 5, 32), (16_000, 4, 4), (1_000_000, 2, 1)]:
         strings = _strings(f"{size:,} B", size, key_digits)
-        strings.loads.extend(Load(line, depth=depth) for line in _lines(commands.VALUES))
+        strings.loads.extend(_load(line, depth) for line in _lines(commands.VALUES))
         yield strings
 
     keys = _strings("32 B", 32, 5)
-    keys.loads.extend(Load(line) for line in _lines(commands.KEYS))
+    keys.loads.extend(_load(line) for line in _lines(commands.KEYS))
     yield keys
     yield _links()
 
@@ -66,12 +66,16 @@ def data_sets() -> Iterator[DataSet]:
             fill = ("EVAL", _FILL_COLLECTIONS.format(add=add), 0, 10**key_digits, size)
             index = "1" + "?" * (digits - 1) if digits else "0"
             words = {"m": "m" + "?" * digits, "n": index, "v": "@16", "other": "other"}
-            shape = (8, 32) if digits < 4 else (1, 1)
             # These go first, because the others leave the collections changed.
-            loads = [Load(line, *shape) for line in _lines(growing_work)]
-            loads += [Load(line) for line in _lines(small_work)]
+            loads = [_load(ln) if digits < 4 else Load(ln, 1, 1) for ln in _lines(growing_work)]
+            loads += [_load(line) for line in _lines(small_work)]
             words["size"] = str(size)
             yield DataSet(f"{kind} of {size:,}", key_digits, [fill], words, loads)
+
+
+def _load(line: str, depth: int = 32) -> Load:
+    """Commands that belong together share one connection, so that none comes between them."""
+    return Load(line, 1, 4 * depth) if " ; " in line else Load(line, 8, depth)
 
 
 def _strings(name: str, size: int, key_digits: int) -> DataSet:

@@ -13,6 +13,7 @@ void Buffer::Absorb(Buffer& other) {
 }
 
 void Buffer::Insert(size_t offset, std::string_view bytes) {
+  if (bytes.empty()) return;  // There may be no block.
   Reserve(bytes.size());
   std::memmove(front_ + offset + bytes.size(), front_ + offset, size() - offset);
   CopyBytes(front_ + offset, bytes);

@@ -74,9 +74,12 @@ std::string FlagLetters(const Client& client, const Engine& engine) {
 
 // Client libraries expect every one of these fields. Ebb has no buffers of the kinds that are 0.
 std::string Describe(const Client& client, const Engine& engine) {
-  std::string line;
+  fmt::memory_buffer line;
   const auto add = [&line](std::string_view name, const auto& value) {
-    line += fmt::format("{}={} ", name, value);
+    line.append(name);
+    line.push_back('=');
+    fmt::format_to(fmt::appender(line), "{}", value);
+    line.push_back(' ');
   };
   add("id", client.id);
   add("addr", client.address);
@@ -93,9 +96,10 @@ std::string Describe(const Client& client, const Engine& engine) {
   add("multi", client.Is(kInMulti) ? std::ssize(*client.transaction) : -1);
   add("watch", engine.watches->CountOf(client));
   add("qbuf", client.unread_bytes);
-  line += "qbuf-free=0 argv-mem=0 ";
+  add("qbuf-free", 0);
+  add("argv-mem", 0);
   add("multi-mem", client.queued_bytes());
-  line += "rbs=0 rbp=0 obl=0 ";
+  for (const std::string_view of_fixed_buffer : {"rbs", "rbp", "obl"}) add(of_fixed_buffer, 0);
   add("oll", client.pending_output() > 0 ? 1 : 0);
   add("omem", client.pending_output());
   add("tot-mem", client.memory());
@@ -110,8 +114,8 @@ std::string Describe(const Client& client, const Engine& engine) {
   add("tot-net-in", client.bytes_received);
   add("tot-net-out", client.bytes_sent);
   add("tot-cmds", client.commands_run);
-  line.back() = '\n';
-  return line;
+  line[line.size() - 1] = '\n';
+  return fmt::to_string(line);
 }
 
 struct ClientFilter {

@@ -17,19 +17,24 @@ class InfoText {
 
   template <class Value>
   void Add(std::string_view name, const Value& value) {
-    AddLine(fmt::format("{}:{}", name, value));
+    const size_t begin = text_.size();
+    text_.append(name);
+    text_.push_back(':');
+    fmt::format_to(fmt::appender(text_), "{}", value);
+    EndLine(begin);
   }
   void Add(std::string_view name, bool value) { Add(name, value ? 1 : 0); }
-  void Add(std::string_view name, double value) { AddLine(fmt::format("{}:{:.2f}", name, value)); }
+  void Add(std::string_view name, double value) { Add(name, Fixed(value)); }
   // Also as `name`_human.
   void AddBytes(std::string_view name, size_t bytes);
 
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return {text_.data(), text_.size()}; }
 
  private:
-  void AddLine(std::string line);
+  static std::string Fixed(double value);
+  void EndLine(size_t begin);
 
-  std::string text_;
+  fmt::basic_memory_buffer<char, 8192> text_;
 };
 
 // Each of these writes the fields of one section.

@@ -1,7 +1,7 @@
 // INFO: which sections there are, and how they are written.
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <span>
 
 #include "commands/info.h"
@@ -62,8 +62,7 @@ constexpr Command kRows[] = {
 }  // namespace
 
 void InfoText::BeginSection(std::string_view title) {
-  if (!text_.empty()) AddLine("");
-  AddLine(fmt::format("# {}", title));
+  fmt::format_to(fmt::appender(text_), "{}# {}\r\n", text().empty() ? "" : "\r\n", title);
 }
 
 void InfoText::AddBytes(std::string_view name, size_t bytes) {
@@ -72,13 +71,21 @@ void InfoText::AddBytes(std::string_view name, size_t bytes) {
   size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
   Add(name, bytes);
-  AddLine(fmt::format("{}_human:{:.{}f}{}", name, amount, unit == 0 ? 0 : 2, kUnits[unit]));
+  text_.append(name);
+  Add("_human", (unit == 0 ? std::to_string(bytes) : Fixed(amount)) + kUnits[unit]);
 }
 
-void InfoText::AddLine(std::string line) {
-  std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
-  text_ += line;
-  text_ += "\r\n";
+std::string InfoText::Fixed(double value) {
+  std::array<char, 320> digits;  // Enough for any double.
+  char* const begin = digits.data();
+  return {begin, std::to_chars(begin, begin + digits.size(), value, std::chars_format::fixed, 2).ptr};
+}
+
+void InfoText::EndLine(size_t begin) {
+  for (char& byte : std::span(text_).subspan(begin)) {
+    if (static_cast<unsigned char>(byte) < ' ' || byte == '\x7f') byte = ' ';
+  }
+  text_.append(std::string_view("\r\n"));
 }
 
 std::span<const Command> InfoCommands() { return kRows; }

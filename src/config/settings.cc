@@ -1,5 +1,6 @@
 #include "config/settings.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <cassert>
 #include <iterator>
+#include <set>
 
 #include "base/glob.h"
 #include "base/log.h"
@@ -29,6 +31,8 @@ Outcome<> Parse(const Value& value, const Words& words) {
   return value.parse(absl::StrSplit(words.front(), ' ', absl::SkipEmpty()));
 }
 
+std::string Lowered(std::string_view name) { return absl::AsciiStrToLower(std::string(name)); }
+
 std::string Format(const Value& value) {
   Words words;
   for (const Words& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
@@ -45,13 +49,15 @@ tl::unexpected<std::string> SetFailed(std::string_view name, std::string_view wh
 Settings::Settings() : table_(OwnSettings(config_)) {
   std::ranges::move(ForeignSettings(), std::back_inserter(table_));
   states_.resize(table_.size());
+  for (const Setting& setting : table_) {
+    by_name_.emplace(setting.name, &setting);
+    if (!setting.alias.empty()) by_name_.emplace(setting.alias, &setting);
+  }
 }
 
 const Setting* Settings::Find(std::string_view name) const {
-  const auto found = std::ranges::find_if(table_, [name](const Setting& setting) {
-    return EqualsIgnoringCase(name, setting.name) || EqualsIgnoringCase(name, setting.alias);
-  });
-  return name.empty() || found == table_.end() ? nullptr : &*found;
+  const auto found = by_name_.find(Lowered(name));
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 size_t Settings::IndexOf(const Setting* setting) const {
@@ -70,16 +76,21 @@ bool Settings::Mentioned(std::string_view name) const {
 std::vector<std::pair<std::string, std::string>> Settings::Get(
     std::span<const std::string_view> patterns) const {
   std::vector<std::pair<std::string, std::string>> found;
-  for (const Setting& setting : table_) {
-    if (setting.traits.HasAny(SettingTrait::kUnlisted)) continue;
-    for (const std::string_view name : {setting.name, setting.alias}) {
-      if (name.empty()) continue;
-      const auto pattern = std::ranges::find_if(patterns, [name](std::string_view candidate) {
-        return GlobMatches(candidate, name, LetterCase::kIgnored);
-      });
-      if (pattern == patterns.end()) continue;
-      // A plain name comes back as it was spelled, since clients look it up in the reply.
-      found.emplace_back(IsGlob(*pattern) ? name : *pattern, Format(setting.value));
+  std::set<std::string> seen;
+  const auto add = [&](std::string_view name, const Setting* setting) {
+    if (setting != nullptr && !setting->traits.HasAny(SettingTrait::kUnlisted) &&
+        seen.insert(Lowered(name)).second) {
+      found.emplace_back(name, Format(setting->value));
+    }
+  };
+  for (const std::string_view pattern : patterns) {
+    // A plain name comes back as it was spelled, since clients look it up in the reply.
+    if (!IsGlob(pattern)) {
+      add(pattern, Find(pattern));
+      continue;
+    }
+    for (const auto& [name, setting] : by_name_) {
+      if (GlobMatches(pattern, name, LetterCase::kIgnored)) add(name, setting);
     }
   }
   return found;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,6 +79,7 @@ class Settings {
   Config config_;
   std::vector<Setting> table_;
   std::vector<State> states_;  // Parallel to table_.
+  std::map<std::string_view, const Setting*> by_name_;  // Aliases too.
   std::string file_path_;
 };
 

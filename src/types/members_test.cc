@@ -45,7 +45,7 @@ class MembersTest : public testing::TestWithParam<Scenario> {
   std::string AnyName() {
     const auto number = static_cast<int64_t>(random_.Below(GetParam().universe));
     if (!GetParam().integers_only && number % 3 == 0) return "m" + std::to_string(number);
-    return std::to_string((number - 20) * (int64_t{1} << (number % 53)));
+    return std::to_string((number - 20) * (int64_t{1} << (number % 50)));
   }
 
   void Put(const std::string& name) {

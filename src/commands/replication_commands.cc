@@ -75,7 +75,12 @@ Status ReplConf(Call& call) {
   Args args = call.args.From(1);
   if (args.size() % 2 != 0) return Fail(errors::kSyntax);
   if (args.Eat("ACK")) return Acknowledge(call, args);
-  if (args.Eat("GETACK") || call.client.Is(ClientFlag::kReplica)) return {};
+  if (args.Eat("GETACK")) {
+    if (args = args.From(1); call.replaying() && args.Eat("RULES", 1))
+      ReplicationOf(call).rule_check.NotePrimarysDigest(args.front());
+    return {};
+  }
+  if (call.client.Is(ClientFlag::kReplica)) return {};
   while (!args.empty()) EBB_TRY(TakeOption(args, ReplicationOf(call).replicas.Of(call.client)));
   return call.reply.Ok();
 }

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 Replication::Replication(Engine& engine)
     : history(engine.storage.random.HexDigits(kReplicationIdSize)),
       replicas(engine, history),
+      rule_check(engine, history, replicas),
       engine_(engine) {
   engine.services.replication = this;
   SetPrimary(engine.config.replicaof);
@@ -66,6 +67,8 @@ void Replication::SetPrimary(std::optional<HostAndPort> primary) {
   engine_.role.is_replica = engine_.role.is_cut_off = primary.has_value();
   engine_.settings.config().replicaof = std::move(primary);
   engine_.DecideFateOfDueKeys();
+  // Another primary does not tell of deleting an absent key, which should end its lease.
+  for (const Db& db : engine_.keyspace.open_dbs()) engine_.leases.DropAll(db.index());
   replicas.ChooseSource();
 }
 

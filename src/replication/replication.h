@@ -15,6 +15,7 @@
 #include "replication/history.h"
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
+#include "replication/rule_check.h"
 
 namespace ebb {
 
@@ -56,6 +57,7 @@ class Replication {
 
   History history;
   Replicas replicas;
+  RuleCheck rule_check;
 
  private:
   struct Waiter {

@@ -1,10 +1,11 @@
-"""Rules, the feed and locks across restarts."""
+"""Rules, the feed and locks across restarts and failovers."""
 
 import time
 
 import pytest
 
 from tests.harness import wait_until
+from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
 
 
 def test_rules_come_from_the_file_and_flags_and_survive_a_rewrite(start_server, tmp_path):
@@ -52,3 +53,40 @@ def test_a_lock_keeps_its_token_and_its_place_through_a_restart(durable):
     client("CONFIG", "SET", "maxmemory", 0)
     assert client("LOCK", "job \n", "ann", 600_000) == token
     assert client("LOCK", "other", "ann", 600_000) > token
+
+
+def test_a_replica_warns_while_its_rules_differ(start_server):
+    primary, replica = start_server(*NO_SYNC_DELAY, "--rule", "k", "ttl", "1m"), start_server()
+    follow(replica, primary)
+    client = replica.connect()
+
+    def await_verdict(differ):
+        wait_until(lambda: client.info("replication")["master_rules_differ"] == differ)
+
+    await_verdict("1")
+    client("RULE", "SET", "k", "TTL", "60s")
+    await_verdict("0")
+    primary.connect()("RULE", "DEL", "k")
+    await_verdict("1")
+    assert replica.log.count("rules differ from its primary's") == 2
+
+
+def fail_over(old, new):
+    assert old.connect()("FAILOVER") == "OK"
+    catch_up(old, new)
+
+
+def test_a_failover_keeps_locks_and_ends_leases(start_server):
+    first, second = start_server(*NO_SYNC_DELAY), start_server()
+    here, there = first.connect(), second.connect()
+    synced = here("LOCK", "synced", "ann", 600_000)
+    follow(second, first)
+    streamed = here("LOCK", "streamed", "ann", 600_000)
+    _, lease = here("GETLEASE", "row", 600_000)
+
+    fail_over(first, second)
+    assert there("LOCK", "synced", "ann", 600_000) == synced
+    assert there("LOCK", "streamed", "ann", 600_000) == streamed
+    there("DEL", "row")
+    fail_over(second, first)
+    assert here("SETLEASE", "row", lease, "stale") is None

@@ -82,9 +82,11 @@ void Engine::FinishRuleWork() {
   has_rule_work_ = false;
   for (const auto& [db, key, deadline] : ruled_writes_) JournalDeadline(db, key, deadline);
   ruled_writes_.clear();
+  const uint64_t changes_before = keyspace.changes();
   // Not sooner, or a command that changed nothing itself would be journalled.
   keyspace.CountChange();
   feed_.Deliver();
+  changes_by_rules_ += keyspace.changes() - changes_before;
 }
 
 void Engine::OnContentsLeaving(Db& db, const Db* incoming) {

@@ -130,11 +130,12 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   Call call(*this, client, *request.command, request.args, ReplyFor(client), origin,
             request.hashes);
   const size_t reply_begin = client.output.size();
-  const uint64_t changes_before = keyspace.changes();
+  const uint64_t changes_before = changes_by_commands();
   const Status status = Invoke(call, last_command_ended_);
   if (!status) [[unlikely]]
     SendError(call.reply, status.error().Message());
-  if (receipts.wanted() && keyspace.changes() != changes_before) receipts.Note(client, reply_begin);
+  if (receipts.wanted() && changes_by_commands() != changes_before)
+    receipts.Note(client, reply_begin);
 
   if (leaves_no_trace) keyspace.usage().IgnoreUses(false);
   client.executing = false;

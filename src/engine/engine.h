@@ -213,6 +213,8 @@ class Engine final : private KeyspaceObserver {
   void JournalDeadline(size_t db, std::string_view key, Deadline deadline);
   // Does what rules have left for the end of a command.
   void FinishRuleWork();
+  // Without those of rules, for which a read must not wait on the log, or fail with it.
+  uint64_t changes_by_commands() const { return keyspace.changes() - changes_by_rules_; }
 
   // Whether the command may run now (admission.cc).
   Status Admit(Client& client, const Request& request);
@@ -235,6 +237,7 @@ class Engine final : private KeyspaceObserver {
 
   Feed feed_{*this};
   std::vector<RuledWrite> ruled_writes_;  // To be journalled after the command's own record.
+  uint64_t changes_by_rules_ = 0;
   bool has_rule_work_ = false;
   UsageKeeper usage_keeper_{keyspace, started_at};
   std::mutex lock_;

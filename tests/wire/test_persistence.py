@@ -107,6 +107,19 @@ def test_on_a_full_disk_only_the_writes_of_a_pipeline_get_errors(start_server, p
     assert crash_and_restart(server)("EXISTS", "old", "new") == 2
 
 
+def test_on_a_full_disk_reads_go_on_though_they_renew_or_feed(start_server):
+    rule = "--rule", "", "ttl", "1h", "sliding", "feed", "dead"
+    server = start_server(*LOGGED, *rule, "--expiry-strategy", "lazy")
+    client = server.connect()
+    client.pipeline([("SET", "slides", "x" * 10_000, "EX", 600), ("SET", "dies", 1, "PX", 1)])
+    limit_files(server, increment(server).stat().st_size)
+    assert client("STRLEN", "slides") == 10_000
+    wait_until(lambda: client("GET", "dies") is None)
+    assert client("XLEN", "dead") == 1
+    assert client("SET", "k", 1).text.startswith("MISCONF")
+    limit_files(server, resource.RLIM_INFINITY)
+
+
 def test_under_always_a_blocked_client_and_one_that_quits_get_their_replies(start_server):
     server = start_server(*LOGGED, "--appendfsync", "always")
     waiter, pusher = server.connect(), server.connect()

@@ -1,6 +1,6 @@
 """Reads all that a server holds, in a form that two servers, or two runs of one, can compare."""
 
-from tests.harness import Client, Reply
+from tests.harness import Client, Error, Reply, Server
 
 _MEMBER_DEADLINES = {
     "hash": ("HPEXPIRETIME", "FIELDS"),
@@ -14,6 +14,7 @@ _CONSUMER_TIMES = {b"seen-time", b"active-time"}
 
 
 def contents(client: Client, consumer_times: bool = True) -> dict[object, object]:
+    """The libraries, and each key's deadline and value by the names of its database and itself."""
     found: dict[object, object] = {"libraries": client("FUNCTION", "LIST", "WITHCODE")}
     ignored = _LAYOUT_FIELDS | (set() if consumer_times else _CONSUMER_TIMES)
     for name in client.info("keyspace"):
@@ -22,6 +23,11 @@ def contents(client: Client, consumer_times: bool = True) -> dict[object, object
             found[name, key] = client("PEXPIRETIME", key), _value(client, key, ignored)
     client("SELECT", 0)
     return found
+
+
+def replicated_contents(server: Server) -> dict[object, object]:
+    with server.connect() as client:
+        return contents(client, consumer_times=False)
 
 
 def _value(client: Client, key: bytes, ignored: set[bytes]) -> object:
@@ -45,6 +51,8 @@ def _value(client: Client, key: bytes, ignored: set[bytes]) -> object:
             return client("DUMP", key)
     command, keyword = _MEMBER_DEADLINES[kind]
     deadlines = client(command, key, keyword, len(members), *members)
+    if isinstance(deadlines, Error):  # Only Ebb has them in sets and sorted sets.
+        deadlines = [-1] * len(members)
     return kind, members, dict(zip(members, deadlines, strict=True))
 
 

@@ -8,9 +8,10 @@ import time
 
 import pytest
 
+from tests.contents import replicated_contents as contents
 from tests.differential.family import Generator, load_families
 from tests.harness import Error, encode, wait_until
-from tests.harness.replication import NO_SYNC_DELAY, catch_up, contents, follow
+from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
 
 
 @pytest.fixture

@@ -2,9 +2,10 @@
 
 import random
 
+from tests.contents import replicated_contents
 from tests.differential.family import Generator, load_families
 from tests.harness import wait_until
-from tests.harness.replication import NO_SYNC_DELAY, catch_up, contents, follow
+from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
 
 FAMILIES = "strings counters expiry keys lists sets sorted_sets bitmaps transactions"
 
@@ -15,11 +16,15 @@ def write_at_random(server, seed):
     for name in FAMILIES.split():
         for step in Generator(families[name], [families["hashes"]]).round(chance)[:100]:
             client.pipeline(step.commands)
+    client("SELECT", 0)
     client.pipeline([("XADD", "stream", "*", "a", seed), ("SET", "lasting", seed, "EX", 1000)])
 
 
-def same_contents(first, second):
-    return contents(first, member_deadlines=False) == contents(second, member_deadlines=False)
+def contents(server):
+    """Valkey describes a stream with fewer fields, so only that one's entries count."""
+    found = replicated_contents(server)
+    with server.connect() as client:
+        return found | {("db0", b"stream"): client("XRANGE", "stream", "-", "+")}
 
 
 def test_moving_in_and_back_out_loses_nothing(start_server, start_peer):
@@ -28,7 +33,7 @@ def test_moving_in_and_back_out_loses_nothing(start_server, start_peer):
     follow(ebb, peer)
     write_at_random(peer, 2)
     catch_up(ebb, peer)
-    assert same_contents(ebb, peer)
+    assert contents(ebb) == contents(peer)
     assert peer.connect().info("stats")["sync_full"] == "1"
 
     for old, new in ((peer, ebb), (ebb, peer)):
@@ -38,7 +43,7 @@ def test_moving_in_and_back_out_loses_nothing(start_server, start_peer):
         write_at_random(new, 3)
         new.connect()("SET", "last", new.port)
         wait_until(lambda old=old, new=new: old.connect()("GET", "last") == b"%d" % new.port)
-        assert same_contents(old, new)
+        assert contents(old) == contents(new)
     assert peer.connect().info("stats")["unexpected_error_replies"] == "0"
 
 
@@ -56,3 +61,25 @@ def test_a_peer_is_cut_off_at_what_only_ebb_has(start_server, start_peer):
 
     writer("DEL", "set")
     wait_until(lambda: reader("KEYS", "*") == [b"later"])
+
+
+def test_a_peer_follows_what_rules_and_leases_do_and_syncs_anew_after_a_lock(
+    start_server, start_peer
+):
+    ebb, peer = start_server(*NO_SYNC_DELAY), start_peer()
+    writer = ebb.connect()
+    follow(peer, ebb)
+    writer("RULE", "SET", "", "TTL", "1h", "JITTER", 50, "FEED", "dead")
+    writer("SETLEASE", "filled", writer("GETLEASE", "filled", 60_000)[1], "v")
+    writer("SET", "brief", "v", "PX", 1)
+    wait_until(lambda: writer("EXISTS", "dead"))
+    wait_until(lambda: "cmdstat_replconf" in peer.connect().info("commandstats"))
+    catch_up(peer, ebb)
+    assert peer.connect()("XRANGE", "dead", "-", "+") == writer("XRANGE", "dead", "-", "+")
+    assert peer.connect()("PEXPIRETIME", "filled") == writer("PEXPIRETIME", "filled") > 0
+    assert writer.info("stats")["sync_full"] == "1"
+
+    writer("LOCK", "job", "ann", 600_000)
+    wait_until(lambda: peer.connect()("GET", "job") == b"ann")
+    assert writer.info("stats")["sync_full"] == "2"
+    assert peer.connect().info("stats")["unexpected_error_replies"] == "0"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import Server
+from tests.harness.server import is_sanitized
 
 
 def pytest_addoption(parser):
@@ -30,9 +31,7 @@ def binary(pytestconfig):
 
 @pytest.fixture(scope="session")
 def sanitized(binary):
-    """Whether the server has a sanitizer in it, which makes its resident memory meaningless."""
-    program = binary.read_bytes()
-    return b"__asan_init" in program or b"__tsan_init" in program
+    return is_sanitized(binary)
 
 
 @pytest.fixture

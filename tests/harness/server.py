@@ -29,6 +29,12 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def is_sanitized(binary: str | Path) -> bool:
+    """Whether the server has a sanitizer in it, which makes its resident memory meaningless."""
+    program = Path(binary).read_bytes()
+    return b"__asan_init" in program or b"__tsan_init" in program
+
+
 def wait_until(condition: Callable[[], T], timeout: float = 30) -> T:
     """Polls until `condition` gives something true, and returns that."""
     give_up = time.monotonic() + timeout

@@ -8,10 +8,13 @@ import os
 import shlex
 import statistics
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from tests.harness import Error, Reply, Server, Word
+from tests.harness.tls import Authority
 
 HOUR = "EX 3600"
 ROUNDS = 3
@@ -30,6 +33,11 @@ def call(server: Server, *words: Word) -> Reply:
     if isinstance(reply, Error):
         raise BenchError(f"{words[0]!r}: {reply.text}")
     return reply
+
+
+def address_of(server: Server) -> str:
+    """As the probe takes it."""
+    return f"tls:{server.port}" if server.tls_context else str(server.port)
 
 
 def markdown_row(*cells: str) -> str:
@@ -108,10 +116,13 @@ class Rig:
         return int(millions * self.scale * 1e6)
 
     @contextlib.contextmanager
-    def serve(self, binary: str, *flags: object) -> Iterator[Server]:
-        with Server(binary, *flags, wrapper=ON_SERVER_CPU) as server:
-            yield server
-            server.kill()
+    def serve(self, binary: str, *flags: object, tls: bool = False) -> Iterator[Server]:
+        with tempfile.TemporaryDirectory() as scratch:
+            identity = Authority(Path(scratch)).issue("server") if tls else None
+            flags += ("--tls-auth-clients", "no") if tls else ()
+            with Server(binary, *flags, wrapper=ON_SERVER_CPU, tls=identity) as server:
+                yield server
+                server.kill()
 
     def probe(
         self, port: int | str, mode: str, *numbers: float, command: str = ""
@@ -123,13 +134,17 @@ class Rig:
         return dict(json.loads(done.stdout))
 
     def fill(self, server: Server, keys: int, command: str) -> None:
-        self.probe(server.port, "fill", keys, command=command)
+        self.probe(address_of(server), "fill", keys, command=command)
 
     @contextlib.contextmanager
-    def filled(self, keys: int, command: str, *flags: object) -> Iterator[list[Server]]:
+    def filled(
+        self, keys: int, command: str, *flags: object, tls: bool = False
+    ) -> Iterator[list[Server]]:
         """One server of each binary, after `command` has run on it for each key."""
         with contextlib.ExitStack() as stack:
-            servers = [stack.enter_context(self.serve(b, *flags)) for b in self.binaries.values()]
+            servers = [
+                stack.enter_context(self.serve(b, *flags, tls=tls)) for b in self.binaries.values()
+            ]
             for server in servers:
                 self.fill(server, keys, command)
             yield servers
@@ -146,7 +161,7 @@ class Rig:
         by_binary = [_medians(found) for found in runs.values()]
         return [list(figures) for figures in zip(*by_binary, strict=True)]
 
-    def rate(self, port: int, command: str, keys: int, depth: int) -> float:
+    def rate(self, port: int | str, command: str, keys: int, depth: int) -> float:
         """Thousands of commands a second, over 32 connections."""
         found = self.probe(port, "load", 32, depth, keys, 0.7, command=command)
         if command.startswith("GET ") and found["nils"]:
@@ -157,7 +172,9 @@ class Rig:
         self, name: str, servers: list[Server], command: str, keys: int, depth: int = 64
     ) -> Row:
         """Median rates. The servers take turns, so that a slow spell is shared among them."""
-        runs = [[self.rate(s.port, command, keys, depth) for s in servers] for _ in range(ROUNDS)]
+        runs = [
+            [self.rate(address_of(s), command, keys, depth) for s in servers] for _ in range(ROUNDS)
+        ]
         return Row(f"{name}, k/s", _medians(runs), higher_is_better=True)
 
 

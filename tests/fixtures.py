@@ -60,4 +60,4 @@ def start_peer(request):
     if not (peer := os.environ.get(request.param)):
         pytest.skip(f"${request.param} is not set")
     with contextlib.ExitStack() as servers:
-        yield lambda *flags: servers.enter_context(Server(peer, *flags))
+        yield lambda *flags, **options: servers.enter_context(Server(peer, *flags, **options))

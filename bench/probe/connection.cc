@@ -15,6 +15,8 @@
 namespace ebb::probe {
 namespace {
 
+constexpr std::string_view kTls = "tls:";
+
 void Require(bool succeeded, const char* what) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
 }
@@ -30,6 +32,7 @@ Descriptor Open(int port, int (*join)(int, const sockaddr*, socklen_t)) {
 }
 
 Descriptor Connect(const Address& address) {
+  if (address.starts_with(kTls)) return Connect(address.substr(kTls.size()));
   if (!address.starts_with('/')) return Open(std::stoi(address), connect);
   Descriptor link(socket(AF_UNIX, SOCK_STREAM, 0));
   sockaddr_un path{.sun_family = AF_UNIX};
@@ -68,9 +71,11 @@ Connection::Connection(const Address& address) : socket_(Connect(address)), buff
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
     setsockopt(descriptor(), SOL_SOCKET, option, &patience, sizeof patience);
   }
+  if (address.starts_with(kTls)) tls_.emplace(descriptor());
 }
 
-void Connection::Send(std::string_view bytes) const {
+void Connection::Send(std::string_view bytes) {
+  if (tls_) return tls_->Send(bytes);
   while (!bytes.empty()) {
     const ssize_t sent = send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     Require(sent > 0, "cannot send");
@@ -79,14 +84,13 @@ void Connection::Send(std::string_view bytes) const {
 }
 
 std::span<const std::string_view> Connection::Receive() {
-  const size_t held = partial_.size();
+  size_t held = partial_.size();
   if (held > 0) std::memmove(buffer_.data(), partial_.data(), held);
-  if (held == buffer_.size()) buffer_.resize(2 * held);
-  const ssize_t got = recv(descriptor(), buffer_.data() + held, buffer_.size() - held, 0);
-  if (got <= 0) throw std::runtime_error("the server hung up or stopped answering");
+  held += ReadAfter(held);
+  while (tls_ && tls_->has_more()) held += ReadAfter(held);
 
   const char* at = buffer_.data();
-  const char* end = at + held + got;
+  const char* end = at + held;
   replies_.clear();
   while (const char* next = SkipReply(at, end)) {
     replies_.emplace_back(at, next);
@@ -94,6 +98,15 @@ std::span<const std::string_view> Connection::Receive() {
   }
   partial_ = {at, end};
   return replies_;
+}
+
+size_t Connection::ReadAfter(size_t held) {
+  if (held == buffer_.size()) buffer_.resize(2 * held);
+  char* const room = buffer_.data() + held;
+  const size_t size = buffer_.size() - held;
+  const ssize_t got = tls_ ? tls_->Receive(room, size) : recv(descriptor(), room, size, 0);
+  if (got <= 0) throw std::runtime_error("the server hung up or stopped answering");
+  return got;
 }
 
 void Connection::Await(size_t replies) {

@@ -18,7 +18,7 @@ constexpr char kUsage[] = R"(usage:
   ebb-probe pulse PORT SECONDS                                  a timed GET every 250 us
   ebb-probe lag   PORT KEYS WINDOW_MS PATIENCE_MS               from deadline to `expired` event
   ebb-probe floor PORT                                          a server that does no work
-The PORT of a server may be the path of a Unix socket. Among the WORDs:
+The PORT of a server may be tls:PORT, or the path of a Unix socket. Among the WORDs:
   ###   the key's number       %%%   random digits     ???   random digits, alike in each place
   @N    N bytes                ;     ends a command    ;;    ends those that `load` sends once)";
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "commands/lifetime.h"
-#include "engine/call.h"
+#include "engine/engine.h"
 #include "keyspace/keyspace.h"
 #include "net/dialogue.h"
 #include "persist/rdb/payload.h"
@@ -173,7 +173,8 @@ Status Migrate(Call& call) {
   if (!has_keys) return call.reply.Simple("NOKEY");
 
   // No key is sent until it is sure to reach the right database.
-  EBB_TRY(target.Connect(std::string(call.args[1]), std::string(call.args[2])));
+  EBB_TRY(target.Connect(std::string(call.args[1]), std::string(call.args[2]),
+                         call.engine.services.tls->for_migration()));
   if (!how.login.empty()) target.Queue(how.login);
   target.Queue(std::array<std::string_view, 2>{"SELECT", call.args[4]});
   if (!how.login.empty()) EBB_TRY(AwaitSuccess(call, target));

@@ -100,7 +100,7 @@ void Server(Engine& engine, InfoText& out) {
   out.Add("multiplexing_api", "epoll");
   out.Add("process_id", getpid());
   out.Add("run_id", engine.run_id);
-  out.Add("tcp_port", engine.config.port);
+  out.Add("tcp_port", engine.config.port != 0 ? engine.config.port : engine.config.tls.port);
   out.Add("server_time_usec", engine.keyspace.wall_time() / 1us);
   out.Add("uptime_in_seconds", uptime / 1s);
   out.Add("uptime_in_days", uptime / 24h);

@@ -88,6 +88,40 @@ struct HostAndPort {
   bool operator==(const HostAndPort&) const = default;
 };
 
+enum class Supervisor : uint8_t { kNone, kSystemd, kAuto };
+
+enum class ClientCertificates : uint8_t { kRequired, kIgnored, kOptional };
+
+// The part of a client's certificate that names its user.
+enum class CertificateField : uint8_t { kNone, kCommonName };
+
+struct TlsIdentity {
+  std::string cert_file;
+  std::string key_file;
+  std::string key_file_pass;
+};
+
+// The settings whose names start with tls-.
+struct TlsConfig {
+  int64_t port = 0;
+  bool replication = false;
+  bool cluster = false;
+  TlsIdentity server;
+  TlsIdentity client;
+  std::string ca_cert_file;
+  std::string ca_cert_dir;
+  ClientCertificates auth_clients = ClientCertificates::kRequired;
+  CertificateField auth_clients_user = CertificateField::kNone;
+  std::string protocols;
+  std::string ciphers;
+  std::string ciphersuites;
+  bool prefer_server_ciphers = false;
+  std::string dh_params_file;
+  bool session_caching = true;
+  int64_t session_cache_size = 20'480;
+  int64_t session_cache_timeout = 300;
+};
+
 // When a collection leaves its packed form.
 struct EncodingLimits {
   int64_t hash_max_listpack_entries = 512;
@@ -106,6 +140,16 @@ struct EncodingLimits {
 // The value of every setting, each under its own name, and so also the defaults. Guarded by the
 // engine lock: parts read it when they need it, and CONFIG SET takes effect by writing it.
 struct Config {
+  // Where the file that a setting names is: as in Redis, a relative path starts from `dir`.
+  std::string PathOf(const std::string& file) const {
+    return file.empty() || file.starts_with('/') ? file : dir + '/' + file;
+  }
+
+  // The process.
+  bool daemonize = false;
+  std::string pidfile;
+  Supervisor supervised = Supervisor::kNone;
+
   // Network.
   std::vector<std::string> bind = {"127.0.0.1", "-::1"};
   int64_t port = 6379;
@@ -115,6 +159,8 @@ struct Config {
   int64_t tcp_keepalive = 300;
   bool protected_mode = true;
   int64_t io_threads = 1;
+  TlsConfig tls;
+  int64_t max_new_tls_connections_per_cycle = 1;
 
   // Clients.
   std::string requirepass;

@@ -45,7 +45,6 @@ constexpr Meaningless kMeaningless[] = {
     {"list-max-ziplist-value", "64"},
     {"lookahead", "16"},
     {"max-new-connections-per-cycle", "10"},
-    {"max-new-tls-connections-per-cycle", "1"},
     {"maxmemory-eviction-tenacity", "10"},
     {"prefetch-batch-max-size", "16"},
     {"sanitize-dump-payload", "no"},
@@ -143,7 +142,6 @@ constexpr Meaningless kMeaningless[] = {
     {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
     {"cluster-slot-migration-write-pause-timeout", "10000"},
     {"cluster-slot-stats-enabled", "no"},
-    {"tls-cluster", "no"},
 };
 
 struct Unsupported {
@@ -165,8 +163,6 @@ constexpr Unsupported kUnsupported[] = {
     {"user", nullptr, "Ebb has no access control lists"},
     {"aclfile", "", "Ebb has no access control lists"},
     {"acl-pubsub-default", "resetchannels", "Ebb has no access control lists"},
-    {"tls-port", "0", "Ebb has no TLS"},
-    {"tls-replication", "no", "Ebb has no TLS"},
 };
 
 // Keeps any words, with a size such as 64mb as its plain number, only to read them back.

@@ -10,6 +10,7 @@ std::vector<Setting> OwnSettings(Config& config) {
   constexpr Flags<SettingTrait> kPlain;
   const std::vector<std::string_view> audiences = {"no", "yes", "local"};
   EncodingLimits& encoding = config.encoding;
+  TlsConfig& tls = config.tls;
 
   // clang-format off
   return {
@@ -30,6 +31,52 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Refuse clients from other hosts while there is no password."},
       {"io-threads", Integer(config.io_threads, 1, 128),
        "Threads that serve connections.", kFixed},
+
+      // TLS.
+      {"tls-port", Integer(tls.port, 0, 65535),
+       "The TCP port for TLS, or 0 for none."},
+      {"tls-replication", YesNo(tls.replication),
+       "Reach the primary over TLS."},
+      {"tls-cluster", YesNo(tls.cluster),
+       "Reach the target of MIGRATE over TLS."},
+      {"tls-cert-file", Text(tls.server.cert_file),
+       "The server's certificate, then any intermediate ones, in PEM.", kReread},
+      {"tls-key-file", Text(tls.server.key_file),
+       "Its private key, in PEM.", kReread},
+      {"tls-key-file-pass", Text(tls.server.key_file_pass),
+       "The passphrase of that key.", kSecret},
+      {"tls-client-cert-file", Text(tls.client.cert_file),
+       "The certificate shown to a primary or to the target of MIGRATE, if not the server's.",
+       kReread},
+      {"tls-client-key-file", Text(tls.client.key_file),
+       "Its private key.", kReread},
+      {"tls-client-key-file-pass", Text(tls.client.key_file_pass),
+       "The passphrase of that key.", kSecret},
+      {"tls-ca-cert-file", Text(tls.ca_cert_file),
+       "The authorities that vouch for clients and other servers, in PEM.", kReread},
+      {"tls-ca-cert-dir", Text(tls.ca_cert_dir),
+       "A directory of such authorities, prepared by openssl rehash.", kReread},
+      {"tls-auth-clients", OneOf(tls.auth_clients, {"yes", "no", "optional"}),
+       "Whether a client must show a certificate from one of them."},
+      {"tls-protocols", Text(tls.protocols),
+       "The versions allowed; empty for \"TLSv1.2 TLSv1.3\"."},
+      {"tls-ciphers", Text(tls.ciphers),
+       "The ciphers allowed up to TLS 1.2, in OpenSSL's notation."},
+      {"tls-ciphersuites", Text(tls.ciphersuites),
+       "The cipher suites allowed in TLS 1.3."},
+      {"tls-prefer-server-ciphers", YesNo(tls.prefer_server_ciphers),
+       "Choose a cipher by the server's order rather than the client's."},
+      {"tls-dh-params-file", Text(tls.dh_params_file),
+       "Parameters for the DHE ciphers, in PEM; empty for OpenSSL's own.", kReread},
+      {"tls-session-caching", YesNo(tls.session_caching),
+       "Let a client resume its session with a shorter handshake."},
+      {"tls-session-cache-size", Integer(tls.session_cache_size, 0, INT32_MAX),
+       "The most sessions kept for that; 0 for no limit."},
+      {"tls-session-cache-timeout", Integer(tls.session_cache_timeout, 0, INT32_MAX),
+       "For how many seconds a session can be resumed."},
+      {"max-new-tls-connections-per-cycle",
+       Integer(config.max_new_tls_connections_per_cycle, 1, 1000),
+       "TLS connections accepted between one round of serving clients and the next."},
 
       // Clients.
       {"requirepass", Text(config.requirepass),

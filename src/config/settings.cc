@@ -138,7 +138,8 @@ Outcome<> Settings::Apply(std::span<const Assignment> assignments, std::span<Cha
     if (!parsed) return SetFailed(by_alias ? setting.alias : setting.name, parsed.error());
   }
   for (Change& change : changes) {
-    if (change.setting->value.lines() == change.before) continue;
+    const bool is_same = change.setting->value.lines() == change.before;
+    if (is_same && !change.setting->traits.HasAny(SettingTrait::kReread)) continue;
     change.announced = true;
     const Outcome<> accepted = RunHooks(change.setting);
     if (!accepted) return SetFailed(change.setting->name, accepted.error());

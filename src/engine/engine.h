@@ -40,6 +40,7 @@ class Persistence;
 class PubSub;
 class Replication;
 class Scripting;
+class Tls;
 class Tracking;
 class Watches;
 
@@ -49,6 +50,7 @@ struct Services {
   Persistence* persistence = nullptr;
   Replication* replication = nullptr;
   Scripting* scripting = nullptr;
+  const Tls* tls = nullptr;
   // As DUMP does, for feeds.
   std::string (*dump_value)(const Entry& entry, const Config& config) = nullptr;
 };

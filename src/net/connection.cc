@@ -1,10 +1,8 @@
 #include "net/connection.h"
 
 #include <sys/epoll.h>
-#include <sys/socket.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <utility>
 
@@ -20,8 +18,8 @@ constexpr size_t kOutputMark = 256 << 10;
 // A connection's share of one turn.
 constexpr size_t kMostRequests = 256;
 constexpr Nanos kLongestRun = std::chrono::microseconds(500);
-
-bool MustRetry() { return errno == EAGAIN || errno == EINTR; }
+// Until then, one that cannot show a certificate takes up a place under maxclients.
+constexpr Nanos kLongestHandshake = std::chrono::seconds(30);
 
 // A web page can make a browser post to this port, with commands in the body.
 bool LooksLikeHttp(Args args) {
@@ -30,16 +28,22 @@ bool LooksLikeHttp(Args args) {
 
 }  // namespace
 
-Connection::Connection(Reactor& reactor, Engine& engine, Descriptor socket)
+Connection::Connection(Reactor& reactor, Engine& engine, Descriptor socket, const TlsContext& tls)
     : reactor_(reactor),
       engine_(engine),
-      socket_(std::move(socket)),
+      transport_(std::move(socket), tls),
       client_(this),
-      watched_events_(EPOLLIN) {
-  client_.descriptor = socket_.get();
+      watched_events_(EPOLLIN),
+      handshaking_(tls != nullptr) {
+  client_.descriptor = transport_.descriptor();
   engine_.Attach(client_);
   TakeLimits();
-  reactor_.poller().Watch(socket_.get(), watched_events_, this);
+  reactor_.poller().Watch(transport_.descriptor(), watched_events_, this);
+  if (!handshaking_) return;
+  handshake_timer_ = engine_.timers.At(engine_.steady_now() + kLongestHandshake, [this] {
+    log::Verbose("Closing {}, whose TLS handshake has stalled", client_.address);
+    client_.Close();
+  });
 }
 
 void Connection::OnReady(uint32_t events) {
@@ -74,6 +78,8 @@ void Connection::Gather(Batch& batch) {
 }
 
 void Connection::Run(Batch& batch, const bool& abandoned) {
+  if (handshaking_) [[unlikely]]
+    ReviewHandshake();
   const Nanos stop_at = engine_.stopwatch() + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
          !engine_.stopped()) {
@@ -98,6 +104,8 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
 }
 
 bool Connection::Settle() {
+  if (handshaking_) [[unlikely]]
+    ReviewHandshake();  // An overrun may have skipped Run().
   if (requests_run_ < request_ends_.size()) {
     parsed_ = requests_run_ == 0 ? 0 : request_ends_[requests_run_ - 1];
     parser_ = {};
@@ -124,7 +132,7 @@ bool Connection::Settle() {
   Report();
   held_ = !client_.MayRunCommands();
   closing_ = client_.Is(ClientFlag::kCloseAfterReply) ||
-             (input_ended_ && (!has_requests_ || client_.Is(ClientFlag::kBlocked)));
+             (transport_.ended() && (!has_requests_ || client_.Is(ClientFlag::kBlocked)));
   closing_ &= !awaits_disk;
   // Nobody is left to take what it waits for.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
@@ -132,8 +140,10 @@ bool Connection::Settle() {
     client_.flags.Set(ClientFlag::kCloseAfterReply);
   }
   if (client_.Is(ClientFlag::kCloseNow) || IsFinished()) [[unlikely]] {
+    if (transport_.broken()) log::Verbose("Lost {}: {}", client_.address, transport_.problem());
+    engine_.timers.Cancel(handshake_timer_);
     engine_.Detach(client_);
-    reactor_.poller().Unwatch(socket_.get());
+    reactor_.poller().Unwatch(transport_.descriptor());
     return false;
   }
   return true;
@@ -147,18 +157,15 @@ void Connection::Report() {
   engine_.stats.bytes_sent += std::exchange(newly_sent_, 0);
   client_.unread_bytes = input_.size() - parsed_;
   client_.unsent_bytes = unsent_.size();
-  client_.buffer_capacity = input_.capacity() + unsent_.capacity();
+  client_.buffer_capacity = input_.capacity() + unsent_.capacity() + transport_.capacity();
   engine_.client_limits->Review(client_);
 }
 
 void Connection::Flush() {
-  if (!unsent_.empty() && !broken_) {
-    const ssize_t sent = send(socket_.get(), unsent_.view().data(), unsent_.size(), MSG_NOSIGNAL);
-    if (sent < 0 && !MustRetry()) broken_ = true;
-    if (sent > 0) {
-      unsent_.Consume(sent);
-      newly_sent_ += sent;
-    }
+  if (transport_.WantsToWrite(!unsent_.empty()) && !transport_.broken()) {
+    const size_t sent = transport_.Send(unsent_.view());
+    unsent_.Consume(sent);
+    newly_sent_ += sent;
     reactor_.NoteSent(*this);
   }
   Watch();
@@ -168,24 +175,29 @@ void Connection::Flush() {
 void Connection::Wake() { reactor_.Wake(*this); }
 
 void Connection::Receive() {
-  char* const room = input_.Reserve(input_.room() >= read_size_ / 2 ? 1 : read_size_);
+  input_.Reserve(input_.room() >= read_size_ / 2 ? 1 : read_size_);
   const size_t wanted = input_.room();
-  const ssize_t got = recv(socket_.get(), room, wanted, 0);
-  if (got <= 0) [[unlikely]] {
-    input_ended_ |= got == 0;
-    broken_ |= got < 0 && !MustRetry();
+  const size_t got = transport_.Receive(input_);
+  if (got == 0) [[unlikely]]
     return;
-  }
-  input_.Commit(room + got);
   newly_received_ += got;
   has_requests_ = true;
-  if (std::cmp_equal(got, wanted)) read_size_ = std::min(2 * read_size_, kLargestRead);
-  else if (std::cmp_less(got, read_size_ / 4)) read_size_ = std::max(read_size_ / 2, kSmallestRead);
+  if (got >= wanted) read_size_ = std::min(2 * read_size_, kLargestRead);
+  else if (got < read_size_ / 4) read_size_ = std::max(read_size_ / 2, kSmallestRead);
+}
+
+void Connection::ReviewHandshake() {
+  if (!transport_.tls()->established()) return;
+  handshaking_ = false;
+  engine_.timers.Cancel(handshake_timer_);
 }
 
 bool Connection::IsBackedUp() const { return unsent_.size() > kOutputMark; }
 
-bool Connection::IsFinished() const { return broken_ || (closing_ && unsent_.empty()); }
+bool Connection::IsFinished() const {
+  if (transport_.broken() || (handshaking_ && transport_.ended())) return true;
+  return closing_ && unsent_.empty() && !transport_.holds_output();
+}
 
 void Connection::TakeLimits() {
   const bool trusted = client_.Is(ClientFlag::kReplaying);
@@ -194,10 +206,12 @@ void Connection::TakeLimits() {
 }
 
 void Connection::Watch() {
+  // A refusal can be sent only after the handshake.
+  const bool reads = !transport_.ended() && (!closing_ || handshaking_);
   const uint32_t events =
-      (input_ended_ || closing_ ? 0U : EPOLLIN) | (unsent_.empty() ? 0U : EPOLLOUT);
+      (reads ? EPOLLIN : 0U) | (transport_.WantsToWrite(!unsent_.empty()) ? EPOLLOUT : 0U);
   if (std::exchange(watched_events_, events) != events)
-    reactor_.poller().Rewatch(socket_.get(), events, this);
+    reactor_.poller().Rewatch(transport_.descriptor(), events, this);
 }
 
 }  // namespace ebb

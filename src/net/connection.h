@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "base/descriptor.h"
 #include "engine/batch.h"
 #include "engine/client.h"
+#include "engine/timers.h"
 #include "net/poller.h"
+#include "net/transport.h"
 #include "resp/request_parser.h"
 
 namespace ebb {
@@ -29,7 +30,7 @@ class Reactor;
 class Connection final : public Watcher, private Link {
  public:
   // Requires: the engine lock.
-  Connection(Reactor& reactor, Engine& engine, Descriptor socket);
+  Connection(Reactor& reactor, Engine& engine, Descriptor socket, const TlsContext& tls);
 
   Client& client() { return client_; }
 
@@ -51,6 +52,7 @@ class Connection final : public Watcher, private Link {
 
   void Wake() override;
   void Receive();
+  void ReviewHandshake();
   bool IsBackedUp() const;
   bool IsFinished() const;
   void TakeLimits();
@@ -58,7 +60,7 @@ class Connection final : public Watcher, private Link {
 
   Reactor& reactor_;
   Engine& engine_;
-  Descriptor socket_;
+  Transport transport_;
   Client client_;
 
   Buffer input_;
@@ -81,8 +83,8 @@ class Connection final : public Watcher, private Link {
   bool has_requests_ = false;  // The input may hold a whole request.
   bool held_ = false;          // The client could run no command at its last turn.
   bool closing_ = false;       // It goes once its output has.
-  bool input_ended_ = false;
-  bool broken_ = false;
+  bool handshaking_ = false;
+  Timers::Id handshake_timer_;
 
   // The reactor's lists that it is on.
   bool queued_ = false;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "base/buffer.h"
-#include "base/descriptor.h"
 #include "base/result.h"
+#include "net/transport.h"
 
 namespace ebb {
 
@@ -18,17 +19,17 @@ class Dialogue {
   // How long any one wait may last.
   explicit Dialogue(std::chrono::milliseconds patience) : patience_(patience) {}
 
-  Status Connect(const std::string& host, const std::string& port);
+  Status Connect(const std::string& host, const std::string& port, const TlsContext& tls);
   void Queue(std::span<const std::string_view> words);
   // Sends what is queued meanwhile.
   Result<std::string> ReadLine();
 
  private:
-  bool WaitFor(int events) const;
+  bool WaitFor(int descriptor, int events) const;
   bool Exchange();
 
   std::chrono::milliseconds patience_;
-  Descriptor socket_;
+  std::optional<Transport> transport_;
   Buffer unsent_;
   Buffer received_;
 };

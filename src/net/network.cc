@@ -25,34 +25,50 @@ constexpr std::string_view kProtectedMode =
 }  // namespace
 
 Network::Network(Engine& engine)
-    : engine_(engine), pollers_(engine.config.io_threads), alarm_(pollers_.front()) {
+    : engine_(engine),
+      pollers_(engine.config.io_threads),
+      alarm_(pollers_.front()),
+      tls_(engine.settings) {
+  engine.services.tls = &tls_;
   for (Poller& poller : pollers_) reactors_.emplace_back(engine, poller, alarm_);
-  for (const std::string_view name : {"bind", "port"}) {
+  for (const std::string_view name : {"bind", "port", "tls-port"}) {
     engine.settings.OnChange(name, [this] { return Listen(); });
   }
+}
+
+Outcome<> Network::Start() {
+  EBB_TRY(tls_.Load());
+  return Listen();
 }
 
 Outcome<> Network::Listen() {
   const Config& config = engine_.config;
   CloseListeners();
-  for (const std::string& address : config.port == 0 ? std::vector<std::string>() : config.bind) {
-    const bool is_optional = address.starts_with('-');
-    const std::string host = address.substr(is_optional ? 1 : 0);
-    Outcome<Descriptor> listener = ListenOnTcp(host, config.port, config.tcp_backlog);
-    if (!listener && is_optional && IsMissingAddress(errno)) continue;
-    listeners_.push_back(EBB_TRY(std::move(listener)));
-    log::Notice("Listening on {}", EndpointsOf(listeners_.back().get()).local);
-  }
-  if (!config.unixsocket.empty()) {
-    listeners_.push_back(
-        EBB_TRY(ListenOnUnix(config.unixsocket, config.unixsocketperm, config.tcp_backlog)));
-    unix_path_ = config.unixsocket;
+  EBB_TRY(ListenOnPort(config.port, false));
+  EBB_TRY(ListenOnPort(config.tls.port, true));
+  if (const std::string path = config.PathOf(config.unixsocket); !path.empty()) {
+    listeners_.push_back({EBB_TRY(ListenOnUnix(path, config.unixsocketperm, config.tcp_backlog))});
+    unix_path_ = path;
     log::Notice("Listening on {}", unix_path_);
   }
   if (listeners_.empty() && engine_.clients().empty()) {
-    return Problem("Nothing to listen on: set port and bind, or unixsocket");
+    return Problem("Nothing to listen on: set bind and port or tls-port, or unixsocket");
   }
   if (!paused_) WatchListeners(true);
+  return {};
+}
+
+Outcome<> Network::ListenOnPort(int64_t port, bool is_tls) {
+  if (port == 0) return {};
+  for (const std::string& address : engine_.config.bind) {
+    const bool is_optional = address.starts_with('-');
+    const std::string host = address.substr(is_optional ? 1 : 0);
+    Outcome<Descriptor> socket = ListenOnTcp(host, port, engine_.config.tcp_backlog);
+    if (!socket && is_optional && IsMissingAddress(errno)) continue;
+    listeners_.push_back({EBB_TRY(std::move(socket)), is_tls});
+    log::Notice("Listening on {}{}", EndpointsOf(listeners_.back().socket.get()).local,
+                is_tls ? " for TLS" : "");
+  }
   return {};
 }
 
@@ -76,10 +92,12 @@ void Network::OnReady(uint32_t /*events*/) {
 
 void Network::AcceptSome() {
   constexpr int kMostPerTurn = 32;
-  for (const Descriptor& listener : listeners_) {
-    for (int i = 0; i < kMostPerTurn && !paused_; ++i) {
+  for (const auto& [listener, is_tls] : listeners_) {
+    // A handshake takes as long as a thousand commands.
+    const int64_t most = is_tls ? engine_.config.max_new_tls_connections_per_cycle : kMostPerTurn;
+    for (int64_t i = 0; i < most && !paused_; ++i) {
       Descriptor socket(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-      if (socket.valid()) Welcome(std::move(socket));
+      if (socket.valid()) Welcome(std::move(socket), is_tls ? tls_.for_clients() : nullptr);
       else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
         PauseAccepting();
       else break;
@@ -87,34 +105,41 @@ void Network::AcceptSome() {
   }
 }
 
-void Network::Welcome(Descriptor socket) {
+void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   const Config& config = engine_.config;
   Endpoints endpoints = EndpointsOf(socket.get());
+  const bool is_full =
+      std::cmp_greater_equal(engine_.clients().size() + in_transit_, config.maxclients);
   std::string_view refusal;
-  if (std::cmp_greater_equal(engine_.clients().size() + in_transit_, config.maxclients)) {
+  if (is_full) {
     refusal = "-ERR max number of clients reached\r\n";
   } else if (config.protected_mode && config.requirepass.empty() && !endpoints.peer_is_local) {
     refusal = kProtectedMode;
   }
   if (!refusal.empty()) {
     ++engine_.stats.connections_rejected;
-    send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
-    return;
+    if (!tls) send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
+    // To be told over TLS it must become a client, for which there must be room.
+    if (!tls || is_full) return;
+  } else {
+    ++engine_.stats.connections_received;
   }
 
   if (!endpoints.is_unix) TuneTcp(socket.get(), config.tcp_keepalive);
-  ++engine_.stats.connections_received;
   ++in_transit_;
   const size_t index = next_reactor_++ % reactors_.size();
-  reactors_[index].Post([this, index, endpoints = std::move(endpoints),
+  reactors_[index].Post([this, index, tls, refusal, endpoints = std::move(endpoints),
                          shared = std::make_shared<Descriptor>(std::move(socket))] {
     --in_transit_;
-    Client& client = reactors_[index].Adopt(std::move(*shared)).client();
+    Client& client = reactors_[index].Adopt(std::move(*shared), tls).client();
     client.reactor = index;
     client.address = endpoints.peer;
     client.local_address = endpoints.local;
     client.flags.Set(ClientFlag::kUnixSocket, endpoints.is_unix);
     client.flags.Set(ClientFlag::kLocal, endpoints.peer_is_local);
+    if (refusal.empty()) return;
+    client.output.Append(refusal);
+    client.flags.Set(ClientFlag::kCloseAfterReply);
   });
 }
 
@@ -133,7 +158,7 @@ void Network::PauseAccepting() {
 }
 
 void Network::WatchListeners(bool on) {
-  for (const Descriptor& listener : listeners_) {
+  for (const auto& [listener, is_tls] : listeners_) {
     if (on) pollers_.front().Watch(listener.get(), EPOLLIN, this);
     else pollers_.front().Unwatch(listener.get());
   }

@@ -11,16 +11,18 @@
 #include "engine/engine.h"
 #include "net/poller.h"
 #include "net/reactor.h"
+#include "net/tls.h"
 
 namespace ebb {
 
 // The listening sockets, and the reactors among which they deal out connections.
 class Network final : private Watcher {
  public:
+  // Sets the engine's `services.tls`.
   explicit Network(Engine& engine);
 
-  // Opens the sockets that the settings name, in place of any that are open.
-  Outcome<> Listen();
+  // Reads the certificates and opens the sockets that the settings name.
+  Outcome<> Start();
   // Serves, on this thread and `io-threads` - 1 more, until the engine stops.
   void Run();
 
@@ -28,9 +30,17 @@ class Network final : private Watcher {
   Reactor& first_reactor() { return reactors_.front(); }
 
  private:
+  struct Listener {
+    Descriptor socket;
+    bool is_tls = false;
+  };
+
+  // In place of any sockets that are open.
+  Outcome<> Listen();
+  Outcome<> ListenOnPort(int64_t port, bool is_tls);
   void OnReady(uint32_t events) override;
   void AcceptSome();
-  void Welcome(Descriptor socket);
+  void Welcome(Descriptor socket, const TlsContext& tls);
   void PauseAccepting();
   void WatchListeners(bool on);
   void CloseListeners();
@@ -41,7 +51,8 @@ class Network final : private Watcher {
   std::deque<Reactor> reactors_;
 
   // Guarded by the engine lock.
-  std::vector<Descriptor> listeners_;
+  Tls tls_;
+  std::vector<Listener> listeners_;
   std::string unix_path_;
   size_t next_reactor_ = 0;
   size_t in_transit_ = 0;  // Accepted, but not yet adopted by a reactor.

@@ -31,8 +31,8 @@ void Reactor::Post(std::function<void()> task) {
   if (!has_posted_.exchange(true)) poller_.Interrupt();
 }
 
-Connection& Reactor::Adopt(Descriptor socket) {
-  auto connection = std::make_unique<Connection>(*this, engine_, std::move(socket));
+Connection& Reactor::Adopt(Descriptor socket, const TlsContext& tls) {
+  auto connection = std::make_unique<Connection>(*this, engine_, std::move(socket), tls);
   Connection& adopted = *connection;
   connections_.emplace(&adopted, std::move(connection));
   return adopted;

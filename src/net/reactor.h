@@ -34,7 +34,7 @@ class Reactor final : private Host {
   // Runs `task` on this reactor's thread, under the engine lock. Safe on any thread.
   void Post(std::function<void()> task);
   // Requires: this reactor's thread, and the engine lock.
-  Connection& Adopt(Descriptor socket);
+  Connection& Adopt(Descriptor socket, const TlsContext& tls);
 
  private:
   friend class Connection;

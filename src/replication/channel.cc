@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <memory>
 
@@ -13,7 +12,7 @@
 
 namespace ebb {
 
-Outcome<> Channel::Connect(const HostAndPort& address) {
+Outcome<> Channel::Connect(const HostAndPort& address, const TlsContext& tls) {
   const addrinfo hints = {.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error =
@@ -23,17 +22,18 @@ Outcome<> Channel::Connect(const HostAndPort& address) {
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
 
-  const auto attempt = [this](const addrinfo& to) -> Outcome<> {
-    socket_ = Descriptor(socket(to.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const auto attempt = [&](const addrinfo& to) -> Outcome<> {
+    transport_.emplace(
+        Descriptor(socket(to.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)), tls);
     heard_at_ = clock_.Steady();
-    if (!socket_.valid() ||
-        (connect(socket_.get(), to.ai_addr, to.ai_addrlen) != 0 && errno != EINPROGRESS)) {
+    if (descriptor() < 0 ||
+        (connect(descriptor(), to.ai_addr, to.ai_addrlen) != 0 && errno != EINPROGRESS)) {
       return SystemProblem("could not connect");
     }
     EBB_TRY(Await(POLLOUT));
     int error = 0;
     socklen_t size = sizeof error;
-    getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    getsockopt(descriptor(), SOL_SOCKET, SO_ERROR, &error, &size);
     errno = error;
     if (error != 0) return SystemProblem("could not connect");
     return {};
@@ -51,13 +51,13 @@ Outcome<> Channel::Send(std::span<const std::string_view> words) {
 }
 
 Outcome<> Channel::SendBytes(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent >= 0) bytes.remove_prefix(sent);
-    else if (errno == EAGAIN) EBB_TRY(Await(POLLOUT));
-    else return SystemProblem("could not write");
+  while (true) {
+    bytes.remove_prefix(transport_->Send(bytes));
+    if (transport_->broken()) return Problem(transport_->problem());
+    if (bytes.empty() && !transport_->holds_output()) return {};
+    // Otherwise a handshake waits for the other end.
+    EBB_TRY(transport_->WantsToWrite(true) ? Await(POLLOUT) : Receive());
   }
-  return {};
 }
 
 Outcome<std::string> Channel::Ask(std::span<const std::string_view> words) {
@@ -82,22 +82,27 @@ Outcome<std::string> Channel::ReadLine() {
 }
 
 Outcome<size_t> Channel::Read(std::span<char> space) {
-  size_t count = input.view().copy(space.data(), space.size());
+  while (input.empty()) EBB_TRY(Receive());
+  const size_t count = input.view().copy(space.data(), space.size());
   input.Consume(count);
-  while (count == 0) count = EBB_TRY(ReceiveInto(space));
   return count;
 }
 
+// What came just before the end is given before the end is reported.
 Outcome<> Channel::Receive() {
   constexpr size_t kReadSize = 128 << 10;
-  char* const room = input.Reserve(kReadSize);
-  input.Commit(room + EBB_TRY(ReceiveInto({room, kReadSize})));
+  if (transport_->broken()) return Problem(transport_->problem());
+  if (transport_->ended()) return Problem("the connection was closed");
+  if (!EBB_TRY(AwaitBriefly(POLLIN))) return {};
+  input.Reserve(kReadSize);
+  transport_->Receive(input);
+  heard_at_ = clock_.Steady();
   return {};
 }
 
 Outcome<bool> Channel::AwaitBriefly(int16_t event) {
   constexpr int kMilliseconds = 100;
-  pollfd wanted = {.fd = socket_.get(), .events = event};
+  pollfd wanted = {.fd = descriptor(), .events = event};
   const bool ready = poll(&wanted, 1, kMilliseconds) > 0;
   if (cancelled_) return Problem("it is no longer wanted");
   if (!ready && clock_.Steady() - heard_at_ > timeout) return Problem("it has passed repl-timeout");
@@ -107,15 +112,6 @@ Outcome<bool> Channel::AwaitBriefly(int16_t event) {
 Outcome<> Channel::Await(int16_t event) {
   for (bool ready = false; !ready;) ready = EBB_TRY(AwaitBriefly(event));
   return {};
-}
-
-Outcome<size_t> Channel::ReceiveInto(std::span<char> space) {
-  if (!EBB_TRY(AwaitBriefly(POLLIN))) return 0;
-  const ssize_t got = recv(socket_.get(), space.data(), space.size(), 0);
-  if (got == 0) return Problem("the connection was closed");
-  if (got < 0 && errno != EAGAIN) return SystemProblem("could not read");
-  heard_at_ = clock_.Steady();
-  return std::max<ssize_t>(got, 0);
 }
 
 }  // namespace ebb

@@ -4,15 +4,16 @@
 #include <chrono>
 #include <cstddef>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/descriptor.h"
 #include "base/result.h"
 #include "config/config.h"
+#include "net/transport.h"
 
 namespace ebb {
 
@@ -24,8 +25,8 @@ class Channel {
       : clock_(clock), cancelled_(cancelled) {}
 
   // Looks the name up, and tries each of its addresses.
-  Outcome<> Connect(const HostAndPort& address);
-  int descriptor() const { return socket_.get(); }
+  Outcome<> Connect(const HostAndPort& address, const TlsContext& tls);
+  int descriptor() const { return transport_->descriptor(); }
 
   Outcome<> Send(std::span<const std::string_view> words);
   Outcome<> SendBytes(std::string_view bytes);
@@ -44,11 +45,10 @@ class Channel {
  private:
   Outcome<bool> AwaitBriefly(int16_t event);
   Outcome<> Await(int16_t event);
-  Outcome<size_t> ReceiveInto(std::span<char> space);
 
   const Clock& clock_;
   const std::atomic<bool>& cancelled_;
-  Descriptor socket_;
+  std::optional<Transport> transport_;
   Nanos heard_at_{};
 };
 

@@ -132,17 +132,18 @@ Outcome<> PrimaryLink::Introduce(Channel& channel) {
   EBB_TRY(Enter(lock));
   SetStage(Stage::kConnecting);
   const Config config = engine_.config;
+  const TlsContext tls = engine_.services.tls->for_primary();
   lock.reset();
 
   channel.timeout = std::chrono::seconds(config.repl_timeout);
-  EBB_TRY(channel.Connect(primary_));
+  EBB_TRY(channel.Connect(primary_, tls));
   TuneTcp(channel.descriptor(), config.tcp_keepalive);
   if (!config.masterauth.empty()) {
     const std::string user = config.masteruser.empty() ? "default" : config.masteruser;
     EBB_TRY(Ask(channel, {"AUTH", user, config.masterauth}));
   }
-  const int64_t port =
-      config.replica_announce_port != 0 ? config.replica_announce_port : config.port;
+  const int64_t own_port = tls && config.tls.port != 0 ? config.tls.port : config.port;
+  const int64_t port = config.replica_announce_port != 0 ? config.replica_announce_port : own_port;
   EBB_TRY(Ask(channel, {"REPLCONF", "listening-port", std::to_string(port)}));
   if (!config.replica_announce_ip.empty())
     EBB_TRY(Ask(channel, {"REPLCONF", "ip-address", config.replica_announce_ip}));

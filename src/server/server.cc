@@ -72,7 +72,7 @@ Outcome<> Serve(Settings& settings) {
     if (started) log::Notice("Ready to accept connections");
     else engine.Stop();
   });
-  EBB_TRY(network.Listen());
+  EBB_TRY(network.Start());
   network.Run();
   if (!started && !settings.config().logfile.empty()) log::Warning("{}", started.error());
   EBB_TRY(started);

@@ -14,6 +14,7 @@ from typing import Self, TypeVar
 
 from tests.harness.client import Client
 from tests.harness.replies import Error
+from tests.harness.tls import Identity
 
 T = TypeVar("T")
 
@@ -50,7 +51,8 @@ class Server:
 
     `config` is a configuration file. `wrapper` is a command to run the server under, such as
     taskset or prlimit. Unless `persistent`, the server gets `--save ""`. Between `stop()` or
-    `kill()` and `start()`, the port and the directory stay, and `flags` may be changed.
+    `kill()` and `start()`, the port and the directory stay, and `flags` may be changed. With `tls`, the
+    port is for TLS, and the server and its clients both have that identity.
     """
 
     def __init__(
@@ -60,6 +62,7 @@ class Server:
         config: Path | None = None,
         wrapper: Sequence[str] = (),
         persistent: bool = False,
+        tls: Identity | None = None,
     ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="ebb-")
         self._output = Path(self._scratch.name, "output")
@@ -70,6 +73,9 @@ class Server:
         self._command = [*wrapper, str(binary), *([str(config)] if config else [])]
         self._command += ["--port", str(self.port), "--bind", "127.0.0.1"]
         self._command += ["--dir", str(self.directory), *([] if persistent else ["--save", ""])]
+        if tls:
+            self._command += ["--port", "0", "--tls-port", str(self.port), *tls.flags]
+        self.tls_context = tls.client_context() if tls else None
         self._clients: list[Client] = []
         self._running = False
 
@@ -115,6 +121,8 @@ class Server:
         """A new client, which is closed when the server ends."""
         link = socket.create_connection((host, self.port), timeout)
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self.tls_context:
+            link = self.tls_context.wrap_socket(link, server_hostname=host)
         self._clients.append(Client(link, protocol, timeout))
         return self._clients[-1]
 

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/descriptor.h"
+#include "net/tls.h"
+#include "net/tls_session.h"
+
+namespace ebb {
+
+// A non-blocking socket, plain or under TLS. Its owner calls Receive() when the socket is readable,
+// and Send() when it is writable and WantsToWrite(). A handshake needs no more than that.
+class Transport {
+ public:
+  // The context says which end of TLS this is.
+  Transport(Descriptor socket, const TlsContext& tls);
+  Transport(const Transport&) = delete;
+  Transport& operator=(const Transport&) = delete;
+  ~Transport();
+
+  int descriptor() const { return socket_.get(); }
+  // Null for a plain socket.
+  const TlsSession* tls() const { return tls_.get(); }
+
+  // Reads the socket once, and gives how many bytes it appended. A plain read takes no more than
+  // there is room for.
+  size_t Receive(Buffer& into);
+  // Gives how many of the bytes it took.
+  size_t Send(std::string_view bytes);
+
+  // Whether Send() has work to do, given whether its owner has bytes for it.
+  bool WantsToWrite(bool has_bytes) const {
+    return tls_ ? holds_output() || (has_bytes && tls_->established()) : has_bytes;
+  }
+  // Whether something that Send() took has yet to reach the socket.
+  bool holds_output() const { return tls_ && !tls_->output.empty(); }
+  size_t capacity() const { return tls_ ? tls_->output.capacity() : 0; }
+
+  // The other end will send no more, but may still read.
+  bool ended() const { return ended_; }
+  bool broken() const { return !problem_.empty(); }
+  const std::string& problem() const { return problem_; }
+
+ private:
+  size_t ReadSocket(char* room, size_t size);
+  size_t WriteSocket(std::string_view bytes);
+  size_t ReceiveRecords(Buffer& into);
+  size_t SendRecords(std::string_view bytes);
+  void FlushRecords();
+  void NoteSystemError(std::string_view action);
+
+  Descriptor socket_;
+  bool ended_ = false;
+  std::unique_ptr<TlsSession> tls_;
+  std::string problem_;
+};
+
+}  // namespace ebb

@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kLargestRead = 512 << 10;
 constexpr size_t kOutputMark = 256 << 10;
+constexpr size_t kSendWorthATurn = 64 << 10;
 // A connection's share of one turn.
 constexpr size_t kMostRequests = 256;
 constexpr Nanos kLongestRun = std::chrono::microseconds(500);
@@ -167,6 +168,8 @@ void Connection::Flush() {
     unsent_.Consume(sent);
     newly_sent_ += sent;
     reactor_.NoteSent(*this);
+    // The next turn reports it, and a replica is given no more until then.
+    if (sent >= kSendWorthATurn) reactor_.Enqueue(*this);
   }
   Watch();
   if (IsFinished() || (has_requests_ && !held_ && !IsBackedUp())) reactor_.Enqueue(*this);

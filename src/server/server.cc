@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <random>
@@ -18,6 +19,16 @@
 
 namespace ebb {
 namespace {
+
+// Other settings' relative paths start from `dir`.
+Outcome<> EnterDirectory(Settings& settings) {
+  const auto enter = [&config = settings.config()]() -> Outcome<> {
+    if (chdir(config.dir.c_str()) != 0) return SystemProblem("Could not enter " + config.dir);
+    return {};
+  };
+  settings.OnChange("dir", enter);
+  return enter();
+}
 
 Outcome<> StartLog(Settings& settings) {
   const auto set_level = [&config = settings.config()]() -> Outcome<> {
@@ -44,6 +55,7 @@ uint64_t SecretSeed() {
 }  // namespace
 
 Outcome<> Serve(Settings& settings) {
+  EBB_TRY(EnterDirectory(settings));
   EBB_TRY(StartLog(settings));
   log::Notice("Ebb {} is starting", EbbVersion());
   settings.LogThoseWithoutMeaning();

@@ -35,6 +35,12 @@ def test_a_port_in_use_stops_start_up(start_server):
         start_server("--port", first.port)
 
 
+def test_relative_paths_start_from_dir(start_server):
+    server = start_server("--logfile", "ebb.log", "--unixsocket", "ebb.sock")
+    assert (server.directory / "ebb.sock").is_socket()
+    assert "is starting" in (server.directory / "ebb.log").read_text()
+
+
 def test_flags_override_the_file(start_server, tmp_path):
     config = tmp_path / "ebb.conf"
     config.write_text("hz 20\nproto-max-bulk-len 2mb\n")

@@ -1,7 +1,9 @@
 #include <span>
+#include <vector>
 
 #include "commands/lifetime.h"
 #include "engine/call.h"
+#include "keyspace/forecast.h"
 
 namespace ebb {
 namespace {
@@ -43,6 +45,17 @@ Status Ttl(Call& call) {
 Status Persist(Call& call) {
   KeyWriter key = call.Write(1);
   return call.reply.Integer(key.exists() && PersistKey(call, key) ? 1 : 0);
+}
+
+Status ExpiryForecast(Call& call) {
+  const int64_t seconds = EBB_TRY(
+      ToIntegerIn(call.args[2], 1, 3'153'600'000, "ERR seconds must be between 1 and 3153600000"));
+  const int64_t buckets =
+      EBB_TRY(ToIntegerIn(call.args[3], 1, 10'000, "ERR buckets must be between 1 and 10000"));
+  call.reply.Array(buckets);
+  for (const int64_t keys : Forecast(SampleDeadlines(call.db), seconds * 1000, buckets))
+    call.reply.Integer(keys);
+  return {};
 }
 
 template <TimeForm kForm>
@@ -87,6 +100,10 @@ constexpr Command kRows[] = {
     {.name = "persist", .run = Persist, .arity = 2, .keys = KeyAt(1, use::kUpdate),
      .flags = kWrite | kFast, .acl = Acl::kKeyspace,
      .syntax = "key", .summary = "Takes a key's deadline away."},
+    {.name = "expiry", .arity = AtLeast(2), .summary = "Tells what is about to expire."},
+    {.name = "expiry|forecast", .run = ExpiryForecast, .arity = 4, .flags = kReadOnly,
+     .acl = Acl::kKeyspace, .syntax = "seconds buckets",
+     .summary = "Estimates how many keys will expire in each equal part of the coming seconds."},
 };
 // clang-format on
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "commands/test_engine.h"
+#include "keyspace/forecast.h"
 
 namespace ebb {
 namespace {
@@ -118,6 +119,58 @@ TEST(Expiry, ADeadlineThatHasComeIsJournalledAsADeletion) {
     ebb.Run(line);
   EXPECT_EQ(ebb.TakeJournal(), "DEL a; DEL b; DEL c");
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+}
+
+TEST(Forecast, IsExactForFewKeysAndEachIntervalIncludesItsEnd) {
+  TestEngine ebb;
+  EXPECT_EQ(ebb.Run("EXPIRY FORECAST 30 3"), "[:0 :0 :0]");
+  Fill(ebb, 300, "lasting", "");
+  Fill(ebb, 1, "a", "PX 1");
+  Fill(ebb, 20, "b", "EX 10");
+  Fill(ebb, 40, "c", "PX 10001");
+  Fill(ebb, 80, "d", "EX 30");
+  Fill(ebb, 7, "beyond", "PX 30001");
+  Fill(ebb, 1, "last", "PXAT 9223372036854775807");
+  EXPECT_EQ(ebb.Run("EXPIRY FORECAST 30 3"), "[:21 :40 :80]");
+  EXPECT_EQ(ebb.Run("EXPIRY FORECAST 3153600000 1"), "[:148]");
+
+  ebb.clock.Advance(10'001ms);  // Nothing has reaped the dead.
+  EXPECT_EQ(ebb.Run("EXPIRY FORECAST 30 3"), "[:40 :87 :0]");
+  ebb.Run("SELECT 1");
+  EXPECT_EQ(ebb.Run("EXPIRY FORECAST 30 1"), "[:0]");
+}
+
+TEST(Forecast, ScalesABoundedSampleToEachDatabase) {
+  TestEngine ebb;
+  const auto fill = [&](size_t db, int count, int64_t seconds) {
+    Keyspace& keyspace = ebb.engine.keyspace;
+    for (int i = 0; i < count; ++i) {
+      const std::string name = fmt::format("{}:{}", seconds, i);
+      Slot slot = keyspace.db(db).raw_table().Find(ebb.engine.storage.hash(name));
+      slot.Assign(Type::kString, "v", Deadline::At(keyspace.now() + (seconds * 1000)));
+    }
+  };
+  fill(0, 18'000, 5);
+  fill(0, 12'000, 15);
+  fill(3, 500, 25);
+  const std::vector<SampledKey> sample = SampleDeadlines(ebb.engine.keyspace);
+  EXPECT_LT(sample.size(), kDeadlinesSampled * 1.05);
+  const std::vector<int64_t> forecast = Forecast(sample, 30'000, 3);
+  EXPECT_NEAR(forecast[0], 18'000, 600);
+  EXPECT_NEAR(forecast[0] + forecast[1], 30'000, 1);
+  EXPECT_EQ(forecast[2], 500);
+}
+
+TEST(Forecast, RefusesWhatIsOutOfRange) {
+  TestEngine ebb;
+  for (const char* seconds : {"0", "-1", "3153600001", "soon"}) {
+    EXPECT_EQ(ebb.RunWords({"EXPIRY", "FORECAST", seconds, "1"}),
+              "-ERR seconds must be between 1 and 3153600000");
+  }
+  for (const char* buckets : {"0", "10001", "1.5"}) {
+    EXPECT_EQ(ebb.RunWords({"EXPIRY", "FORECAST", "1", buckets}),
+              "-ERR buckets must be between 1 and 10000");
+  }
 }
 
 }  // namespace

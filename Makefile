@@ -24,8 +24,8 @@ $(CURDIR)/build-profile/ebb.profdata:
 	cmake --build build-profile -j $(JOBS) --target ebb-server ebb-probe
 	scripts/record-profile build-profile $@
 
-run: build ## Starts it; ARGS="--port 7000" adds flags
-	build/ebb-server $(ARGS)
+run: build ## Starts it with the dashboard, whose address it logs; ARGS="--port 7000" adds flags
+	build/ebb-server $(ARGS) $(if $(findstring --metrics-port,$(ARGS)),,--metrics-port 9379)
 
 configure-test:
 	@scripts/install-deps test

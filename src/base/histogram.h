@@ -18,6 +18,23 @@ class Histogram {
     max_ = std::max(max_, value);
   }
 
+  void Add(const Histogram& other) {
+    for (size_t bin = 0; bin < bins_.size(); ++bin) bins_[bin] += other.bins_[bin];
+    count_ += other.count_;
+    max_ = std::max(max_, other.max_);
+  }
+  // What was recorded after the copy `earlier` was taken, but with the max() of all time. If the
+  // counting has started afresh since, that is everything.
+  Histogram Since(const Histogram& earlier) const {
+    Histogram later = *this;
+    for (size_t bin = 0; bin < bins_.size(); ++bin) {
+      if (bins_[bin] < earlier.bins_[bin]) return *this;
+      later.bins_[bin] -= earlier.bins_[bin];
+    }
+    later.count_ -= earlier.count_;
+    return later;
+  }
+
   uint64_t count() const { return count_; }
   uint64_t max() const { return max_; }
   // Exact if `bound` is a power of two.

@@ -227,6 +227,9 @@ struct Config {
   int64_t latency_monitor_threshold = 0;
   bool latency_tracking = true;
   std::vector<double> latency_tracking_info_percentiles = {50, 99, 99.9};
+  int64_t metrics_port = 0;
+  std::vector<std::string> metrics_bind = {"127.0.0.1", "-::1"};
+  std::vector<std::string> metrics_hosts;
 
   // Files.
   std::string dir = ".";  // Absolute once the command line has been read.

@@ -225,6 +225,12 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Keep the distribution of each command's running time."},
       {"latency-tracking-info-percentiles", Percentiles(config.latency_tracking_info_percentiles),
        "Which percentiles of it INFO gives."},
+      {"metrics-port", Integer(config.metrics_port, 0, 65535),
+       "The HTTP port of the dashboard, /metrics and /healthz, or 0 for none."},
+      {"metrics-bind", WordList(config.metrics_bind, 16),
+       "Addresses on which that port listens, as for bind."},
+      {"metrics-hosts", WordList(config.metrics_hosts, 64),
+       "Host names by which it may be reached, besides localhost and those in metrics-bind."},
 
       // Files.
       {"dir", Directory(config.dir),

@@ -70,7 +70,9 @@ void Db::Bury(Slot& slot, Death cause) {
   KeyspaceStats& stats = keyspace_.stats();
   if (cause == Death::kExpired) {
     ++stats.expired_keys;
-    stats.expiry_lag_us.Record(keyspace_.MicrosSince(slot.deadline()));
+    const uint64_t lag = keyspace_.MicrosSince(slot.deadline());
+    stats.expiry_lag_us.Record(lag);
+    stats.total_expiry_lag_us += lag;
   } else {
     ++stats.evicted_keys;
   }

@@ -37,6 +37,7 @@ struct KeyspaceStats {
   // From a key's deadline to its removal. A key lives through the millisecond of its deadline, so
   // the least is 1000.
   Histogram expiry_lag_us;
+  uint64_t total_expiry_lag_us = 0;
 };
 
 // The databases, and the moment at which commands see them. Guarded by the engine lock.

@@ -59,13 +59,9 @@ Outcome<> Network::Listen() {
 }
 
 Outcome<> Network::ListenOnPort(int64_t port, bool is_tls) {
-  if (port == 0) return {};
-  for (const std::string& address : engine_.config.bind) {
-    const bool is_optional = address.starts_with('-');
-    const std::string host = address.substr(is_optional ? 1 : 0);
-    Outcome<Descriptor> socket = ListenOnTcp(host, port, engine_.config.tcp_backlog);
-    if (!socket && is_optional && IsMissingAddress(errno)) continue;
-    listeners_.push_back({EBB_TRY(std::move(socket)), is_tls});
+  const Config& config = engine_.config;
+  for (Descriptor& socket : EBB_TRY(ListenOnEach(config.bind, port, config.tcp_backlog))) {
+    listeners_.push_back({std::move(socket), is_tls});
     log::Notice("Listening on {}{}", EndpointsOf(listeners_.back().socket.get()).local,
                 is_tls ? " for TLS" : "");
   }

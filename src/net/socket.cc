@@ -44,8 +44,6 @@ std::string Describe(const sockaddr_storage& address) {
   return fmt::format("{}:{}", host.data(), port.data());
 }
 
-}  // namespace
-
 Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog) {
   const bool is_v6 = host.find(':') != std::string::npos;
   const addrinfo hints = {
@@ -61,9 +59,25 @@ Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t b
   return Listen(found->ai_addr, found->ai_addrlen, backlog, fmt::format("{}:{}", host, port));
 }
 
+// Whether a failure of ListenOnTcp() means that this machine has no such address.
 bool IsMissingAddress(int error_number) {
   return error_number == EADDRNOTAVAIL || error_number == EAFNOSUPPORT ||
          error_number == EPROTONOSUPPORT;
+}
+
+}  // namespace
+
+Outcome<std::vector<Descriptor>> ListenOnEach(const std::vector<std::string>& hosts, int64_t port,
+                                              int64_t backlog) {
+  std::vector<Descriptor> listeners;
+  if (port == 0) return listeners;
+  for (const std::string& host : hosts) {
+    const bool is_optional = host.starts_with('-');
+    Outcome<Descriptor> listener = ListenOnTcp(host.substr(is_optional ? 1 : 0), port, backlog);
+    if (!listener && is_optional && IsMissingAddress(errno)) continue;
+    listeners.push_back(EBB_TRY(std::move(listener)));
+  }
+  return listeners;
 }
 
 Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t backlog) {

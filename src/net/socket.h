@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/descriptor.h"
 #include "base/result.h"
@@ -10,10 +11,10 @@
 // Plain socket calls. Every descriptor made here is non-blocking.
 namespace ebb {
 
-// `host` is a name or an address, with "*" and "::*" for all of IPv4 and IPv6.
-Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog);
-// Whether the last failure of ListenOnTcp() means that this machine has no such address.
-bool IsMissingAddress(int error_number);
+// A host is a name or an address, with "*" and "::*" for all of IPv4 and IPv6. One that starts with
+// "-" is passed over if this machine lacks it. A port of 0 gives no listeners.
+Outcome<std::vector<Descriptor>> ListenOnEach(const std::vector<std::string>& hosts, int64_t port,
+                                              int64_t backlog);
 // Replaces a socket file that is there. A `mode` of 0 leaves it to the umask.
 Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t backlog);
 

@@ -1,4 +1,4 @@
-ebb_layer(server ebb_commands ebb_net)
+ebb_layer(server ebb_commands ebb_metrics ebb_net)
 
 add_executable(ebb-server main.cc)
 target_link_libraries(ebb-server PRIVATE ebb_server)

@@ -11,6 +11,7 @@
 #include "commands/persistence_commands.h"
 #include "config/version.h"
 #include "engine/engine.h"
+#include "metrics/metrics_port.h"
 #include "net/network.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
@@ -85,7 +86,10 @@ Outcome<> Serve(Settings& settings) {
     else engine.Stop();
   });
   EBB_TRY(network.Start());
+  metrics::MetricsPort metrics_port(engine);
+  EBB_TRY(metrics_port.Listen());
   network.Run();
+  metrics_port.Stop();
   if (!started && !settings.config().logfile.empty()) log::Warning("{}", started.error());
   EBB_TRY(started);
   log::Notice("Ebb has stopped");

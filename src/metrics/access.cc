@@ -1,0 +1,78 @@
+#include "metrics/access.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <arpa/inet.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/engine.h"
+
+namespace ebb::metrics {
+namespace {
+
+using enum HttpStatus;
+
+bool IsAddress(int family, std::string_view text) {
+  in6_addr ignored{};
+  return inet_pton(family, std::string(text).c_str(), &ignored) == 1;
+}
+
+std::string_view WithoutPort(std::string_view host) {
+  const size_t colon = host.rfind(':');
+  const bool has_port = colon != std::string_view::npos &&
+                        std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit);
+  return has_port ? host.substr(0, colon) : host;
+}
+
+bool AreValid(const Credentials& credentials, Engine& engine) {
+  const std::string& wanted = engine.config.requirepass;
+  unsigned difference = credentials.password.size() == wanted.size() ? 0 : 1;
+  for (size_t i = 0; i < credentials.password.size(); ++i)
+    difference |= static_cast<uint8_t>(credentials.password[i] ^ wanted[i % wanted.size()]);
+  return difference == 0 && credentials.user == "default";
+}
+
+}  // namespace
+
+bool IsOwnHost(std::string_view header, const Config& config) {
+  const std::string_view host = WithoutPort(header);
+  if (host.starts_with('[') && host.ends_with(']'))
+    return IsAddress(AF_INET6, host.substr(1, host.size() - 2));
+  const auto is_named = [host](std::string_view name) {
+    return EqualsIgnoringCase(host, WithoutPort(name.substr(name.starts_with('-') ? 1 : 0)));
+  };
+  return IsAddress(AF_INET, host) || is_named("localhost") ||
+         std::ranges::any_of(config.metrics_bind, is_named) ||
+         std::ranges::any_of(config.metrics_hosts, is_named);
+}
+
+std::optional<Credentials> ParseBasicAuthorization(std::string_view header) {
+  constexpr std::string_view kScheme = "Basic ";
+  if (!EqualsIgnoringCase(header.substr(0, kScheme.size()), kScheme)) return std::nullopt;
+  std::string pair;
+  if (!absl::Base64Unescape(std::string(header.substr(kScheme.size())), &pair)) return std::nullopt;
+  const size_t colon = pair.find(':');
+  if (colon == std::string::npos) return std::nullopt;
+  return Credentials{colon == 0 ? "default" : pair.substr(0, colon), pair.substr(colon + 1)};
+}
+
+OrRefusal<> Admit(const HttpRequest& request, Engine& engine) {
+  if (!IsOwnHost(request.host, engine.config)) {
+    return Refuse(kForbidden,
+                  "The Host header does not name this server. Use its address, or add the name to "
+                  "metrics-hosts.");
+  }
+  if (engine.config.requirepass.empty()) {
+    if (request.peer_is_local || !engine.config.protected_mode) return {};
+    return Refuse(kForbidden,
+                  "In protected mode, only clients on this host are served. Set a password, or "
+                  "turn protected-mode off.");
+  }
+  const std::optional<Credentials> credentials = ParseBasicAuthorization(request.authorization);
+  if (credentials && AreValid(*credentials, engine)) return {};
+  return Refuse(kUnauthorized, "Give the server's password, with the user name \"default\".");
+}
+
+}  // namespace ebb::metrics

@@ -1,0 +1,111 @@
+#include "metrics/metrics_port.h"
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/log.h"
+#include "engine/engine.h"
+#include "metrics/access.h"
+#include "metrics/assets.h"
+#include "metrics/dashboard.h"
+#include "metrics/exposition.h"
+#include "net/socket.h"
+
+namespace ebb::metrics {
+
+using enum HttpStatus;
+
+MetricsPort::MetricsPort(Engine& engine) : engine_(engine) {
+  for (const std::string_view name : {"metrics-bind", "metrics-port"}) {
+    engine.settings.OnChange(name, [this] { return Listen(); });
+  }
+}
+
+Outcome<> MetricsPort::Listen() {
+  constexpr int64_t kBacklog = 511;
+  const Config& config = engine_.config;
+  if (server_) server_->SetListeners({});
+  std::vector<Descriptor> listeners =
+      EBB_TRY(ListenOnEach(config.metrics_bind, config.metrics_port, kBacklog));
+  if (listeners.empty()) return {};
+
+  for (const Descriptor& listener : listeners)
+    log::Notice("The dashboard is at http://{}/", EndpointsOf(listener.get()).local);
+  if (!server_) {
+    trend_ = std::make_unique<Trend>();
+    server_ = std::make_unique<HttpServer>(
+        engine_.clock, [this](const HttpRequest& request) { return Answer(request); },
+        [this] { RecordTrend(); });
+  }
+  server_->SetListeners(std::move(listeners));
+  return {};
+}
+
+OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
+  // Probes know no password and send any Host, and this tells them no more than PING would.
+  if (request.path == "/healthz") return CheckHealth();
+  {
+    const Engine::Turn turn(engine_);
+    EBB_TRY(Admit(request, engine_));
+  }
+  if (request.path == "/metrics") {
+    const Report report = ReadReport();
+    const std::vector<int64_t> expiring_soon = Forecast(report.sample, 3'600'000, 60);
+    return HttpResponse{kOk, Exposition(report.figures, report.rules, expiring_soon),
+                        kExpositionType};
+  }
+  if (request.path == "/dashboard.json") {
+    Report report = ReadReport();
+    report.lately = trend_->LastMinute();
+    report.avalanche = ReadAvalanche(report);
+    return HttpResponse{kOk, DashboardData(report, *trend_), "application/json"};
+  }
+  if (const std::optional<Asset> asset = FindAsset(request.path))
+    return HttpResponse{kOk, asset->text, asset->type};
+  return Refuse(kNotFound, "This port serves /, /metrics and /healthz.");
+}
+
+OrRefusal<HttpResponse> MetricsPort::CheckHealth() {
+  const Engine::Turn turn(engine_);
+  if (engine_.loading) return Refuse(kUnavailable, "loading");
+  if (engine_.busy()) return Refuse(kUnavailable, "busy");
+  if (engine_.RefusesStaleData()) return Refuse(kUnavailable, "primary down");
+  return HttpResponse{kOk, "ok\n"};
+}
+
+Report MetricsPort::ReadReport() {
+  const Engine::Turn turn(engine_);
+  Report report = {ReadFigures(engine_), ReadRules(engine_)};
+  if (!engine_.loading) report.sample = SampleDeadlines(engine_.keyspace);
+  return report;
+}
+
+// Finding one takes a sort, which is done without the lock. So its keys are sampled afresh.
+std::optional<Avalanche> MetricsPort::ReadAvalanche(const Report& report) {
+  std::optional<Avalanche> avalanche = FindAvalanche(report.sample, report.figures.keys());
+  if (!avalanche) return std::nullopt;
+
+  constexpr size_t kMostKeys = 1000;
+  const Engine::Turn turn(engine_);
+  if (engine_.loading) return std::nullopt;
+  const std::vector<SampledKey> sample = SampleDeadlines(engine_.keyspace);
+  const int64_t elapsed = engine_.keyspace.now() - report.figures.now;
+  std::vector<std::string_view> keys;
+  for (size_t i = 0; i < sample.size(); i += (sample.size() / kMostKeys) + 1) {
+    const int64_t ms_left = sample[i].ms_left + elapsed;
+    if (ms_left >= avalanche->begins_in_ms && ms_left <= avalanche->ends_in_ms)
+      keys.push_back(sample[i].entry->key());
+  }
+  avalanche->rule = RuleOver(keys, engine_.keyspace.rules());
+  return avalanche;
+}
+
+void MetricsPort::RecordTrend() {
+  trend_->Record([this] {
+    const Engine::Turn turn(engine_);
+    return ReadFigures(engine_);
+  }());
+}
+
+}  // namespace ebb::metrics

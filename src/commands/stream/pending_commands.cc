@@ -128,7 +128,8 @@ Verdict TryClaim(const Call& call, Courier& courier, const Claim& claim, StreamI
   return Verdict::kClaimed;
 }
 
-Status ParseClaimOptions(Args args, Instant now, Claim& claim) {
+Status ParseClaimOptions(const Call& call, Args args, Claim& claim) {
+  const Instant now = call.now;
   claim.time = now;
   while (!args.empty()) {
     if (args.Eat("FORCE")) {
@@ -150,8 +151,9 @@ Status ParseClaimOptions(Args args, Instant now, Claim& claim) {
       return Fail("ERR Unrecognized XCLAIM option '{}'", args.front());
     }
   }
-  // The caller's clock may differ from this one, which is no reason to refuse it.
-  if (claim.time < 0 || claim.time > now) claim.time = now;
+  // The caller's clock may differ from this one, which is no reason to refuse it. A journal's time
+  // stands: were it pulled back, the entry would seem idle too soon once this clock caught up.
+  if (claim.time < 0 || (claim.time > now && !call.replaying())) claim.time = now;
   return {};
 }
 
@@ -166,7 +168,7 @@ Status XClaim(Call& call) {
     if (!id) break;
     ids.push_back(*id);
   }
-  EBB_TRY(ParseClaimOptions(call.args.From(5 + ids.size()), call.now, claim));
+  EBB_TRY(ParseClaimOptions(call, call.args.From(5 + ids.size()), claim));
 
   KeyWriter key = call.Write(1);
   Courier courier(call, key, call.args[2], call.args[3]);

@@ -89,6 +89,15 @@ TEST_F(Streams, TakesWhatARedisPrimarySends) {
   EXPECT_EQ(ebb_.Run("XLEN s"), ":2");
 }
 
+TEST_F(Streams, ADeliveryKeepsItsTimeOnAReplicaWhoseClockIsBehind) {
+  Fill(1);
+  TestClient& primary = ebb_.Connect();
+  primary.client().flags.Set(ClientFlag::kReplaying);
+  primary.Run("XCLAIM s g ann 0 1-0 TIME 1800000005000 RETRYCOUNT 1 FORCE JUSTID");
+  ebb_.Advance(6s);
+  EXPECT_EQ(ebb_.Run("XPENDING s g - + 1"), "[[1-0 ann :1000 :1]]");
+}
+
 TEST_F(Streams, ARepeatIsRecognisedUntilItsWindowEnds) {
   const std::string first = ebb_.Run("XADD s IDMPAUTO p * a 1 b 2");
   ebb_.Advance(100s);

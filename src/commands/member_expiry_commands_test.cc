@@ -91,6 +91,18 @@ TEST_P(MemberExpiry, AReplicaHidesDeadMembersButKeepsThemForItsPrimary) {
   EXPECT_EQ(Run("TTL k", "2 a b"), "[:-1 :-2]");
 }
 
+TEST_P(MemberExpiry, AReaderBlockedOnAReplicaHidesNothingFromItsPrimary) {
+  ebb_.Connect().Run("XREAD BLOCK 0 STREAMS k $");
+  Add("a");
+  Add("b");
+  ebb_.engine.keyspace.set_due_keys(DueKeys::kHidden);
+  TestClient& primary = ebb_.Connect();
+  primary.client().flags.Set(ClientFlag::kReplaying);
+  primary.Run(Spell("PEXPIREAT k 1", "1 a"));
+  primary.Run(Spell("PERSIST k", "1 a"));
+  EXPECT_EQ(Count(), ":2");
+}
+
 TEST_P(MemberExpiry, MatchesAModelWhetherOrNotTheTimerHasRun) {
   Random random(3);
   std::map<std::string, Instant> deadlines;

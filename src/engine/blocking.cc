@@ -100,6 +100,7 @@ void Blocking::MarkReady(Queues::iterator queue) {
 // Serving one client may ready more keys.
 void Blocking::ServeEachReady() {
   for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front());
+  engine_.keyspace.EndCommand();  // Looking at a key may have hidden its due members.
 }
 
 void Blocking::Serve(const KeyId& key) {

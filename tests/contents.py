@@ -9,14 +9,15 @@ _MEMBER_DEADLINES = {
 }
 # These depend on how the entries happen to be stored.
 _LAYOUT_FIELDS = {b"radix-tree-keys", b"radix-tree-nodes"}
-# Reading with nothing to deliver moves these, and is not logged.
-_CONSUMER_TIMES = {b"seen-time", b"active-time"}
+# These move with no record in the journal: by a read with nothing to deliver, a repeated message,
+# or each server's own clock.
+_UNJOURNALLED = {b"seen-time", b"active-time", b"iids-duplicates", b"iids-tracked", b"pids-tracked"}
 
 
-def contents(client: Client, consumer_times: bool = True) -> dict[object, object]:
+def contents(client: Client, unjournalled: bool = True) -> dict[object, object]:
     """The libraries, and each key's deadline and value by the names of its database and itself."""
     found: dict[object, object] = {"libraries": client("FUNCTION", "LIST", "WITHCODE")}
-    ignored = _LAYOUT_FIELDS | (set() if consumer_times else _CONSUMER_TIMES)
+    ignored = _LAYOUT_FIELDS | (set() if unjournalled else _UNJOURNALLED)
     for name in client.info("keyspace"):
         client("SELECT", name.removeprefix("db"))
         for key in client("KEYS", "*"):
@@ -27,7 +28,7 @@ def contents(client: Client, consumer_times: bool = True) -> dict[object, object
 
 def replicated_contents(server: Server) -> dict[object, object]:
     with server.connect() as client:
-        return contents(client, consumer_times=False)
+        return contents(client, unjournalled=False)
 
 
 def _value(client: Client, key: bytes, ignored: set[bytes]) -> object:

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from random import Random
 
 from tests.contents import replicated_contents
-from tests.harness import Error, Word, encode, wait_until
+from tests.harness import Error, Word, encode
 from tests.harness.client import to_bytes
 from tests.soak import checks
 from tests.soak.clock import Clock
@@ -154,12 +154,12 @@ class ModelledRounds:
             encode("MULTI") + encode(*command) + encode("SET", _PROGRESS, done) + encode("EXEC")
             for done, command in enumerate(commands, 1)
         )
-        with self._pair.primary.connect() as client:
-            client("CLIENT", "SETNAME", "dropped")
+        with self._pair.client_to_drop() as client:
             client.send_raw(requests[: self._random.randrange(len(requests))])
             time.sleep(self._random.choice([0, 0.0003, 0.001]))
         yield
         progress = self._pair.client.pipeline([("SELECT", self._db), ("GET", _PROGRESS)])[1]
+        expect("whether an acknowledged write is there", progress is not None, True)
         for command in [*commands[: int(progress)], [b"SET", _PROGRESS, progress]]:
             Interpreter(self._model, self._db).run(command)
 
@@ -173,11 +173,10 @@ class ModelledRounds:
             ("PSUBSCRIBE", "*"),
         ]
         for wait in waits:
-            with self._pair.primary.connect() as client:
-                client("CLIENT", "SETNAME", "dropped")
+            with self._pair.client_to_drop() as client:
                 client.send(*wait)
         with self._unanswered_transactions():
-            wait_until(lambda: b"name=dropped" not in self._pair.client("CLIENT", "LIST"))
+            self._pair.await_dropped_clients()
         yield
 
     @contextlib.contextmanager

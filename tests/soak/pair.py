@@ -31,6 +31,15 @@ class Pair:
     def catch_up(self) -> None:
         catch_up(self.replica, self.primary)
 
+    def client_to_drop(self) -> Client:
+        client = self.primary.connect()
+        client("CLIENT", "SETNAME", "dropped")
+        return client
+
+    def await_dropped_clients(self) -> None:
+        """Until then, the primary may still run what they sent."""
+        wait_until(lambda: b"name=dropped" not in self.client("CLIENT", "LIST"))
+
     @contextlib.contextmanager
     def crash(self) -> Iterator[None]:
         self.primary.kill()

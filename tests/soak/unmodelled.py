@@ -3,11 +3,13 @@
 No model says what they should leave, but the replica and the log must both agree with the primary.
 """
 
+import contextlib
 from collections import Counter
 from random import Random
 
 from tests.differential.family import Family, Generator, load_families
 from tests.differential.terms import between
+from tests.harness import encode
 from tests.soak.checks import settled_contents
 from tests.soak.clock import Clock
 from tests.soak.failure import expect
@@ -28,9 +30,18 @@ _OWN = Family(
         "LOCK <key> <owner> <life>",
         "UNLOCK <key> <owner>",
         "GETLEASE <key> <life>",
+        "XADD <key> (IDMP <owner> <member> | IDMPAUTO <owner>) * field <member>",
     ],
     rules_per_round=40,
 )
+# Others' commands wake these, and what they then do must be journalled too.
+_WAITS = [
+    "BLMOVE k1 k2 LEFT RIGHT 0",
+    "BZPOPMIN k3 0",
+    "XREADGROUP GROUP g waiter BLOCK 0 STREAMS k1 >",
+    "LOCK k4 waiter 500 WAIT 60000",
+    "GETLEASE k2 500 WAIT 60000",
+]
 _FAMILIES = load_families()
 _GENERATORS = [
     Generator(family, _FAMILIES.values())
@@ -46,7 +57,13 @@ def play_round(
     steps = random.choice(_GENERATORS).round(random)
     for step in _OWN_GENERATOR.round(random):
         steps.insert(random.randrange(len(steps)), step)
-    with pair.primary.connect() as client:
+    with pair.primary.connect() as client, contextlib.ExitStack() as waiters:
+        for wait in _WAITS:
+            waiter = waiters.enter_context(pair.client_to_drop())
+            waiter.send_raw(encode(*wait.split()) * 10)
+        waiters.enter_context(pair.replica.connect()).send(
+            "XREAD", "BLOCK", 0, "STREAMS", "k3", "$"
+        )
         for step in steps:
             client.pipeline(step.commands)
             tally["commands"] += len(step.commands)
@@ -54,6 +71,7 @@ def play_round(
                 clock.jump(random.randint(-200, 600))
             if random.random() < 0.005:
                 start_job(pair, random, tally)
+    pair.await_dropped_clients()
     before = settled_contents(pair)
     if may_restart:
         with pair.crash():

@@ -21,5 +21,5 @@ def test_the_files_of_every_version_load(start_server, folder, logged):
     shutil.copytree(folder, server.directory, dirs_exist_ok=True)
     server.flags += ["--appendonly", logged]
     server.start()
-    loaded = contents(server.connect(), consumer_times=False)
-    assert loaded == contents(model, consumer_times=False)
+    loaded = contents(server.connect(), unjournalled=False)
+    assert loaded == contents(model, unjournalled=False)

@@ -34,11 +34,11 @@ def test_the_log_a_snapshot_and_dump_each_give_the_same_data(start_server, name)
     server = start_server("--appendonly", "yes", "--enable-debug-command", "yes")
     for number in range(ROUNDS):
         client = play(server, name, number)
-        logged = contents(client, consumer_times=False)
+        logged = contents(client, unjournalled=False)
         server.kill()
         server.start()
         client = server.connect()
-        assert contents(client, consumer_times=False) == logged
+        assert contents(client, unjournalled=False) == logged
 
         wanted = contents(client)
         assert client("DEBUG", "RELOAD") == "OK"

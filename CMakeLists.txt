@@ -21,6 +21,8 @@ foreach(layer IN LISTS EBB_LAYERS)
   endif()
 endforeach()
 
+include(cmake/Package.cmake)
+
 add_subdirectory(bench)
 if(EBB_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_subdirectory(fuzz)

@@ -8,7 +8,7 @@ export CMAKE_GENERATOR ?= Ninja
 CHECKED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only
 CONFIGURE := cmake -S . --log-level=WARNING
 
-.PHONY: build run test configure-test fuzz tsan bench docs lint format clean
+.PHONY: build run deb test configure-test fuzz tsan bench docs lint format clean
 
 # Recorded once, and again after `make clean`. With PROFILE= the build goes without, in half the time.
 PROFILE ?= $(CURDIR)/build-profile/ebb.profdata
@@ -26,6 +26,9 @@ $(CURDIR)/build-profile/ebb.profdata:
 
 run: build ## Starts it with the dashboard, whose address it logs; ARGS="--port 7000" adds flags
 	build/ebb-server $(ARGS) $(if $(findstring --metrics-port,$(ARGS)),,--metrics-port 9379)
+
+deb: build ## The Debian package, build/ebb_VERSION_ARCHITECTURE.deb
+	cpack --config build/CPackConfig.cmake -B build
 
 configure-test:
 	@scripts/install-deps test

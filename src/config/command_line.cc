@@ -74,7 +74,7 @@ Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
   ConfigReader reader(settings);
   if (!first.starts_with('-')) {
     EBB_TRY(reader.ReadFile(TakeFirst(arguments)));
-    settings.set_file_path(std::filesystem::absolute(first).lexically_normal());
+    settings.NoteFile(first);
   }
   if (!arguments.empty() && (arguments.front() == "-" || arguments.back() == "-")) {
     arguments = arguments.subspan(arguments.front() == "-" ? 1 : 0, arguments.size() - 1);

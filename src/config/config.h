@@ -140,11 +140,6 @@ struct EncodingLimits {
 // The value of every setting, each under its own name, and so also the defaults. Guarded by the
 // engine lock: parts read it when they need it, and CONFIG SET takes effect by writing it.
 struct Config {
-  // Where the file that a setting names is: as in Redis, a relative path starts from `dir`.
-  std::string PathOf(const std::string& file) const {
-    return file.empty() || file.starts_with('/') ? file : dir + '/' + file;
-  }
-
   // The process.
   bool daemonize = false;
   std::string pidfile;

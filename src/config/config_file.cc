@@ -81,7 +81,7 @@ struct Edit {
 
 Outcome<std::vector<Edit>> FindEdits(std::string_view text, const Settings& settings) {
   Settings on_file;
-  ConfigReader reader(on_file);
+  ConfigReader reader(on_file, settings.start_directory());
   EBB_TRY(reader.ReadText(text, settings.file_path()));
   std::vector<Edit> edits;
   for (const Setting& setting : settings.table()) {
@@ -129,9 +129,11 @@ Outcome<> ConfigReader::ReadLine(std::string_view line) {
 Outcome<> ConfigReader::ReadDirective(std::string_view name, const Words& words) {
   if (EqualsIgnoringCase(name, "include")) {
     if (words.size() != 1) return Problem("include: wrong number of arguments");
-    return Include(words.front());
+    return Include(base_ / words.front());
   }
   if (include_depth_ > 0) included_.push_back(settings_.Find(name));
+  if (EqualsIgnoringCase(name, "dir") && words.size() == 1)
+    return settings_.Load(name, {base_ / words.front()});
   return settings_.Load(name, words);
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -14,7 +15,9 @@ namespace ebb {
 // no value, since it could be a password.
 class ConfigReader {
  public:
-  explicit ConfigReader(Settings& settings) : settings_(settings) {}
+  // A relative `dir` or `include` starts from `base`.
+  explicit ConfigReader(Settings& settings, std::filesystem::path base = {})
+      : settings_(settings), base_(std::move(base)) {}
 
   Outcome<> ReadFile(const std::filesystem::path& path);
   // `origin` names the text in messages.
@@ -30,6 +33,7 @@ class ConfigReader {
   Outcome<> Include(const std::string& pattern);
 
   Settings& settings_;
+  std::filesystem::path base_;
   std::vector<std::filesystem::path> open_files_;
   int include_depth_ = 0;
   std::vector<const Setting*> included_;

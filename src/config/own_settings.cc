@@ -14,6 +14,14 @@ std::vector<Setting> OwnSettings(Config& config) {
 
   // clang-format off
   return {
+      // The process.
+      {"daemonize", YesNo(config.daemonize),
+       "Go into the background once the data has loaded, unless systemd supervises.", kFixed},
+      {"pidfile", Text(config.pidfile),
+       "A file that holds the process id while the server runs.", kFixed},
+      {"supervised", OneOf(config.supervised, {"no", "systemd", "auto"}),
+       "Tell systemd when the data has loaded; auto does so only if systemd asks.", kFixed},
+
       // Network.
       {"bind", WordList(config.bind, 16),
        "Addresses to listen on. One that starts with - may be unavailable."},
@@ -234,7 +242,7 @@ std::vector<Setting> OwnSettings(Config& config) {
 
       // Files.
       {"dir", Directory(config.dir),
-       "The working directory, which holds the data files.", kProtected},
+       "Holds the data files. Relative paths in other settings start here.", kProtected},
       {"save", SavePoints(config.save),
        "Take a snapshot after so many seconds with so many changes; \"\" for never."},
       {"dbfilename", FileName(config.dbfilename),

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <filesystem>
 #include <iterator>
 #include <set>
 
@@ -179,6 +180,12 @@ Outcome<> Settings::Load(std::string_view name, const Words& words) {
   const Outcome<> parsed = Parse(setting->value, words);
   if (!parsed) return Problem(fmt::format("{}: {}", name, parsed.error()));
   return {};
+}
+
+void Settings::NoteFile(std::string_view path) {
+  file_path_ = std::filesystem::absolute(path).lexically_normal();
+  std::error_code deleted;
+  start_directory_ = std::filesystem::current_path(deleted);
 }
 
 void Settings::LogThoseWithoutMeaning() const {

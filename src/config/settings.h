@@ -53,7 +53,10 @@ class Settings {
 
   // Absolute. Empty if the server started without one.
   const std::string& file_path() const { return file_path_; }
-  void set_file_path(std::string path) { file_path_ = std::move(path); }
+  // Where the process was when it read the file, before it entered `dir`.
+  const std::string& start_directory() const { return start_directory_; }
+  // Sets both.
+  void NoteFile(std::string_view path);
 
   // Names, in one line, the settings that the user gave and that do nothing here.
   void LogThoseWithoutMeaning() const;
@@ -78,9 +81,10 @@ class Settings {
 
   Config config_;
   std::vector<Setting> table_;
-  std::vector<State> states_;  // Parallel to table_.
+  std::vector<State> states_;                           // Parallel to table_.
   std::map<std::string_view, const Setting*> by_name_;  // Aliases too.
   std::string file_path_;
+  std::string start_directory_;
 };
 
 }  // namespace ebb

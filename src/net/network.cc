@@ -46,7 +46,7 @@ Outcome<> Network::Listen() {
   CloseListeners();
   EBB_TRY(ListenOnPort(config.port, false));
   EBB_TRY(ListenOnPort(config.tls.port, true));
-  if (const std::string path = config.PathOf(config.unixsocket); !path.empty()) {
+  if (const std::string& path = config.unixsocket; !path.empty()) {
     listeners_.push_back({EBB_TRY(ListenOnUnix(path, config.unixsocketperm, config.tcp_backlog))});
     unix_path_ = path;
     log::Notice("Listening on {}", unix_path_);

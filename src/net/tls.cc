@@ -51,11 +51,11 @@ int GivePassphrase(char* room, int size, int /*encrypting*/, void* passphrase) {
   return static_cast<int>(static_cast<const std::string*>(passphrase)->copy(room, size));
 }
 
-Outcome<> UseIdentity(SSL_CTX* context, const Config& config, const Identity& identity) {
+Outcome<> UseIdentity(SSL_CTX* context, const Identity& identity) {
   const std::string cert_setting = fmt::format("{}cert-file", identity.prefix);
   const std::string key_setting = fmt::format("{}key-file", identity.prefix);
-  const std::string cert = config.PathOf(identity.files.cert_file);
-  const std::string key = config.PathOf(identity.files.key_file);
+  const std::string& cert = identity.files.cert_file;
+  const std::string& key = identity.files.key_file;
   if (cert.empty()) return Problem(cert_setting + " is not set");
   if (key.empty()) return Problem(key_setting + " is not set");
 
@@ -74,9 +74,9 @@ Outcome<> UseIdentity(SSL_CTX* context, const Config& config, const Identity& id
   return {};
 }
 
-Outcome<> TrustAuthorities(SSL_CTX* context, const Config& config) {
-  const std::string file = config.PathOf(config.tls.ca_cert_file);
-  const std::string directory = config.PathOf(config.tls.ca_cert_dir);
+Outcome<> TrustAuthorities(SSL_CTX* context, const TlsConfig& tls) {
+  const std::string& file = tls.ca_cert_file;
+  const std::string& directory = tls.ca_cert_dir;
   if (!file.empty() && SSL_CTX_load_verify_file(context, file.c_str()) != 1)
     return Refusal("tls-ca-cert-file", file);
   if (directory.empty()) return {};
@@ -90,9 +90,8 @@ Outcome<> TrustAuthorities(SSL_CTX* context, const Config& config) {
 }
 
 // What both ends have in common.
-Outcome<TlsContext> MakeContext(const SSL_METHOD* method, const Config& config,
+Outcome<TlsContext> MakeContext(const SSL_METHOD* method, const TlsConfig& tls,
                                 const Identity& identity) {
-  const TlsConfig& tls = config.tls;
   TlsContext owner(SSL_CTX_new(method), SSL_CTX_free);
   SSL_CTX* const context = owner.get();
   if (context == nullptr) return Problem(TakeOpenSslError());
@@ -103,8 +102,8 @@ Outcome<TlsContext> MakeContext(const SSL_METHOD* method, const Config& config,
     return Refusal("tls-ciphers", tls.ciphers);
   if (!tls.ciphersuites.empty() && SSL_CTX_set_ciphersuites(context, tls.ciphersuites.c_str()) != 1)
     return Refusal("tls-ciphersuites", tls.ciphersuites);
-  EBB_TRY(UseIdentity(context, config, identity));
-  EBB_TRY(TrustAuthorities(context, config));
+  EBB_TRY(UseIdentity(context, identity));
+  EBB_TRY(TrustAuthorities(context, tls));
   return owner;
 }
 
@@ -131,9 +130,8 @@ void SetUpResumption(SSL_CTX* context, const TlsConfig& tls) {
   SSL_CTX_set_num_tickets(context, 0);
 }
 
-Outcome<TlsContext> MakeAcceptingContext(const Config& config) {
-  const TlsConfig& tls = config.tls;
-  TlsContext context = EBB_TRY(MakeContext(TLS_server_method(), config, {"tls-", tls.server}));
+Outcome<TlsContext> MakeAcceptingContext(const TlsConfig& tls) {
+  TlsContext context = EBB_TRY(MakeContext(TLS_server_method(), tls, {"tls-", tls.server}));
   if (tls.auth_clients != ClientCertificates::kIgnored) {
     const bool required = tls.auth_clients == ClientCertificates::kRequired;
     SSL_CTX_set_verify(context.get(),
@@ -142,16 +140,15 @@ Outcome<TlsContext> MakeAcceptingContext(const Config& config) {
   if (tls.prefer_server_ciphers)
     SSL_CTX_set_options(context.get(), SSL_OP_CIPHER_SERVER_PREFERENCE);
   SetUpResumption(context.get(), tls);
-  EBB_TRY(UseDhParameters(context.get(), config.PathOf(tls.dh_params_file)));
+  EBB_TRY(UseDhParameters(context.get(), tls.dh_params_file));
   return context;
 }
 
 // As in Redis, the other server's name is not checked: Sentinel hands out bare addresses.
-Outcome<TlsContext> MakeConnectingContext(const Config& config) {
-  const TlsConfig& tls = config.tls;
+Outcome<TlsContext> MakeConnectingContext(const TlsConfig& tls) {
   const Identity identity = tls.client.cert_file.empty() ? Identity{"tls-", tls.server}
                                                          : Identity{"tls-client-", tls.client};
-  TlsContext context = EBB_TRY(MakeContext(TLS_client_method(), config, identity));
+  TlsContext context = EBB_TRY(MakeContext(TLS_client_method(), tls, identity));
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   return context;
 }
@@ -181,8 +178,8 @@ Outcome<> Tls::Load() {
   }
   TlsContext accepting;
   TlsContext connecting;
-  if (accepts) accepting = EBB_TRY(MakeAcceptingContext(config_));
-  if (connects) connecting = EBB_TRY(MakeConnectingContext(config_));
+  if (accepts) accepting = EBB_TRY(MakeAcceptingContext(tls));
+  if (connects) connecting = EBB_TRY(MakeConnectingContext(tls));
   accepting_ = std::move(accepting);
   connecting_ = std::move(connecting);
   return {};

@@ -16,6 +16,7 @@
 #include "persist/persistence.h"
 #include "replication/replication.h"
 #include "script/scripting.h"
+#include "server/process.h"
 #include "server/signals.h"
 
 namespace ebb {
@@ -58,6 +59,8 @@ uint64_t SecretSeed() {
 Outcome<> Serve(Settings& settings) {
   EBB_TRY(EnterDirectory(settings));
   EBB_TRY(StartLog(settings));
+  Process process(settings.config());
+  EBB_TRY(process.Detach());
   log::Notice("Ebb {} is starting", EbbVersion());
   settings.LogThoseWithoutMeaning();
   AllowAllDescriptors();
@@ -82,13 +85,16 @@ Outcome<> Serve(Settings& settings) {
     const Outcome<> loaded = persistence->Start();
     if (engine.stopped()) return;
     started = loaded;
-    if (started) log::Notice("Ready to accept connections");
-    else engine.Stop();
+    if (!started) return engine.Stop();
+    log::Notice("Ready to accept connections");
+    process.AnnounceReady();
   });
   EBB_TRY(network.Start());
   metrics::MetricsPort metrics_port(engine);
   EBB_TRY(metrics_port.Listen());
+  process.WritePidFile();
   network.Run();
+  process.AnnounceStop();
   metrics_port.Stop();
   if (!started && !settings.config().logfile.empty()) log::Warning("{}", started.error());
   EBB_TRY(started);

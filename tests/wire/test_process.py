@@ -41,6 +41,16 @@ def test_relative_paths_start_from_dir(start_server):
     assert "is starting" in (server.directory / "ebb.log").read_text()
 
 
+def test_a_file_with_relative_paths_can_be_rewritten_from_inside_dir(start_server, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "more.conf").write_text("hz 20\n")
+    config = tmp_path / "ebb.conf"
+    config.write_text("dir data\ninclude more.conf\n")
+    client = start_server(config=config, wrapper=("env", "-C", str(tmp_path))).connect()
+    assert client("CONFIG", "REWRITE") == "OK"
+    assert "hz" not in config.read_text()
+
+
 def test_flags_override_the_file(start_server, tmp_path):
     config = tmp_path / "ebb.conf"
     config.write_text("hz 20\nproto-max-bulk-len 2mb\n")

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 import redis
 
+from tests.contents import replicated_contents as contents
 from tests.harness import Client, Error, ServerError, encode, free_port, wait_until
-from tests.harness.replication import NO_SYNC_DELAY, catch_up, contents, follow
+from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
 from tests.harness.tls import Authority, openssl
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -164,7 +164,7 @@ class Rig:
     def rate(self, port: int | str, command: str, keys: int, depth: int) -> float:
         """Thousands of commands a second, over 32 connections."""
         found = self.probe(port, "load", 32, depth, keys, 0.7, command=command)
-        if command.startswith("GET ") and found["nils"]:
+        if command.rpartition(";; ")[2].startswith("GET ") and found["nils"]:
             raise BenchError("a key that was set is missing")
         return found["rate"] / 1000
 

@@ -7,6 +7,11 @@
 
 namespace ebb {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// Each line keeps its ending, which is LF, CRLF or CR.
+std::vector<std::string_view> SplitLines(std::string_view text);
+
 // Splits an inline command or a config line at white space. "Double quotes" take \n, \r, \t, \b,
 // \a and \xHH; 'single quotes' take only \'. Gives nothing if a quote is unbalanced.
 std::optional<std::vector<std::string>> SplitWords(std::string_view line);

@@ -1,7 +1,4 @@
 // CLIENT: a connection's own attributes, and an operator's hold on the others.
-#include <fmt/format.h>
-
-#include <chrono>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,11 +6,9 @@
 #include <vector>
 
 #include "commands/client_name.h"
+#include "engine/acl/access_control.h"
+#include "engine/client_description.h"
 #include "engine/engine.h"
-#include "engine/pubsub.h"
-#include "engine/tracking.h"
-#include "engine/transaction.h"
-#include "engine/watches.h"
 
 namespace ebb {
 namespace {
@@ -45,79 +40,6 @@ Client* FindClient(const Engine& engine, int64_t id) {
   return found != engine.clients().end() && found->second->connected() ? found->second : nullptr;
 }
 
-int64_t SecondsSince(Nanos then, const Engine& engine) {
-  return (engine.steady_now() - then) / std::chrono::seconds(1);
-}
-
-std::string FlagLetters(const Client& client, const Engine& engine) {
-  const Tracking::Tracker* tracker = engine.tracking->Find(client);
-  const std::pair<bool, char> states[] = {{client.Is(kMonitor), 'O'},
-                                          {client.Is(kReplica), 'S'},
-                                          {client.Is(kReplaying), 'M'},
-                                          {client.Is(kSubscribed), 'P'},
-                                          {client.Is(kInMulti), 'x'},
-                                          {client.Is(kBlocked | kPostponed), 'b'},
-                                          {tracker != nullptr, 't'},
-                                          {tracker != nullptr && tracker->redirect_broken, 'R'},
-                                          {tracker != nullptr && tracker->options.broadcast, 'B'},
-                                          {engine.watches->AnyChanged(client), 'd'},
-                                          {client.Is(kCloseAfterReply), 'c'},
-                                          {client.Is(kUnixSocket), 'U'},
-                                          {client.Is(kNoEvict), 'e'},
-                                          {client.Is(kNoTouch), 'T'}};
-  std::string letters;
-  for (const auto& [holds, letter] : states) {
-    if (holds) letters += letter;
-  }
-  return letters.empty() ? "N" : letters;
-}
-
-// Client libraries expect every one of these fields. Ebb has no buffers of the kinds that are 0.
-std::string Describe(const Client& client, const Engine& engine) {
-  fmt::memory_buffer line;
-  const auto add = [&line](std::string_view name, const auto& value) {
-    line.append(name);
-    line.push_back('=');
-    fmt::format_to(fmt::appender(line), "{}", value);
-    line.push_back(' ');
-  };
-  add("id", client.id);
-  add("addr", client.address);
-  add("laddr", client.local_address);
-  add("fd", client.descriptor);
-  add("name", client.name);
-  add("age", SecondsSince(client.connected_at, engine));
-  add("idle", SecondsSince(client.active_at, engine));
-  add("flags", FlagLetters(client, engine));
-  add("db", client.db);
-  add("sub", engine.pubsub->SubscriptionsOf(client, Topic::kChannel).size());
-  add("psub", engine.pubsub->SubscriptionsOf(client, Topic::kPattern).size());
-  add("ssub", engine.pubsub->SubscriptionsOf(client, Topic::kShardChannel).size());
-  add("multi", client.Is(kInMulti) ? std::ssize(*client.transaction) : -1);
-  add("watch", engine.watches->CountOf(client));
-  add("qbuf", client.unread_bytes);
-  add("qbuf-free", 0);
-  add("argv-mem", 0);
-  add("multi-mem", client.queued_bytes());
-  for (const std::string_view of_fixed_buffer : {"rbs", "rbp", "obl"}) add(of_fixed_buffer, 0);
-  add("oll", client.pending_output() > 0 ? 1 : 0);
-  add("omem", client.pending_output());
-  add("tot-mem", client.memory());
-  add("events", client.unsent_bytes > 0 ? "rw" : "r");
-  add("cmd", client.last_command != nullptr ? client.last_command->name : "NULL");
-  add("user", "default");
-  add("redir", engine.tracking->RedirectOf(client));
-  add("resp", static_cast<int>(client.reply.protocol()));
-  add("lib-name", client.library_name);
-  add("lib-ver", client.library_version);
-  add("io-thread", client.reactor);
-  add("tot-net-in", client.bytes_received);
-  add("tot-net-out", client.bytes_sent);
-  add("tot-cmds", client.commands_run);
-  line[line.size() - 1] = '\n';
-  return fmt::to_string(line);
-}
-
 struct ClientFilter {
   std::vector<Client*> Apply(const Engine& engine) const {
     std::vector<Client*> chosen;
@@ -125,6 +47,7 @@ struct ClientFilter {
       if (client->connected() && client != spared && (!id || std::cmp_equal(*id, its_id)) &&
           (!type || *type == TypeOf(*client)) && (!address || *address == client->address) &&
           (!local_address || *local_address == client->local_address) &&
+          (user == nullptr || (user == client->user.get() && !client->Is(kReplaying))) &&
           SecondsSince(client->connected_at, engine) >= least_age) {
         chosen.push_back(client);
       }
@@ -136,6 +59,7 @@ struct ClientFilter {
   std::optional<ClientType> type;
   std::optional<std::string_view> address;
   std::optional<std::string_view> local_address;
+  const User* user = nullptr;
   int64_t least_age = 0;
   const Client* spared = nullptr;
 };
@@ -147,9 +71,10 @@ Result<bool> ToChoice(std::string_view word, std::string_view yes, std::string_v
   return Fail(error);
 }
 
-Result<ClientFilter> ParseKillFilter(Args args, const Client& caller) {
+Result<ClientFilter> ParseKillFilter(const Call& call) {
+  const Client& caller = call.client;
   ClientFilter filter{.spared = &caller};
-  while (!args.empty()) {
+  for (Args args = call.args.From(2); !args.empty();) {
     if (args.Eat("ID", 1)) {
       filter.id =
           EBB_TRY(ToIntegerIn(args.Take(), 1, INT64_MAX, "ERR client-id should be greater than 0"));
@@ -164,8 +89,9 @@ Result<ClientFilter> ParseKillFilter(Args args, const Client& caller) {
     } else if (args.Eat("LADDR", 1)) {
       filter.local_address = args.Take();
     } else if (args.Eat("USER", 1)) {
-      if (const std::string_view user = args.Take(); user != "default")
-        return Fail("ERR No such user '{}'", user);
+      const std::string_view name = args.Take();
+      filter.user = call.engine.acl->Find(name);
+      if (filter.user == nullptr) return Fail("ERR No such user '{}'", name);
     } else if (args.Eat("SKIPME", 1)) {
       filter.spared = EBB_TRY(ToChoice(args.Take(), "YES", "NO")) ? &caller : nullptr;
     } else {
@@ -177,15 +103,11 @@ Result<ClientFilter> ParseKillFilter(Args args, const Client& caller) {
 
 Status Kill(Call& call) {
   const bool by_address_alone = call.args.size() == 3;
-  const ClientFilter filter = by_address_alone
-                                  ? ClientFilter{.address = call.args[2]}
-                                  : EBB_TRY(ParseKillFilter(call.args.From(2), call.client));
+  const ClientFilter filter =
+      by_address_alone ? ClientFilter{.address = call.args[2]} : EBB_TRY(ParseKillFilter(call));
   const std::vector<Client*> victims = filter.Apply(call.engine);
   if (by_address_alone && victims.empty()) return Fail("ERR No such client");
-  for (Client* victim : victims) {
-    if (victim == &call.client) victim->flags.Set(kCloseAfterReply);
-    else victim->Close();
-  }
+  for (Client* victim : victims) call.engine.Disconnect(*victim);
   return by_address_alone ? call.reply.Ok() : call.reply.Integer(std::ssize(victims));
 }
 
@@ -205,11 +127,11 @@ Result<std::vector<Client*>> ChooseForList(Args args, const Engine& engine) {
 Status List(Call& call) {
   const std::vector<Client*> clients = EBB_TRY(ChooseForList(call.args.From(2), call.engine));
   std::string text;
-  for (const Client* client : clients) text += Describe(*client, call.engine);
+  for (const Client* client : clients) text += DescribeClient(*client, call.engine) + '\n';
   return call.reply.Text(text);
 }
 
-Status Info(Call& call) { return call.reply.Text(Describe(call.client, call.engine)); }
+Status Info(Call& call) { return call.reply.Text(DescribeClient(call.client, call.engine) + '\n'); }
 
 Status Id(Call& call) { return call.reply.Integer(static_cast<int64_t>(call.client.id)); }
 

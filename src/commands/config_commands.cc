@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "config/config_file.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {
@@ -38,6 +39,7 @@ bool IsSecretValue(const Call& call, size_t index) {
 Status Rewrite(Call& call) {
   const Settings& settings = call.engine.settings;
   if (settings.file_path().empty()) return Fail("ERR The server is running without a config file");
+  call.engine.acl->UpdateUserLines();
   if (const Outcome<> outcome = RewriteConfigFile(settings); !outcome) {
     log::Warning("CONFIG REWRITE failed: {}", outcome.error());
     return call.FailWith("ERR Rewriting config file: " + outcome.error());

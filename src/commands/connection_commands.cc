@@ -1,50 +1,32 @@
 // The commands with which a client sets up, tests and ends its connection.
-#include <algorithm>
 #include <optional>
 #include <span>
 
 #include "commands/client_name.h"
 #include "commands/db_index.h"
 #include "config/version.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {
 namespace {
 
-// Takes a time that depends on the guess alone. Requires: !secret.empty().
-bool MatchesSecret(std::string_view guess, std::string_view secret) {
-  volatile size_t difference = guess.size() ^ secret.size();
-  for (size_t i = 0; i < guess.size(); ++i) {
-    difference = difference | static_cast<uint8_t>(guess[i] ^ secret[i % secret.size()]);
-  }
-  return difference == 0;
-}
-
-Status LogIn(Call& call, std::string_view user, std::string_view password) {
-  const std::string& wanted = call.config.requirepass;
-  if (user != "default" || (!wanted.empty() && !MatchesSecret(password, wanted))) {
-    return Fail("WRONGPASS invalid username-password pair or user is disabled.");
-  }
-  call.client.flags.Set(ClientFlag::kAuthenticated);
-  return {};
-}
-
 Status Auth(Call& call) {
   if (call.args.size() > 3) return Fail(errors::kSyntax);
   const bool names_user = call.args.size() == 3;
-  if (!names_user && call.config.requirepass.empty()) {
+  AccessControl& acl = *call.engine.acl;
+  if (!names_user && acl.Find(kDefaultUser)->takes_any_password()) {
     return Fail(
         "ERR AUTH <password> called without any password configured for the default user. Are you "
         "sure your configuration is correct?");
   }
-  EBB_TRY(LogIn(call, names_user ? call.args[1] : "default", call.args.back()));
+  EBB_TRY(acl.LogIn(call, {names_user ? call.args[1] : kDefaultUser, call.args.back()}));
   return call.reply.Ok();
 }
 
 struct Greeting {
   std::optional<Protocol> protocol;
-  std::optional<std::string_view> user;
-  std::string_view password;
+  std::optional<Credentials> credentials;
   std::optional<std::string_view> name;
 };
 
@@ -57,8 +39,7 @@ Result<Greeting> ParseGreeting(Args args) {
   greeting.protocol = static_cast<Protocol>(version);
   while (!args.empty()) {
     if (args.Eat("AUTH", 2)) {
-      greeting.user = args.Take();
-      greeting.password = args.Take();
+      greeting.credentials = {args.Take(), args.Take()};
     } else if (args.Eat("SETNAME", 1)) {
       greeting.name = EBB_TRY(ToClientName(args.Take()));
     } else {
@@ -70,7 +51,7 @@ Result<Greeting> ParseGreeting(Args args) {
 
 Status Hello(Call& call) {
   const Greeting greeting = EBB_TRY(ParseGreeting(call.args.From(1)));
-  if (greeting.user) EBB_TRY(LogIn(call, *greeting.user, greeting.password));
+  if (greeting.credentials) EBB_TRY(call.engine.acl->LogIn(call, *greeting.credentials));
   if (call.engine.NeedsAuthentication(call.client)) {
     return Fail(
         "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO "

@@ -6,6 +6,7 @@ namespace ebb {
 
 // Each is at the foot of the file of its name.
 using Rows = std::span<const Command>;
+Rows AclCommands();
 Rows ClientCommands();
 Rows CommandCommands();
 Rows ConfigCommands();
@@ -118,6 +119,7 @@ CommandTable AllCommands() {
   table.Add("server", PersistenceCommands());
   table.Add("server", MemoryCommands());
   table.Add("server", RuleCommands());
+  table.Add("server", AclCommands());
   table.Add("server", CommandCommands());
   table.Add("server", ConfigCommands());
   table.Add("server", DebugCommands());

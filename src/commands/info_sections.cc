@@ -190,6 +190,12 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("client_query_buffer_limit_disconnections", stats.query_buffer_disconnections);
   out.Add("client_output_buffer_limit_disconnections", stats.output_buffer_disconnections);
   out.Add("evicted_clients", stats.evicted_clients);
+  const auto& [command, key, channel, login, certificate] = stats.denials;
+  out.Add("acl_access_denied_auth", login);
+  out.Add("acl_access_denied_cmd", command);
+  out.Add("acl_access_denied_key", key);
+  out.Add("acl_access_denied_channel", channel);
+  out.Add("acl_access_denied_tls_cert", certificate);
   out.Add("pubsub_channels", engine.pubsub->directory(Topic::kChannel).size());
   out.Add("pubsub_patterns", engine.pubsub->directory(Topic::kPattern).size());
   out.Add("pubsubshard_channels", engine.pubsub->directory(Topic::kShardChannel).size());

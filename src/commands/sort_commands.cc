@@ -6,7 +6,9 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/acl/user.h"
 #include "engine/call.h"
+#include "engine/client.h"
 #include "types/list.h"
 #include "types/members.h"
 #include "types/sorted_set.h"
@@ -66,6 +68,12 @@ struct Options {
   size_t store_at = 0;  // The index of the destination among the words, or 0.
 };
 
+// Nobody can tell beforehand which keys a pattern will name.
+Status RequireEveryKey(const Call& call, std::string_view option) {
+  if (call.replaying() || call.client.user->MayReadAnyKeyIn(call.command, call.args)) return {};
+  return Fail("ERR {} option of SORT denied due to insufficient ACL permissions.", option);
+}
+
 Result<Options> ParseOptions(const Call& call) {
   Options options;
   for (Args words = call.args.From(2); !words.empty();) {
@@ -80,7 +88,9 @@ Result<Options> ParseOptions(const Call& call) {
       options.count = EBB_TRY(ToInteger(words.Take()));
     } else if (words.Eat("BY", 1)) {
       options.sorts &= options.by.emplace(words.Take()).has_star();
+      if (options.by->has_star()) EBB_TRY(RequireEveryKey(call, "BY"));
     } else if (words.Eat("GET", 1)) {
+      EBB_TRY(RequireEveryKey(call, "GET"));
       options.gets.emplace_back(words.Take());
     } else if (call.command.flags.HasAny(kWrite) && words.Eat("STORE", 1)) {
       options.store_at = call.args.size() - words.size();

@@ -73,6 +73,9 @@ struct BytesOrPercent {
 // Who may use something dangerous: nobody, everybody, or clients on this host.
 enum class Audience : uint8_t { kNobody, kEverybody, kLocal };
 
+// Which channels a new user has.
+enum class InitialChannels : uint8_t { kAll, kNone };
+
 // Snapshot once this long has passed since the last, if there have been this many changes.
 struct SavePoint {
   int64_t seconds = 0;
@@ -159,6 +162,10 @@ struct Config {
 
   // Clients.
   std::string requirepass;
+  std::vector<std::vector<std::string>> users;  // Each is a name and its rules.
+  std::string aclfile;
+  InitialChannels acl_pubsub_default = InitialChannels::kNone;
+  int64_t acllog_max_len = 128;
   int64_t maxclients = 10'000;
   int64_t timeout = 0;
   int64_t proto_max_bulk_len = 512 << 20;

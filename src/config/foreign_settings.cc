@@ -118,9 +118,6 @@ constexpr Meaningless kMeaningless[] = {
     {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
     {"replica-lazy-flush", "no", "slave-lazy-flush"},
 
-    // Access control.
-    {"acllog-max-len", "128"},
-
     // Cluster mode, which is off.
     {"cluster-allow-pubsubshard-when-down", "yes"},
     {"cluster-allow-reads-when-down", "no"},
@@ -172,9 +169,6 @@ constexpr Unsupported kUnsupported[] = {
     {"rdma-port", "0", "Ebb does not serve RDMA"},
     {"tls-auto-reload-interval", "0", "Ebb reads its certificates again only on CONFIG SET"},
     {"unixsocketgroup", "", "Ebb does not change the group of its socket"},
-    {"user", nullptr, "Ebb has no access control lists"},
-    {"aclfile", "", "Ebb has no access control lists"},
-    {"acl-pubsub-default", "resetchannels", "Ebb has no access control lists"},
 };
 
 // Keeps any words, with a size such as 64mb as its plain number, only to read them back.

@@ -349,6 +349,18 @@ Value Rules(std::vector<Rule>& field) {
           .clear = [&field] { field.clear(); }};
 }
 
+Value Users(std::vector<Words>& field) {
+  return {.syntax = "name rule ...",
+          .parse = [&field](const Words& words) -> Outcome<> {
+            if (words.empty()) field.clear();
+            else field.push_back(words);
+            return {};
+          },
+          .lines = [&field] { return field; },
+          .has_many_words = true,
+          .clear = [&field] { field.clear(); }};
+}
+
 Value SavePoints(std::vector<SavePoint>& field) {
   return {.syntax = "seconds changes ...",
           .parse = [&field](const Words& words) { return AddSavePoints(words, field); },

@@ -54,6 +54,8 @@ Value WordList(std::vector<std::string>& field, size_t max_words);
 Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);
 Value Rules(std::vector<Rule>& field);
+// The rules are checked later, against the command table.
+Value Users(std::vector<Words>& field);
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);
 

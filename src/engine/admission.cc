@@ -2,6 +2,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/transaction.h"
 
@@ -62,9 +63,7 @@ Status Engine::Admit(Client& client, const Request& request) {
   if (client.Is(ClientFlag::kReplaying)) [[unlikely]]
     return {};
 
-  if (NeedsAuthentication(client) && !flags.HasAny(kNoAuth)) [[unlikely]] {
-    return Fail("NOAUTH Authentication required.");
-  }
+  EBB_TRY(acl->Authorize(client, *request.command, request.args, Call::Origin::kClient));
   if (client.Is(ClientFlag::kInMulti | ClientFlag::kSubscribed)) [[unlikely]]
     flags = EBB_TRY(FlagsInContext(client, *request.command));
   // A script checks its own flags as it starts, but these two must know sooner.

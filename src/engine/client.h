@@ -17,6 +17,7 @@ namespace ebb {
 class ClientLimits;
 struct Command;
 class Transaction;
+class User;
 
 // What the engine needs of a client's connection. Called under the engine lock.
 class Link {
@@ -41,7 +42,8 @@ enum class ClientFlag : uint32_t {
   kNoTouch = 1 << 9,
   kNoEvict = 1 << 10,
   kUnixSocket = 1 << 11,
-  kLocal = 1 << 12,  // Loopback or a Unix socket.
+  kLocal = 1 << 12,         // Loopback or a Unix socket.
+  kUnrestricted = 1 << 13,  // Logged in as a user who may do anything.
   kMonitor = 1 << 14,
   kInMulti = 1 << 15,
   kSubscribed = 1 << 16,
@@ -123,6 +125,7 @@ class Client final : private GrowthGuard {
   RespWriter reply{output, this};
   std::unique_ptr<Transaction> transaction;  // From its first MULTI on.
   size_t registered_bytes = 0;               // What its subscriptions, watches and prefixes take.
+  std::shared_ptr<const User> user;          // Set by AccessControl.
   size_t withheld_bytes = 0;  // What the backlog keeps only because this replica is behind.
 
   // These three are for ClientLimits.
@@ -141,6 +144,7 @@ class Client final : private GrowthGuard {
   uint64_t bytes_sent = 0;
   Nanos connected_at{};  // Steady time.
   Nanos active_at{};
+  Nanos work_before_blocking{};
 
   uint64_t id = 0;
   int descriptor = -1;

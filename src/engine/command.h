@@ -130,6 +130,9 @@ constexpr KeySpecs KeysCountedAt(int8_t index, Flags<Access> access, int8_t step
 }
 constexpr KeySpecs operator+(const KeySpecs& a, const KeySpecs& b) { return {a[0], b[0]}; }
 
+// Which of a command's arguments are channels that it needs permission for.
+enum class Channels : uint8_t { kNone, kFirst, kAll, kPatterns };
+
 // Counts include the command's name. A plain number means exactly that many.
 constexpr int AtLeast(int words) { return -words; }
 
@@ -156,6 +159,7 @@ struct Command {
   void (*find_keys)(Args args, KeyVisitor visit) = nullptr;
   // The word that names a member of the first key, to be prefetched.
   uint8_t member_at = 0;
+  Channels channels = Channels::kNone;
   Flags<CommandFlag> flags;
   // For a script, which may declare whether it writes: turns `flags` into those of one request.
   void (*refine_flags)(Engine& engine, Args args, Flags<CommandFlag>& flags) = nullptr;

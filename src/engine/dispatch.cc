@@ -1,7 +1,9 @@
 // The way of a command from request to reply.
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/tracking.h"
 #include "engine/transaction.h"
@@ -75,7 +77,16 @@ Status Engine::RunNested(Call& call) {
 }
 
 void Engine::Resume(Client& client, const Command& command, Args args) {
-  std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
+  const Status allowed = acl->Authorize(client, command, args, Call::Origin::kResumed);
+  if (allowed) {
+    std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
+    return;
+  }
+  // It was counted as a call when it blocked, and now counts as rejected instead.
+  CommandStats& tally = stats.commands[command.id];
+  tally.calls -= std::min<uint64_t>(tally.calls, 1);
+  tally.time -= std::min(tally.time, client.work_before_blocking);
+  Refuse(client, {&command, args}, allowed.error());
 }
 
 Reply& Engine::ReplyFor(Client& client) {
@@ -151,8 +162,10 @@ inline void Engine::RecordDuration(const Call& call, Nanos took) {
   const Command& command = call.command;
   CommandStats& tally = stats.commands[command.id];
   tally.time += took;
-  if (call.client.Is(ClientFlag::kBlocked) && call.origin == Call::Origin::kClient) [[unlikely]]
+  if (call.client.Is(ClientFlag::kBlocked) && call.origin == Call::Origin::kClient) [[unlikely]] {
+    call.client.work_before_blocking = took;
     return;  // It is not over yet.
+  }
   if (config.latency_tracking) {
     if (tally.nanos == nullptr) [[unlikely]]
       tally.nanos = std::make_unique<Histogram>();

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "engine/acl/access_control.h"
 #include "engine/client_limits.h"
 #include "engine/notifier.h"
 #include "engine/pubsub.h"
@@ -44,6 +45,7 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       compactor(keyspace),
       blocking(*this),
       stats(table.rows().size()),
+      acl(std::make_unique<AccessControl>(*this)),
       watches(std::make_unique<Watches>(keyspace)),
       pubsub(std::make_unique<PubSub>()),
       notifier(std::make_unique<Notifier>(config, *pubsub)),
@@ -68,7 +70,7 @@ Engine::~Engine() = default;
 void Engine::Attach(Client& client) {
   client.id = ++last_client_id_;
   client.connected_at = client.active_at = steady_now_;
-  client.flags.Set(ClientFlag::kAuthenticated, config.requirepass.empty());
+  acl->Greet(client);
   client.limits = client_limits.get();
   clients_.emplace(client.id, &client);
 }
@@ -89,10 +91,19 @@ void Engine::Reset(Client& client) {
   pubsub->Forget(client);
   tracking->Disable(client);
   client.flags.Set(kRepliesOff | kSkipThisReply | kSkipNextReply | kNoTouch | kNoEvict, false);
-  client.flags.Set(kAuthenticated, config.requirepass.empty());
+  acl->Greet(client);
   client.db = 0;
   client.name.clear();
   client.reply.set_protocol(Protocol::kResp2);
+}
+
+bool Engine::NeedsAuthentication(const Client& client) const {
+  return !client.Is(ClientFlag::kAuthenticated) && !acl->is_open();
+}
+
+void Engine::Disconnect(Client& client) const {
+  if (&client == current_client_) client.flags.Set(ClientFlag::kCloseAfterReply);
+  else client.Close();
 }
 
 void Engine::EndTransaction(Client& client) {

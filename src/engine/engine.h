@@ -34,6 +34,7 @@
 
 namespace ebb {
 
+class AccessControl;
 class Network;
 class Notifier;
 class Persistence;
@@ -109,9 +110,9 @@ class Engine final : private KeyspaceObserver {
   // Drops what the client has queued, and its watches.
   void EndTransaction(Client& client);
   const std::map<uint64_t, Client*>& clients() const { return clients_; }
-  bool NeedsAuthentication(const Client& client) const {
-    return !client.Is(ClientFlag::kAuthenticated) && !config.requirepass.empty();
-  }
+  bool NeedsAuthentication(const Client& client) const;
+  // The client whose command is running still gets its reply.
+  void Disconnect(Client& client) const;
 
   // Commands (dispatch.cc).
   // Checks, runs and answers a request. If the client is left kPostponed, nothing was done, and
@@ -120,7 +121,7 @@ class Engine final : private KeyspaceObserver {
   // Runs a command inside a transaction or script, which makes its own checks and reports the
   // error.
   Status RunNested(Call& call);
-  // Runs a blocked command again.
+  // Runs a blocked command again, if its user still may.
   void Resume(Client& client, const Command& command, Args args);
   // Fails unless the command exists and takes that many words.
   Status CheckForm(const Request& request);
@@ -187,6 +188,7 @@ class Engine final : private KeyspaceObserver {
   SlowLog slow_log;
   LatencyLog latency_log{config, clock};
   Monitors monitors;
+  const std::unique_ptr<AccessControl> acl;
   const std::unique_ptr<Watches> watches;
   const std::unique_ptr<PubSub> pubsub;
   const std::unique_ptr<Notifier> notifier;

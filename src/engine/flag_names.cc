@@ -41,6 +41,8 @@ std::vector<std::string_view> NamesOf(Flags<Access> access) {
   return Pick(access.bits(), kAccessNames);
 }
 
+std::span<const std::string_view> CategoryNames() { return kCategoryNames; }
+
 Flags<Acl> FindCategory(std::string_view name) {
   for (size_t bit = 0; bit < std::size(kCategoryNames); ++bit) {
     if (EqualsIgnoringCase(name, kCategoryNames[bit])) return static_cast<Acl>(1 << bit);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +37,7 @@ struct Stats {
   uint64_t query_buffer_disconnections = 0;
   uint64_t output_buffer_disconnections = 0;
   uint64_t evicted_clients = 0;
+  std::array<uint64_t, 5> denials{};  // By Denial::Reason.
   uint64_t full_syncs = 0;
   uint64_t partial_syncs = 0;
   uint64_t refused_partial_syncs = 0;

@@ -2,9 +2,19 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {
+namespace {
+
+// The client's user, or its permissions, may have changed since the command was queued.
+Status RunIfStillAllowed(Call& call) {
+  EBB_TRY(call.engine.acl->Authorize(call.client, call.command, call.args, call.origin));
+  return call.engine.RunNested(call);
+}
+
+}  // namespace
 
 size_t Transaction::bytes() const {
   return (items_.size() * sizeof(Item)) + text_.size() +
@@ -52,7 +62,7 @@ void Transaction::Run(Call& exec) const {
     }
     Call call(engine, exec.client, *item.command, Args(words.data(), words.size()), exec.reply,
               Call::Origin::kTransaction, &hashes_[first_word]);
-    if (const Status status = engine.RunNested(call); !status) [[unlikely]]
+    if (const Status status = RunIfStillAllowed(call); !status) [[unlikely]]
       engine.SendError(exec.reply, status.error().Message());
     first_word += item.word_count;
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb::metrics {
@@ -24,14 +25,6 @@ std::string_view WithoutPort(std::string_view host) {
   const bool has_port = colon != std::string_view::npos &&
                         std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit);
   return has_port ? host.substr(0, colon) : host;
-}
-
-bool AreValid(const Credentials& credentials, Engine& engine) {
-  const std::string& wanted = engine.config.requirepass;
-  unsigned difference = credentials.password.size() == wanted.size() ? 0 : 1;
-  for (size_t i = 0; i < credentials.password.size(); ++i)
-    difference |= static_cast<uint8_t>(credentials.password[i] ^ wanted[i % wanted.size()]);
-  return difference == 0 && credentials.user == "default";
 }
 
 }  // namespace
@@ -64,15 +57,19 @@ OrRefusal<> Admit(const HttpRequest& request, Engine& engine) {
                   "The Host header does not name this server. Use its address, or add the name to "
                   "metrics-hosts.");
   }
-  if (engine.config.requirepass.empty()) {
-    if (request.peer_is_local || !engine.config.protected_mode) return {};
+  if (engine.acl->is_open() && engine.config.protected_mode && !request.peer_is_local) {
     return Refuse(kForbidden,
                   "In protected mode, only clients on this host are served. Set a password, or "
                   "turn protected-mode off.");
   }
-  const std::optional<Credentials> credentials = ParseBasicAuthorization(request.authorization);
-  if (credentials && AreValid(*credentials, engine)) return {};
-  return Refuse(kUnauthorized, "Give the server's password, with the user name \"default\".");
+  const std::optional<Credentials> given = ParseBasicAuthorization(request.authorization);
+  std::optional<ebb::Credentials> credentials;
+  if (given) credentials = {given->user, given->password};
+  constexpr std::string_view kInfo[] = {"INFO"};
+  if (engine.acl->WouldAllow(credentials, kInfo, "metrics-port")) return {};
+  return Refuse(kUnauthorized,
+                "Give the name and password of a user who may run INFO. With requirepass, the name "
+                "is \"default\".");
 }
 
 }  // namespace ebb::metrics

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "engine/acl/access_control.h"
 #include "engine/client_limits.h"
 #include "net/reactor.h"
 
@@ -193,6 +194,9 @@ void Connection::ReviewHandshake() {
   if (!transport_.tls()->established()) return;
   handshaking_ = false;
   engine_.timers.Cancel(handshake_timer_);
+  if (engine_.config.tls.auth_clients_user == CertificateField::kNone) return;
+  if (const std::optional<std::string> name = transport_.tls()->PeerName())
+    engine_.acl->LogInByCertificate(client_, *name);
 }
 
 bool Connection::IsBackedUp() const { return unsent_.size() > kOutputMark; }

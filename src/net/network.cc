@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "engine/acl/access_control.h"
 #include "net/socket.h"
 
 namespace ebb {
@@ -109,7 +110,7 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   std::string_view refusal;
   if (is_full) {
     refusal = "-ERR max number of clients reached\r\n";
-  } else if (config.protected_mode && config.requirepass.empty() && !endpoints.peer_is_local) {
+  } else if (config.protected_mode && engine_.acl->is_open() && !endpoints.peer_is_local) {
     refusal = kProtectedMode;
   }
   if (!refusal.empty()) {

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "config/version.h"
+#include "engine/acl/user.h"
 #include "engine/engine.h"
 #include "script/lua/read_only.h"
 #include "script/lua/scratch.h"
@@ -83,12 +84,14 @@ int CallOrReturnError(lua_State* lua) {
 int MayCall(lua_State* lua) {
   CommandWords words;
   if (const char* error = words.Read(lua)) RaiseReply(lua, error);
-  const Command* command = CurrentRun(lua).call().engine.commands.Resolve(words.args());
+  const Call& call = CurrentRun(lua).call();
+  const Command* command = call.engine.commands.Resolve(words.args());
   if (command == nullptr) RaiseReply(lua, "ERR Invalid command passed to redis.acl_check_cmd()");
   if (!command->Takes(words.args().size())) {
     RaiseReply(lua, "ERR Wrong number of args for redis.acl_check_cmd()");
   }
-  lua_pushboolean(lua, 1);
+  const bool allowed = call.replaying() || !call.client.user->Check(*command, words.args());
+  lua_pushboolean(lua, allowed ? 1 : 0);
   return 1;
 }
 

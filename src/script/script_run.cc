@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/log.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {
@@ -49,6 +50,7 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
   }
   if (call_.engine.RefusesStaleData() && !command->flags.HasAny(kStale))
     return Fail("ERR Can not execute the command on a stale replica");
+  EBB_TRY(call_.engine.acl->Authorize(call_.client, *command, args, Call::Origin::kScript));
   if (!command->flags.HasAny(kWrite | kMayReplicate)) return {};
   if (read_only_command_ || callable_.flags.HasAny(ScriptFlag::kNoWrites)) {
     return Fail("ERR Write commands are not allowed from read-only scripts.");

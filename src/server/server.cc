@@ -10,6 +10,7 @@
 #include "commands/families.h"
 #include "commands/persistence_commands.h"
 #include "config/version.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "metrics/metrics_port.h"
 #include "net/network.h"
@@ -68,6 +69,7 @@ Outcome<> Serve(Settings& settings) {
   const SystemClock clock;
   const CommandTable commands = AllCommands();
   Engine engine(settings, clock, commands, SecretSeed());
+  EBB_TRY(engine.acl->Start());
   Scripting scripting(engine);
   Network network(engine);
   engine.services.network = &network;

@@ -161,6 +161,14 @@ def test_all_but_the_health_check_needs_the_password(client, port):
     assert get(port, "/healthz").status == 200
 
 
+def test_any_user_who_may_run_info_may_look(client, port):
+    client("ACL", "SETUSER", "watcher", "on", ">pw", "+info")
+    client("ACL", "SETUSER", "app", "on", ">pw", "+get")
+    client("ACL", "SETUSER", "default", "off")
+    for login, status in [(None, 401), (":", 401), ("app:pw", 401), ("watcher:pw", 200)]:
+        assert get(port, "/metrics", login=login).status == status
+
+
 def test_a_host_header_must_be_an_address_or_a_name_of_the_server(client, port):
     client("CONFIG", "SET", "metrics-hosts", "cache.example")
     for host in ("LocalHost", f"localhost:{port}", "[::1]:80", "[::1]", "Cache.example:443"):

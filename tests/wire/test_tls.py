@@ -65,6 +65,23 @@ def name_shown(server):
         return client.socket.getpeercert()["subject"][0][0][1]
 
 
+def test_a_certificate_can_log_its_client_in(start_server, ours, alice):
+    users = "--user", "default off", "--user", "ebb on +acl"
+    server = start_server("--tls-auth-clients-user", "CN", *users, tls=ours)
+    admin = server.connect()
+
+    def who_is_alice():
+        with dial(server.port, alice.client_context()) as client:
+            return client("ACL", "WHOAMI")
+
+    assert who_is_alice() == Error("NOAUTH Authentication required.")
+    admin("ACL", "SETUSER", "alice", "off", ">never-given", "+acl|whoami")
+    assert who_is_alice() == Error("NOAUTH Authentication required.")
+    assert admin("ACL", "LOG")[0][:4] == [b"count", 2, b"reason", b"tls-cert"]
+    admin("ACL", "SETUSER", "alice", "on")
+    assert who_is_alice() == b"alice"
+
+
 def test_a_python_and_a_node_client_are_served(server, alice):
     files = {"ssl_certfile": alice.cert, "ssl_keyfile": alice.key, "ssl_ca_certs": alice.authority}
     with redis.Redis("127.0.0.1", server.port, ssl=True, **files) as python:

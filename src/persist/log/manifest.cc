@@ -50,7 +50,6 @@ std::string LineFor(const Manifest::Part& part, char type) {
 }  // namespace
 
 Outcome<Manifest> Manifest::Parse(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   Manifest manifest;
   size_t number = 0;

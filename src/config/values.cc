@@ -396,7 +396,8 @@ Value Choice(std::vector<std::string_view> names, std::function<size_t()> get,
              std::function<void(size_t)> set) {
   const std::string syntax = fmt::to_string(fmt::join(names, ", "));
   auto parse = [names, syntax, set = std::move(set)](const std::string& word) -> Outcome<> {
-    const auto found = std::ranges::find(names, absl::AsciiStrToLower(word));
+    const auto found = std::ranges::find_if(
+        names, [&](std::string_view name) { return EqualsIgnoringCase(name, word); });
     if (found == names.end()) return Problem("argument(s) must be one of the following: " + syntax);
     set(found - names.begin());
     return {};

@@ -102,14 +102,17 @@ Figures Fill(const Address& address, uint64_t keys, const RequestTemplate& comma
   Connection connection(address);
   Random random = FreshRandom();
   const double start = NowMs();
+  double longest = 0;
   for (uint64_t key = 0; key < keys;) {
     const uint64_t first = key;
     std::string batch;
     while (batch.size() < kBatchBytes && key < keys) command.AppendTo(batch, key++, random);
+    const double sent_at = NowMs();
     connection.Send(batch);
     connection.Await((key - first) * command.commands());
+    longest = std::max(longest, NowMs() - sent_at);
   }
-  return {{"rate", RateSince(start, keys)}};
+  return {{"rate", RateSince(start, keys)}, {"max", longest}};
 }
 
 Figures Pulse(const Address& address, double seconds) {
@@ -132,14 +135,14 @@ Figures Pulse(const Address& address, double seconds) {
 }
 
 Figures Lag(const Address& address, size_t keys, int64_t window_ms, int64_t patience_ms) {
-  constexpr int64_t kLeadMs = 1000;
+  const int64_t lead_ms = 1000 + (keys / 500);  // To set them all.
   Connection listener(address);
   listener.Send(Encode({"SUBSCRIBE", "__keyevent@0__:expired"}));
   listener.Await(1);
   Poller poller;
   poller.Watch(listener.descriptor(), 0);
 
-  const int64_t first = static_cast<int64_t>(WallMs()) + kLeadMs;
+  const int64_t first = static_cast<int64_t>(WallMs()) + lead_ms;
   const int64_t give_up = first + window_ms + patience_ms;
   Random random = FreshRandom();
   std::vector<int64_t> deadlines(keys);

@@ -25,7 +25,7 @@ struct Workload {
 // are not replies.
 Figures Load(const Address& address, const Workload& workload, const RequestTemplate& command);
 
-// Sends the command for each key once, in order.
+// Sends the command for each key once, in order, and times each batch of 60 KB.
 Figures Fill(const Address& address, uint64_t keys, const RequestTemplate& command);
 
 // Sends a GET every 250 us. Each is timed from when it was due, not from when it was sent, so a

@@ -19,8 +19,8 @@ def _cost_of_rules(rig: Rig) -> Iterator[Row]:
     keys = rig.keys(1)
     key = "k:" + "#" * len(str(keys - 1))
     prefixes = [f"k:{n:02}" for n in range(100)]
-    rules = [("RULE", "SET", p, "TTL", "1h", "MAXTTL", "1d", "PROTECT") for p in prefixes]
-    no_rules = [("RULE", "DEL", prefix) for prefix in prefixes]
+    rules = [["RULE", "SET", p, "TTL", "1h", "MAXTTL", "1d", "PROTECT"] for p in prefixes]
+    no_rules = [["RULE", "DEL", prefix] for prefix in prefixes]
     set_ex = f"SET {key} {rig.value} EX 3600"
     with rig.serve(rig.binaries["Ebb"]) as server, server.connect() as client:
         rig.fill(server, keys, set_ex)
@@ -31,7 +31,7 @@ def _cost_of_rules(rig: Rig) -> Iterator[Row]:
 
         for name, command in [("GET", f"GET {key}"), ("SET EX", set_ex)]:
             pairs = [(rate(command, False), rate(command, True)) for _ in range(_ROUNDS)]
-            plain, ruled = map(statistics.median, zip(*pairs, strict=True))
+            plain, ruled = (statistics.median(rates) for rates in zip(*pairs, strict=True))
             yield Row(f"{name} with no rule, k/s", [plain])
             yield Row(f"{name} with 100 rules, k/s", [ruled])
 

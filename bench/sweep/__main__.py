@@ -35,7 +35,7 @@ def settled_cpu_seconds(server: Server) -> float:
 
 
 def cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: float) -> float:
-    address = server.port if load.link == "TCP" else str(server.directory / "socket")
+    address = str(server.port) if load.link == "TCP" else str(server.directory / "socket")
     seconds *= max(1, load.connections / 250)  # Or connecting would outweigh the commands.
     shape = (load.connections, load.depth, 10**data.key_digits, seconds)
     before = settled_cpu_seconds(server)

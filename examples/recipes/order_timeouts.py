@@ -62,7 +62,10 @@ def cancel(store: redis.Redis, entries: list[tuple[str, dict[str, str]]]) -> Non
 
 def count_events(listener: redis.client.PubSub) -> int:
     """For comparison: how many `expired` notifications have arrived."""
-    return sum(message["type"] == "message" for message in iter(listener.get_message, None))
+    count = 0
+    while message := listener.get_message():
+        count += message["type"] == "message"
+    return count
 
 
 def listen(store: redis.Redis) -> redis.client.PubSub:

@@ -7,7 +7,7 @@
 namespace ebb {
 
 void Buffer::Absorb(Buffer& other) {
-  if (empty()) swap(other);
+  if (empty() && !other.empty()) swap(other);
   else Append(other.view());
   other.Clear();
 }

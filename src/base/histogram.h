@@ -45,7 +45,7 @@ class Histogram {
   // A value that `percent` of those recorded do not exceed; 0 if there are none.
   uint64_t Percentile(double percent) const {
     uint64_t seen = 0;
-    for (size_t bin = 0; bin < bins_.size(); ++bin) {
+    for (size_t bin = 0; bin < BinOf(max_); ++bin) {
       seen += bins_[bin];
       if (seen == 0 || static_cast<double>(seen) * 100 < percent * static_cast<double>(count_))
         continue;

@@ -78,7 +78,8 @@ void InfoText::AddBytes(std::string_view name, size_t bytes) {
 std::string InfoText::Fixed(double value) {
   std::array<char, 320> digits;  // Enough for any double.
   char* const begin = digits.data();
-  return {begin, std::to_chars(begin, begin + digits.size(), value, std::chars_format::fixed, 2).ptr};
+  return {begin,
+          std::to_chars(begin, begin + digits.size(), value, std::chars_format::fixed, 2).ptr};
 }
 
 void InfoText::EndLine(size_t begin) {

@@ -92,10 +92,12 @@ void AddScriptMemory(const Scripting& scripting, InfoText& out) {
 void Server(Engine& engine, InfoText& out) {
   const Nanos uptime = engine.steady_now() - engine.started_at;
   std::error_code unknown;
+  static const std::string kSystem = OperatingSystem();
+  static const std::string kExecutable = std::filesystem::read_symlink("/proc/self/exe", unknown);
   out.Add("redis_version", kRedisVersion);
   out.Add("ebb_version", EbbVersion());
   out.Add("redis_mode", "standalone");
-  out.Add("os", OperatingSystem());
+  out.Add("os", kSystem);
   out.Add("arch_bits", sizeof(void*) * 8);
   out.Add("multiplexing_api", "epoll");
   out.Add("process_id", getpid());
@@ -107,7 +109,7 @@ void Server(Engine& engine, InfoText& out) {
   out.Add("hz", engine.config.hz);
   out.Add("configured_hz", engine.config.hz);
   out.Add("expiry_strategy", engine.settings.TextOf("expiry-strategy"));
-  out.Add("executable", std::filesystem::read_symlink("/proc/self/exe", unknown).string());
+  out.Add("executable", kExecutable);
   out.Add("config_file", engine.settings.file_path());
   out.Add("io_threads_active", engine.config.io_threads > 1);
 }
@@ -204,9 +206,11 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("tracking_total_prefixes", engine.tracking->prefix_count());
 }
 
-void Cpu(Engine& /*engine*/, InfoText& out) {
+void Cpu(Engine& engine, InfoText& out) {
   AddCpuTimes(RUSAGE_SELF, "", out);
   AddCpuTimes(RUSAGE_CHILDREN, "_children", out);
+  out.Add("used_engine_sec",
+          fmt::format("{:.6f}", std::chrono::duration<double>(engine.stats.time_locked).count()));
 }
 
 void CommandStats(Engine& engine, InfoText& out) {

@@ -29,6 +29,7 @@ Engine::Turn::Turn(Engine& engine, Host* host) : engine_(engine) {
 Engine::Turn::~Turn() {
   engine_.host_ = nullptr;  // It is too late for this turn to serve a client that is woken.
   engine_.Commit();
+  engine_.stats.time_locked += engine_.clock.Stopwatch() - engine_.turn_began_;
   engine_.lock_.unlock();
 }
 

@@ -43,6 +43,7 @@ struct Stats {
   uint64_t refused_partial_syncs = 0;
   uint64_t bytes_received = 0;
   uint64_t bytes_sent = 0;
+  Nanos time_locked{};
   size_t peak_memory = 0;
   uint64_t freed_in_slices_at_reset = 0;
   RateMeter command_rate;

@@ -15,6 +15,7 @@ namespace ebb {
 namespace {
 
 constexpr size_t kLargestRead = 512 << 10;
+constexpr size_t kMostForeseen = 4 << 20;
 constexpr size_t kOutputMark = 256 << 10;
 constexpr size_t kSendWorthATurn = 64 << 10;
 // A connection's share of one turn.
@@ -82,6 +83,7 @@ void Connection::Gather(Batch& batch) {
 void Connection::Run(Batch& batch, const bool& abandoned) {
   if (handshaking_) [[unlikely]]
     ReviewHandshake();
+  if (!request_ends_.empty()) client_.output.Reserve(usual_output_size_);
   const Nanos stop_at = engine_.stopwatch() + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
          !engine_.stopped()) {
@@ -112,6 +114,10 @@ bool Connection::Settle() {
     parsed_ = requests_run_ == 0 ? 0 : request_ends_[requests_run_ - 1];
     parser_ = {};
     has_requests_ = true;
+  }
+  if (requests_run_ > 0) {
+    usual_request_size_ = std::min(parsed_ / requests_run_, kMostForeseen);
+    usual_output_size_ = std::min(client_.output.size(), kMostForeseen);
   }
   input_.Consume(std::exchange(parsed_, 0));
   request_ends_.clear();
@@ -179,7 +185,7 @@ void Connection::Flush() {
 void Connection::Wake() { reactor_.Wake(*this); }
 
 void Connection::Receive() {
-  input_.Reserve(input_.room() >= read_size_ / 2 ? 1 : read_size_);
+  if (input_.room() < read_size_ / 2) input_.Reserve(read_size_ + usual_request_size_);
   const size_t wanted = input_.room();
   const size_t got = transport_.Receive(input_);
   if (got == 0) [[unlikely]]

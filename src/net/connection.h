@@ -37,6 +37,8 @@ class Connection final : public Watcher, private Link {
   void OnReady(uint32_t events) override;
 
   void Gather(Batch& batch);
+  // About how many bytes its next turn will move, going by the last.
+  size_t usual_traffic() const { return usual_request_size_ + usual_output_size_; }
   // Stops early once `abandoned` is set, after which the batch must not be touched.
   void Run(Batch& batch, const bool& abandoned);
   // False once the connection is over and has left the engine.
@@ -68,6 +70,9 @@ class Connection final : public Watcher, private Link {
   RequestParser parser_;
   RequestLimits limits_;
   Buffer unsent_;
+  // Buffers start with this much room, since growing one copies it.
+  size_t usual_request_size_ = 0;
+  size_t usual_output_size_ = 0;
   size_t newly_received_ = 0;
   size_t newly_sent_ = 0;
 

@@ -7,6 +7,8 @@ namespace {
 
 // Enough for prefetching to get ahead; few enough that clients get replies to work on meanwhile.
 constexpr size_t kRequestsPerTurn = 64;
+// So that large values are still in the cache when they are stored or sent.
+constexpr size_t kBytesPerTurn = 128 << 10;
 
 }  // namespace
 
@@ -70,6 +72,7 @@ void Reactor::ServeOthers() {
 
 // Gives one go to each connection that is ready now.
 void Reactor::ServeReady(Work& work) {
+  size_t traffic = 0;
   for (size_t left = ready_.size(); left > 0 && !ready_.empty(); --left) {
     Connection& connection = *ready_.front();
     ready_.pop_front();
@@ -77,7 +80,11 @@ void Reactor::ServeReady(Work& work) {
     if (connection.closed_ || &connection == overrunning_) continue;
     connection.Gather(work.batch);
     work.connections.push_back(&connection);
-    if (work.batch.size() >= kRequestsPerTurn && left > 1) TakeTurn(work);
+    traffic += connection.usual_traffic();
+    if (left > 1 && (work.batch.size() >= kRequestsPerTurn || traffic >= kBytesPerTurn)) {
+      TakeTurn(work);
+      traffic = 0;
+    }
   }
   TakeTurn(work);
 }

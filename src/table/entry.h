@@ -58,7 +58,7 @@ class Entry {
   }
   // Starts to fetch more of it, and the beginning of a value that lies outside the slot.
   void PrefetchRest() const {
-    constexpr size_t kMostPrefetched = 8 * kCacheLine;
+    constexpr size_t kMostPrefetched = 32 * kCacheLine;
     const size_t last = std::min(size(), kMostPrefetched) - 1;
     for (size_t offset = kHeadSize + kCacheLine - 1; offset < last; offset += kCacheLine) {
       Prefetch(bytes() + offset);

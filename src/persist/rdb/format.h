@@ -12,10 +12,10 @@ namespace ebb::rdb {
 
 // Ebb writes the lowest that can hold the data, so that as many servers as possible can load it.
 enum class Dialect : uint8_t {
-  kCommon,    // Redis 7.2 and later, and Valkey.
-  kRedis7_4,  // Deadlines of hash fields.
-  kRedis8_8,  // Streams with producers or released entries.
-  kEbb,       // Deadlines in sets and sorted sets, and Bloom filters.
+  kCommon,   // Redis 7.2 and later, and Valkey.
+  kRedis74,  // Deadlines of hash fields.
+  kRedis88,  // Streams with producers or released entries.
+  kEbb,      // Deadlines in sets and sorted sets, and Bloom filters.
 };
 
 // As a payload states it. Redis counts from 1, Valkey from 80 and Ebb from 0xEB01.

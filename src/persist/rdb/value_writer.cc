@@ -72,8 +72,8 @@ Tag TagOf(const Entry& entry, const Config& config) {
 
 Dialect DialectOf(Tag tag) {
   if (tag >= Tag::kSetWithDeadlines) return Dialect::kEbb;
-  if (tag >= Tag::kStreamWithProducers) return Dialect::kRedis8_8;
-  return tag == Tag::kHashWithDeadlines ? Dialect::kRedis7_4 : Dialect::kCommon;
+  if (tag >= Tag::kStreamWithProducers) return Dialect::kRedis88;
+  return tag == Tag::kHashWithDeadlines ? Dialect::kRedis74 : Dialect::kCommon;
 }
 
 void WriteValue(Output& out, Tag tag, const Entry& entry) {

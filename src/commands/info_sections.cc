@@ -255,8 +255,9 @@ void Keyspace(Engine& engine, InfoText& out) {
     const int64_t mean_ttl =
         table.deadline_count() == 0 ? 0 : table.mean_deadline().unix_ms() - engine.keyspace.now();
     out.Add(fmt::format("db{}", db.index()),
-            fmt::format("keys={},expires={},avg_ttl={}", table.size(), table.deadline_count(),
-                        std::max<int64_t>(mean_ttl, 0)));
+            fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", table.size(),
+                        table.deadline_count(), std::max<int64_t>(mean_ttl, 0),
+                        table.timed_hash_count()));
   }
 }
 

@@ -175,5 +175,30 @@ TEST(Sets, ANegativeCountThatAsksForTooMuchIsRefused) {
   EXPECT_TRUE(ebb.Run("SRANDMEMBER large -3000").starts_with("-ERR value is out of range"));
 }
 
+TEST(Info, CountsTheHashesThatHaveADeadlineOnAField) {
+  for (const char* most_packed : {"128", "0"}) {
+    TestEngine ebb;
+    ebb.RunWords({"CONFIG", "SET", "hash-max-listpack-entries", most_packed});
+    const auto after = [&](std::string_view line) {
+      ebb.Run(line);
+      const std::string info = ebb.Run("INFO keyspace");
+      return std::stoi(info.substr(info.find("subexpiry=") + 10));
+    };
+    EXPECT_EQ(after("HSET a f 1 g 2 h 3 lasting 4"), 0);
+    EXPECT_EQ(after("HPEXPIRE a 100 FIELDS 3 f g h"), 1);
+    for (const char* copy : {"COPY a b", "COPY a c", "COPY a d"}) ebb.Run(copy);
+    EXPECT_EQ(after("COPY a e"), 5);
+    EXPECT_EQ(after("RENAME e d"), 4);
+    EXPECT_EQ(after("SET d plain"), 3);
+    EXPECT_EQ(after("MOVE c 1"), 2);
+    EXPECT_EQ(after("HPERSIST b FIELDS 1 f"), 2);
+    EXPECT_EQ(after("HSET b g 5"), 2);
+    EXPECT_EQ(after("HDEL b h"), 1);
+    EXPECT_EQ(after("HSETEX all PX 50 FIELDS 1 f 1"), 2);
+    ebb.Advance(101ms);
+    EXPECT_EQ(after("PING"), 0);
+  }
+}
+
 }  // namespace
 }  // namespace ebb

@@ -87,7 +87,7 @@ TEST(Info, CountsWhatHappenedUntilResetstat) {
   const std::string info = ebb.Run("INFO all");
   for (const char* line :
        {"keyspace_hits:1", "keyspace_misses:1", "expired_keys:1", "expiry_lag_max_usec:3000",
-        "errorstat_ERR:count=2", "db0:keys=1,expires=1,avg_ttl=1000",
+        "errorstat_ERR:count=2", "db0:keys=1,expires=1,avg_ttl=1000,subexpiry=0",
         "cmdstat_incr:calls=1,usec=0,usec_per_call=0.00,rejected_calls=1,failed_calls=1"}) {
     EXPECT_THAT(info, HasSubstr(std::string("\r\n") + line + "\r\n"));
   }

@@ -128,6 +128,7 @@ void Db::ReapMembers(Slot& slot, Budget& budget) {
     if (feeds) observer.OnMemberToFeed(*this, *rule, slot.entry(), member);
   });
   if (names.empty()) return;
+  slot.CoverMembers();
 
   const std::vector<std::string_view> members(names.begin(), names.end());
   keyspace_.stats().expired_members += members.size();

@@ -89,8 +89,8 @@ class Entry {
   // It is cleared when the value is replaced.
   bool timed() const { return timed_; }
 
-  // One bit whose meaning is the type's: a string that was edited in place, a set of integers.
-  // It is cleared when the value is replaced.
+  // One bit whose meaning is the type's: a string that was edited in place, a set of integers, a
+  // hash with a field that has a deadline. It is cleared when the value is replaced.
   bool variant() const { return variant_; }
   // Never evicted. It is cleared when the value is replaced.
   bool pinned() const { return pinned_; }

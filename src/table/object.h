@@ -45,6 +45,7 @@ class Object : public Disposable {
 
   // Never later than any member's deadline, but it may be earlier.
   virtual Deadline EarliestMemberDeadline() const { return kNever; }
+  virtual bool HasTimedMembers() const { return false; }
   // Removes members that are dead at `now`, showing each to `sink` first. Unless the budget runs
   // out, EarliestMemberDeadline() has not passed afterwards.
   virtual void ReapMembers(Instant /*now*/, Budget& /*budget*/, MemberSink /*sink*/) {}

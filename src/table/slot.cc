@@ -113,12 +113,20 @@ void Slot::SetDeadline(Deadline deadline) {
   entry_->WriteDeadline(deadline);
 }
 
+void Slot::SetVariant(bool variant) {
+  if (entry_->type() == Type::kHash) table_->timed_hash_count_ += variant - entry_->variant();
+  entry_->variant_ = variant;
+}
+
 void Slot::CoverMembers() {
   const Deadline earliest = entry_->EarliestMemberDeadline();
   if (earliest != kNever) table_->Cover(key_.hash, earliest);
+  if (entry_->type() != Type::kHash) return;
+  SetVariant(earliest != kNever && (!entry_->holds_object() || entry_->object().HasTimedMembers()));
 }
 
 void Slot::Erase() {
+  SetVariant(false);
   table_->NoteDeadline(key_.hash, entry_->deadline(), kNever);
   table_->Remove(key_.hash, handle_);
   table_->Destroy(std::exchange(handle_, Handle::kNone));
@@ -136,9 +144,9 @@ char* Slot::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
     const Handle vacated = MoveTo(form, area_size, width);
     if (!is_new) storage().entries.Free(vacated);
   }
+  SetVariant(false);
   entry_->type_ = static_cast<uint32_t>(type);
   entry_->form_ = static_cast<uint32_t>(form);
-  entry_->variant_ = 0;
   entry_->pinned_ = 0;
   entry_->timed_ = 0;
   entry_->WriteDeadline(deadline);
@@ -194,7 +202,7 @@ Slot::Spill Slot::NewSpill(size_t size) const {
 }
 
 void Slot::TakeFlagsOf(const Entry& other) {
-  entry_->variant_ = other.variant_;
+  SetVariant(other.variant());
   entry_->pinned_ = other.pinned_;
   entry_->timed_ = other.timed_;
 }

@@ -46,10 +46,10 @@ class Slot {
 
   // These require: exists().
   void SetDeadline(Deadline deadline);
-  void SetVariant(bool variant) { entry_->variant_ = variant; }
+  void SetVariant(bool variant);
   void SetPinned(bool pinned) { entry_->pinned_ = pinned; }
   void SetTimed(bool timed) { entry_->timed_ = timed; }
-  // Tells the tree of the members' deadlines, after one may have been set.
+  // Tells the table of the members' deadlines, after any may have changed.
   void CoverMembers();
   void Erase();
 

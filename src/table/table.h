@@ -89,6 +89,8 @@ class Table final : public Disposable {
   void PrefetchEntriesIn(BucketId id) const;
 
   size_t deadline_count() const { return deadline_count_; }
+  // Hashes in which some field has a deadline.
+  size_t timed_hash_count() const { return timed_hash_count_; }
   // Requires: deadline_count() > 0.
   Deadline mean_deadline() const { return Deadline::FromBits(deadline_sum_ / deadline_count_); }
   // Never later than any deadline here, members' included, but it may be earlier.
@@ -204,6 +206,7 @@ class Table final : public Disposable {
   size_t size_ = 0;
   Owned<DeadlineTree> tree_;
   size_t deadline_count_ = 0;
+  size_t timed_hash_count_ = 0;
   __uint128_t deadline_sum_ = 0;
   size_t overflow_count_ = 0;
   BucketId reap_from_ = 0;  // So that no bucket starves while reaping is behind.

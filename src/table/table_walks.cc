@@ -118,6 +118,7 @@ bool Table::IsConsistent() const {
   bool sound = !tree_ || tree_->IsConsistent();
   size_t entries = 0;
   size_t deadlines = 0;
+  size_t timed_hashes = 0;
   for (size_t id = 0; id < buckets_.size(); ++id) {
     for (const Bucket* link = &buckets_[id]; Next(*link) != nullptr; link = Next(*link)) {
       sound &= link->Vacant().empty() && !Next(*link)->Occupied().empty();
@@ -128,9 +129,11 @@ bool Table::IsConsistent() const {
       sound &= (tree_ ? tree_->leaf(id) : kNever) <= entry.EarliestDeadline();
       ++entries;
       if (entry.deadline() != kNever) ++deadlines;
+      if (entry.type() == Type::kHash && entry.variant()) ++timed_hashes;
     });
   }
-  return sound && entries == size_ && deadlines == deadline_count_;
+  return sound && entries == size_ && deadlines == deadline_count_ &&
+         timed_hashes == timed_hash_count_;
 }
 
 }  // namespace ebb

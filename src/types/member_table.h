@@ -50,6 +50,7 @@ class MemberTable : public Object {
   Deadline EarliestMemberDeadline() const override {
     return (hidden_ ? *hidden_ : table_).earliest_bound();
   }
+  bool HasTimedMembers() const override { return table_.deadline_count() > 0 || hidden_; }
   void ReapMembers(Instant now, Budget& budget, MemberSink sink) override;
   bool HideMembers(Instant now) override;
   void RevealMembers() override;

@@ -17,7 +17,7 @@ namespace ebb {
 Status Dialogue::Connect(const std::string& host, const std::string& port, const TlsContext& tls) {
   const addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  getaddrinfo(host.c_str(), port.c_str(), &hints, &found);
+  std::ignore = getaddrinfo(host.c_str(), port.c_str(), &hints, &found);  // Failure finds none.
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
     Descriptor link(socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));

@@ -30,7 +30,7 @@ Outcome<Descriptor> OpenFile(const Path& path, int flags) {
 }
 
 Outcome<rdb::Input> ReadInSteps(const Path& path, uint64_t size, size_t step,
-                                std::function<Outcome<>(uint64_t)> before_read) {
+                                const std::function<Outcome<>(uint64_t)>& before_read) {
   const auto file = std::make_shared<Descriptor>(EBB_TRY(OpenFile(path, O_RDONLY)));
   posix_fadvise(file->get(), 0, 0, POSIX_FADV_SEQUENTIAL);
   auto source = [=, done = uint64_t{0}](std::span<char> room) mutable -> Outcome<size_t> {

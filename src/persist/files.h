@@ -24,7 +24,7 @@ Outcome<Descriptor> OpenFile(const Path& path, int flags);
 // Reads the file's first `size` bytes, at most `step` at a time. `before_read` is told how many
 // have been read, and may fail the reading.
 Outcome<rdb::Input> ReadInSteps(const Path& path, uint64_t size, size_t step = SIZE_MAX,
-                                std::function<Outcome<>(uint64_t)> before_read = nullptr);
+                                const std::function<Outcome<>(uint64_t)>& before_read = nullptr);
 
 // Where WriteWhole() works, until the file is complete.
 Path DraftOf(const Path& path);

@@ -77,7 +77,7 @@ Outcome<> LogDirectory::CreateEmpty(const Manifest::Part& part) const {
 
 // By a second link, so that a crash at any step leaves one of the two layouts whole.
 Outcome<Manifest> LogDirectory::AdoptSingleFile() const {
-  const Manifest manifest = {.base = Manifest::Part{stem_, 1}};
+  Manifest manifest = {.base = Manifest::Part{stem_, 1}};
   const Path base = PathOf(*manifest.base);
   EBB_TRY(Create());
   RemoveFile(base);

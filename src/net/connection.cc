@@ -68,8 +68,9 @@ void Connection::Gather(Batch& batch) {
   while (request_ends_.size() < kMostRequests) {
     const Result<size_t> length =
         batch.Add(client_, parser_, input_.view().substr(parsed_), limits_);
-    // The requests before an error may change the limits that it broke, so they run first.
-    if (!length && request_ends_.empty()) protocol_error_ = length.error();
+    // The requests before an error may change the limits that it broke, so they run first. So
+    // may the end of a handshake, whose certificate can log the client in.
+    if (!length && request_ends_.empty() && !handshaking_) protocol_error_ = length.error();
     if (!length) break;
     if (*length == 0) {
       has_requests_ = false;

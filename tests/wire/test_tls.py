@@ -81,6 +81,10 @@ def test_a_certificate_can_log_its_client_in(start_server, ours, alice):
     admin("ACL", "SETUSER", "alice", "on")
     assert who_is_alice() == b"alice"
 
+    admin("ACL", "SETUSER", "alice", "+exists", "~*")
+    with dial(server.port, alice.client_context()) as client:
+        assert client("EXISTS", *range(20)) == 0  # Too long for one who has not logged in.
+
 
 def test_a_python_and_a_node_client_are_served(server, alice):
     files = {"ssl_certfile": alice.cert, "ssl_keyfile": alice.key, "ssl_ca_certs": alice.authority}

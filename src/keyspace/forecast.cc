@@ -35,8 +35,9 @@ void Sample(const Db& db, size_t quota, std::vector<SampledKey>& sample) {
   const size_t first = sample.size();
   const size_t stride = std::max<size_t>(table.deadline_count() / quota, 1);
   const size_t wanted = std::min(quota, table.deadline_count());
-  // A bucket may turn out to have only members' deadlines, or to have lost those that it had.
-  const size_t most_buckets = 2 * quota;
+  // Where deadlines are rare, each costs a whole bucket. A table of `quota` keys has fewer than
+  // this.
+  const size_t most_buckets = (quota * 2 / 5) + 1;
 
   size_t found = 0;
   for (size_t from = 0, visited = 0; found < wanted && visited < most_buckets;) {

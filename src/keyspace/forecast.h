@@ -9,7 +9,7 @@
 
 namespace ebb {
 
-// With no more deadlines than this, a sample has them all.
+// About the most in a sample. With no more keys than this, it has every deadline.
 inline constexpr size_t kDeadlinesSampled = 10'000;
 
 // A living key with a deadline, which stands for `weight` such keys.

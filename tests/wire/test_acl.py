@@ -42,6 +42,7 @@ def test_a_bad_acl_file_is_refused_with_its_cause_and_changes_nothing(start_serv
     before = admin("ACL", "LIST")
     for text, cause in [
         ("user new on\nuser app +gte", ":2: Error in applying operation '+gte': Unknown command"),
+        ("user app +get\0", ":1: Error in applying operation '+get\\x00': Unknown command"),
         ("user app on hush", ":1: Syntax error"),
         ("user app (+get >hush", ":1: Unmatched parenthesis"),
         ("user app\nuser app", ":2: Duplicate user 'app' found"),

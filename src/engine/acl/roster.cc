@@ -8,19 +8,25 @@
 namespace ebb {
 namespace {
 
+// A message may end up on a terminal.
+std::string Printable(std::string_view word) {
+  const std::string quoted = Quote(word);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
 // `words` are a name and its rules.
 Outcome<> Declare(Args words, const RuleContext& context, Roster& roster) {
   const std::string_view name = words.Take();
   if (const Status valid = CheckUserName(name); !valid) return Problem(valid.error().text);
   const auto [place, is_new] = roster.try_emplace(std::string(name), name, context);
-  if (!is_new) return Problem(fmt::format("Duplicate user '{}' found", name));
+  if (!is_new) return Problem(fmt::format("Duplicate user '{}' found", Printable(name)));
 
   const auto applied = place->second.Apply(words, context);
   if (applied) return {};
   const auto& [why, rule] = applied.error();
   // Any other faulty rule may be a password that lacks its sign.
   if (why != std::string_view(Selector::kUnknownName)) return Problem(why);
-  return Problem(fmt::format("Error in applying operation '{}': {}", rule, why));
+  return Problem(fmt::format("Error in applying operation '{}': {}", Printable(rule), why));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@ the least of three rounds, in which the servers take turns.
 """
 
 import argparse
-import contextlib
 import math
 import re
 import resource
@@ -17,7 +16,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from bench.rig import ROUNDS, BenchError, Rig, Row, call
+from bench.rig import ROUNDS, BenchError, Rig, Row, address_of, call
 from bench.sweep.plan import DataSet, Load, data_sets
 from tests.harness import Server
 
@@ -35,8 +34,9 @@ def settled_cpu_seconds(server: Server) -> float:
 
 
 def cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: float) -> float:
-    address = str(server.port) if load.link == "TCP" else str(server.directory / "socket")
-    seconds *= max(1, load.connections / 250)  # Or connecting would outweigh the commands.
+    address = str(server.directory / "socket") if load.over_unix else address_of(server)
+    # Or connecting would outweigh the commands.
+    seconds *= 10 if data.tls else max(1, load.connections / 250)
     shape = (load.connections, load.depth, 10**data.key_digits, seconds)
     before = settled_cpu_seconds(server)
     replies = rig.probe(address, "load", *shape, command=data.expand(load))["replies"]
@@ -62,10 +62,7 @@ def sweep(rig: Rig, only: str, seconds: float) -> Iterator[Row]:
         loads = [load for load in data.loads if re.search(only, name_of(data, load))]
         if not loads:
             continue
-        with contextlib.ExitStack() as stack:
-            ebb, *peers = (
-                stack.enter_context(rig.serve(b, *_FLAGS)) for b in rig.binaries.values()
-            )
+        with rig.filled(0, "PING", *_FLAGS, tls=data.tls) as (ebb, *peers):
             for server in (ebb, *peers):
                 for command in data.setup:
                     call(server, *command)

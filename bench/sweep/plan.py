@@ -2,12 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 from bench.sweep import commands
-
-Link = Literal["TCP", "Unix"]
 
 _FETCH = "return redis.call('GET', KEYS[1])"
 _LIBRARY = """#!lua name=sweep
@@ -33,7 +30,7 @@ class Load:
     line: str  # As `commands` has it.
     connections: int
     depth: int
-    link: Link = "TCP"
+    over_unix: bool = False
     note: str = ""
 
 
@@ -44,6 +41,7 @@ class DataSet:
     setup: list[tuple[str | int, ...]]
     words: dict[str, str]  # What stands for each name in braces.
     loads: list[Load] = field(default_factory=list)
+    tls: bool = False
 
     def expand(self, load: Load) -> str:
         return load.line.format(k="k:" + "#" * self.key_digits, **self.words)
@@ -59,6 +57,7 @@ def data_sets() -> Iterator[DataSet]:
     keys.loads.extend(_load(line) for line in _lines(commands.KEYS))
     yield keys
     yield _links()
+    yield _tls()
 
     for kind, (add, small_work, growing_work) in commands.COLLECTIONS.items():
         for digits in (0, 2, 4, 6):
@@ -90,18 +89,27 @@ def _strings(name: str, size: int, key_digits: int) -> DataSet:
 
 def _links() -> DataSet:
     links = _strings("links", 32, 5)
-    shapes: list[tuple[Link, int, int]] = [("TCP", 1, 1), ("TCP", 1, 64), ("TCP", 50, 1)]
+    shapes = [("TCP", 1, 1), ("TCP", 1, 64), ("TCP", 50, 1)]
     shapes += [("TCP", 50, 16), ("TCP", 5000, 1), ("TCP", 5000, 16)]
     shapes += [("Unix", 50, 1), ("Unix", 50, 16)]
     for link, connections, depth in shapes:
         note = f"{link}, {connections:,} x {depth}"
         links.loads.extend(
-            Load(line, connections, depth, link, note) for line in _lines(commands.LINKS)
+            Load(line, connections, depth, link == "Unix", note) for line in _lines(commands.LINKS)
         )
     for listeners in (1, 50, 500):
         note = f"{listeners} subscribed"
         links.loads.extend(Load(line, listeners, 1, note=note) for line in _lines(commands.FAN_OUT))
     return links
+
+
+def _tls() -> DataSet:
+    loads = [
+        Load(line, 8, depth, note=f"TLS, 8 x {depth}")
+        for depth in (1, 64)
+        for line in _lines(commands.LINKS)
+    ]
+    return replace(_strings("TLS", 32, 5), loads=loads, tls=True)
 
 
 def _lines(text: str) -> list[str]:

@@ -146,12 +146,13 @@ function makePlot(card, { lines, format, top }) {
   }));
   const ago = (x) => (x === 0 ? "now" : `−${duration(-x)}`);
   const chart = makeChart(card, "line", datasets, format, ({ x }) => ago(Math.round(x)));
-  // The axis starts wherever the figures do, which is no round number.
-  chart.options.scales.x.ticks.callback = function (x) {
-    return x % this.options.ticks.stepSize === 0 ? ago(x) : "";
+  chart.options.scales.x.ticks.callback = ago;
+  // The axis starts wherever the figures do, so its marks are counted back from now.
+  chart.options.scales.x.afterBuildTicks = (axis) => {
+    const step = axis.min > -90 ? 15 : 60;
+    axis.ticks = [];
+    for (let value = 0; value >= axis.min; value -= step) axis.ticks.unshift({ value });
   };
-  chart.options.scales.x.ticks.autoSkip = false;
-  chart.options.scales.x.ticks.includeBounds = false;
   chart.options.scales.y.max = top;
   if (lines.length > 1) {
     const keys = lines.map(({ tone, label }) => swatch(tone, label));
@@ -175,7 +176,6 @@ function drawPlots(data) {
     });
     x.min = -span;
     x.max = 0;
-    x.ticks.stepSize = span < 90 ? 15 : 60;
     if (plot.binary) {
       const most = Math.max(1024, ...trend.flatMap(({ memory, limit }) => [memory, limit]));
       y.ticks.stepSize = 2 ** Math.ceil(Math.log2(most / 3.5));

@@ -22,6 +22,16 @@ class BlockingTest : public testing::Test {
   TestEngine ebb_;
 };
 
+TEST_F(BlockingTest, ACommandIsCountedWhenItsWaitIsOver) {
+  TestClient& served = Waiter("BLPOP k 0");
+  TestClient& timed_out = Waiter("BLPOP other 1");
+  EXPECT_EQ(served.client().commands_run + timed_out.client().commands_run, 0);
+  ebb_.Run("RPUSH k a");
+  ebb_.Advance(1s);
+  EXPECT_EQ(served.client().commands_run, 1);
+  EXPECT_EQ(timed_out.client().commands_run, 1);
+}
+
 TEST_F(BlockingTest, WaitersAreServedInTheOrderThatTheyCame) {
   TestClient& first = Waiter("BRPOP other k 0");
   TestClient& second = Waiter("BLMPOP 0 1 k LEFT COUNT 2");

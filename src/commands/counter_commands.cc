@@ -81,7 +81,7 @@ Status IncrByFloat(Call& call) {
   if (!std::isfinite(value + *amount)) return Fail(errors::kNanOrInfinity);
 
   WriteCounter(key, FormatLongDouble(value + *amount), Floats::kEvent);
-  JournalString(call, key);  // Another machine might round differently.
+  JournalString(call, key, true);  // Another machine might round differently.
   return call.reply.Bulk(key.entry().value());
 }
 
@@ -131,7 +131,7 @@ void StoreIncrEx(Call& call, KeyWriter& key, std::string_view text, const Event&
   const bool keeps_deadline =
       !options.lifetime.given() || (options.only_first_deadline && key.deadline() != kNever);
   if (!keeps_deadline && call.ExpiresAtOnce(deadline)) {
-    DeleteKey(call, key);
+    ExpireOnArrival(call, key, call.config.lazyfree_lazy_expire);
     return;
   }
   WriteCounter(key, text, event);
@@ -143,7 +143,7 @@ void StoreIncrEx(Call& call, KeyWriter& key, std::string_view text, const Event&
     key.SetDeadline(kNever);  // Even if it has none, so that no rule gives it one.
     if (had_deadline) key.Announce(events::kPersist);
   }
-  JournalString(call, key);
+  JournalString(call, key, keeps_deadline);
 }
 
 template <class Kind>

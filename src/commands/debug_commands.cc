@@ -8,9 +8,15 @@
 #include <utility>
 
 #include "base/log.h"
+#include "commands/data_digest.h"
+#include "commands/db_index.h"
 #include "commands/persistence_commands.h"
+#include "commands/strings.h"
 #include "engine/engine.h"
+#include "persist/rdb/payload.h"
+#include "replication/replication.h"
 #include "types/encoding.h"
+#include "types/member_table.h"
 
 namespace ebb {
 namespace {
@@ -30,12 +36,90 @@ Status Log(Call& call) {
   return call.reply.Ok();
 }
 
-// It shows a key that is due, too.
-Status DescribeObject(Call& call) {
+template <bool Config::* kFlag>
+Status SetFlag(Call& call) {
+  call.engine.settings.config().*kFlag = EBB_TRY(ToInteger(call.args[2])) != 0;
+  return call.reply.Ok();
+}
+
+Status SendError(Call& call) { return Fail("{}", call.args[2]); }
+
+// For a lever of machinery that Ebb lacks.
+Status Ignore(Call& call) { return call.reply.Ok(); }
+
+Status ChangeReplicationId(Call& call) {
+  History& history = call.engine.services.replication->history;
+  history.id = call.storage().random.HexDigits(kReplicationIdSize);
+  history.ancestor.reset();
+  return call.reply.Ok();
+}
+
+// Each key is journalled as a SET, so that replicas and the log agree.
+Status Populate(Call& call) {
+  if (call.args.size() > 5) return call.FailSubcommand();
+  const int64_t count = EBB_TRY(ToIntegerIn(call.args[2], 0, INT64_MAX, errors::kNotPositive));
+  const std::string_view prefix = call.args.size() > 3 ? call.args[3] : "key";
+  const int64_t size = call.args.size() > 4
+                           ? EBB_TRY(ToIntegerIn(call.args[4], 0, INT64_MAX, errors::kNotPositive))
+                           : 0;
+  if (call.engine.loading) return Fail(errors::kLoadingData);
+  EBB_TRY(CheckStringSize(call, size, 0));
+  EBB_TRY(call.engine.CheckWrite(call.client, kWrite | kDenyOom));
+  for (int64_t number = 0; number < count; ++number) {
+    const std::string name = fmt::format("{}:{}", prefix, number);
+    KeyWriter key = call.db.Write(call.storage().hash(name));
+    if (key.exists()) continue;
+    std::string value = fmt::format("value:{}", number);
+    if (size != 0) value.resize(size);
+    StoreString(call, key, value, {});
+  }
+  return call.reply.Ok();
+}
+
+// A key that is due is found, too.
+Result<const Entry*> FindKey(const Call& call) {
   const Entry* entry = call.db.table().Get(call.key(2));
   if (entry == nullptr) return Fail(errors::kNoSuchKey);
-  return call.reply.Simple(fmt::format("Value at:{} refcount:1 encoding:{} memory:{}",
-                                       fmt::ptr(entry), EncodingOf(*entry), entry->MemoryUsage(0)));
+  return entry;
+}
+
+Status DescribeObject(Call& call) {
+  constexpr size_t kTagVersionAndChecksum = 11;
+  const Entry& entry = *EBB_TRY(FindKey(call));
+  std::string text = fmt::format("Value at:{} refcount:1 encoding:{} serializedlength:{} memory:{}",
+                                 fmt::ptr(&entry), EncodingOf(entry),
+                                 rdb::DumpValue(entry, call.config).size() - kTagVersionAndChecksum,
+                                 entry.MemoryUsage(0));
+  if (const auto idle = call.db.keyspace().usage().IdleSeconds(entry))
+    text += fmt::format(" lru_seconds_idle:{}", *idle);
+  return call.reply.Simple(text);
+}
+
+Replied Describe(Reply& reply, const Table& table) {
+  return reply.Text(fmt::format(" table size: {}\n number of elements: {}\n", table.bucket_count(),
+                                table.size()));
+}
+
+Status DescribeDbTable(Call& call) {
+  return Describe(call.reply, EBB_TRY(ParseDb(call, call.args[2]))->table());
+}
+
+Status DescribeMemberTable(Call& call) {
+  const Entry& entry = *EBB_TRY(FindKey(call));
+  const auto* members =
+      entry.holds_object() ? dynamic_cast<const MemberTable*>(&entry.object()) : nullptr;
+  if (members == nullptr)
+    return Fail("ERR The value stored at the specified key is not represented using an hash table");
+  return Describe(call.reply, members->table());
+}
+
+Status DigestData(Call& call) { return call.reply.Simple(DigestOfData(call.engine.keyspace)); }
+
+Status DigestValues(Call& call) {
+  call.reply.Array(call.args.size() - 2);
+  for (size_t i = 2; i < call.args.size(); ++i)
+    call.reply.Simple(DigestOfValue(call.db.table().Get(call.key(i)), call.config));
+  return {};
 }
 
 Replied CountToThree(Reply& reply, Aggregate kind) {
@@ -101,7 +185,26 @@ constexpr Command kLevers[] = {
     {.name = "protocol", .run = SampleReply, .arity = 3},
     {.name = "reload", .run = DebugReload, .arity = AtLeast(2)},
     {.name = "loadaof", .run = DebugLoadLog, .arity = 2},
+    {.name = "populate", .run = Populate, .arity = AtLeast(3)},
+    {.name = "digest", .run = DigestData, .arity = 2},
+    {.name = "digest-value", .run = DigestValues, .arity = AtLeast(2)},
+    {.name = "htstats", .run = DescribeDbTable, .arity = AtLeast(3)},
+    {.name = "htstats-key", .run = DescribeMemberTable, .arity = AtLeast(3)},
+    {.name = "error", .run = SendError, .arity = 3},
+    {.name = "change-repl-id", .run = ChangeReplicationId, .arity = 2},
+    {.name = "set-disable-deny-scripts", .run = SetFlag<&Config::scripts_may_debug>, .arity = 3},
+    {.name = "set-skip-checksum-validation",
+     .run = SetFlag<&Config::ignore_payload_checksums>,
+     .arity = 3},
     {.name = "help", .run = Help, .arity = 2},
+
+    {.name = "dict-resizing", .run = Ignore, .arity = 3},
+    {.name = "keysizes-hist-assert", .run = Ignore, .arity = 3},
+    {.name = "allocsize-slots-assert", .run = Ignore, .arity = 3},
+    {.name = "pause-cron", .run = Ignore, .arity = 3},
+    {.name = "quicklist-packed-threshold", .run = Ignore, .arity = 3},
+    {.name = "reply-copy-avoidance", .run = Ignore, .arity = 3},
+    {.name = "replybuffer", .run = Ignore, .arity = 4},
 };
 
 Status Debug(Call& call) {
@@ -124,7 +227,11 @@ constexpr Command kRows[] = {
     {.name = "debug", .run = Debug, .arity = AtLeast(2),
      .flags = kAdmin | kNoScript | kLoading | kStale,
      .syntax = "<SLEEP seconds | SET-ACTIVE-EXPIRE flag | LOG message | OBJECT key | PROTOCOL "
-               "type | RELOAD [NOSAVE] | LOADAOF | HELP>", .summary = "Serves test suites. Needs enable-debug-command."},
+               "type | RELOAD [NOSAVE] [NOFLUSH] [MERGE] | LOADAOF | POPULATE count [prefix [size]] "
+               "| DIGEST | DIGEST-VALUE [key [key ...]] | HTSTATS db | HTSTATS-KEY key | ERROR text "
+               "| CHANGE-REPL-ID | SET-DISABLE-DENY-SCRIPTS flag | SET-SKIP-CHECKSUM-VALIDATION "
+               "flag | HELP>",
+     .summary = "Serves test suites. Needs enable-debug-command."},
 };
 // clang-format on
 

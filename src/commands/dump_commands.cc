@@ -69,7 +69,7 @@ Status Restore(Call& call) {
   EBB_TRY(rdb::RestoreValue(call.args[3], call.config, value));
 
   if (call.ExpiresAtOnce(deadline)) {
-    DeleteKey(call, key);
+    ExpireOnArrival(call, key, call.config.lazyfree_lazy_server_del);
     return call.reply.Ok();
   }
   value.SetDeadline(deadline);

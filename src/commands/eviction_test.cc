@@ -112,6 +112,15 @@ TEST(Eviction, AValueThatCanNeverFitIsRefusedAndCostsNoKey) {
   EXPECT_EQ(ebb.Run("DBSIZE"), ":100");
 }
 
+TEST(Eviction, ATransactionMakesRoomForWhatItHasQueued) {
+  Cache ebb(kAllKeysLru);
+  ebb.Fill("k", 2500);
+  ebb.Run("MULTI");
+  for (int i = 0; i < 20; ++i) ebb.RunWords({"SET", std::to_string(i), std::string(1000, 'v')});
+  ebb.Run("EXEC");
+  EXPECT_LT(ebb.engine.storage.used_bytes(), kLimit + 4000);
+}
+
 TEST(Eviction, ALargeValueThatFitsIsKeptAndCanBeRewritten) {
   Cache ebb(kAllKeysAdaptive);
   ebb.Fill("k", 2500);

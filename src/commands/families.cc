@@ -19,6 +19,7 @@ Rows ServerCommands();
 Rows ReplicationCommands();
 Rows CounterCommands();
 Rows DatabaseCommands();
+Rows StandaloneCommands();
 Rows DumpCommands();
 Rows PersistenceCommands();
 Rows ExpiryCommands();
@@ -127,6 +128,7 @@ CommandTable AllCommands() {
   table.Add("server", ObservingCommands());
   table.Add("server", ReplicationCommands());
   table.Add("server", ServerCommands());
+  table.Add("server", StandaloneCommands());
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "commands/member_deadlines.h"
+#include "keyspace/keyspace.h"
 #include "types/hash.h"
 #include "types/member_edits.h"
 
@@ -77,6 +78,7 @@ Status HSet(Call& call) {
   EBB_TRY(key.Expect(Type::kHash));
   const int64_t added = AssignFields(call, key, pairs, kNever);
   key.Commit(kHSet, NamesIn(pairs));
+  key.CountAs(pairs.size() / 2);
   return kCountsNewFields ? call.reply.Integer(added) : call.reply.Ok();
 }
 
@@ -141,7 +143,7 @@ Status HGetDel(Call& call) {
     if (key.exists() && EraseMember(key.Edit(Type::kHash), name)) removed.push_back(name);
   }
   if (removed.empty()) return {};
-  JournalJoined(call, {"HDEL", key.name()}, Args(removed));
+  JournalJoined(call, {"HDEL", key.name()}, names);
   key.Commit(kHashFields.removed, removed);
   return {};
 }
@@ -231,6 +233,7 @@ void JournalAssignment(Call& call, const FieldOptions& options) {
 
 Status HSetEx(Call& call) {
   const FieldOptions options = EBB_TRY(FieldOptions::Parse(call, FieldOptions::Of::kSet));
+  if (!options.must_exist.value_or(false)) call.db.ReapBeforeRefill(call.key(1), Type::kHash);
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kHash));
   const NameList names = NamesIn(options.fields);
@@ -245,6 +248,7 @@ Status HSetEx(Call& call) {
   if (call.ExpiresAtOnce(options.deadline)) {
     for (const std::string_view name : names) EraseMember(key.Edit(Type::kHash), name);
     JournalJoined(call, {"HDEL", key.name()}, Args(names));
+    call.db.keyspace().stats().expired_members += names.size();
     key.Commit(kHashFields.removed, names);
   } else {
     JournalAssignment(call, options);

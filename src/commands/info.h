@@ -51,6 +51,8 @@ void CommandStats(Engine& engine, InfoText& out);
 void ErrorStats(Engine& engine, InfoText& out);
 void LatencyStats(Engine& engine, InfoText& out);
 void Keyspace(Engine& engine, InfoText& out);
+// It reads every key.
+void KeySizes(Engine& engine, InfoText& out);
 
 }  // namespace info
 }  // namespace ebb

@@ -10,10 +10,12 @@
 namespace ebb {
 namespace {
 
+enum class Shown : uint8_t { kByDefault, kWithAll, kOnlyByName };
+
 struct Section {
   std::string_view title;
   void (*write)(Engine&, InfoText&);
-  bool by_default = true;
+  Shown shown = Shown::kByDefault;
 };
 
 constexpr Section kSections[] = {
@@ -25,19 +27,22 @@ constexpr Section kSections[] = {
     {"Replication", info::Replication},
     {"CPU", info::Cpu},
     {"Modules", [](Engine&, InfoText&) {}},
-    {"Commandstats", info::CommandStats, false},
+    {"Commandstats", info::CommandStats, Shown::kWithAll},
     {"Errorstats", info::ErrorStats},
-    {"Latencystats", info::LatencyStats, false},
+    {"Latencystats", info::LatencyStats, Shown::kWithAll},
     {"Cluster", [](Engine&, InfoText& out) { out.Add("cluster_enabled", false); }},
     {"Keyspace", info::Keyspace},
+    {"Keysizes", info::KeySizes, Shown::kOnlyByName},
 };
 
 bool IsWanted(const Section& section, Args names) {
-  if (names.empty()) return section.by_default;
+  const bool by_default = section.shown == Shown::kByDefault;
+  if (names.empty()) return by_default;
   return std::ranges::any_of(names, [&](std::string_view name) {
-    return EqualsIgnoringCase(name, section.title) || EqualsIgnoringCase(name, "all") ||
-           EqualsIgnoringCase(name, "everything") ||
-           (section.by_default && EqualsIgnoringCase(name, "default"));
+    if (EqualsIgnoringCase(name, "all") || EqualsIgnoringCase(name, "everything"))
+      return section.shown != Shown::kOnlyByName;
+    return EqualsIgnoringCase(name, "default") ? by_default
+                                               : EqualsIgnoringCase(name, section.title);
   });
 }
 

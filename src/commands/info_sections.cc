@@ -27,6 +27,14 @@ double Ratio(size_t part, size_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+double Millis(Nanos time) { return std::chrono::duration<double, std::milli>(time).count(); }
+
+std::string Describe(const SlowTally& slow) {
+  if (slow.count == 0) return "";
+  return fmt::format(",slowlog_count={},slowlog_time_ms_sum={:.2f},slowlog_time_ms_max={:.2f}",
+                     slow.count, Millis(slow.total), Millis(slow.longest));
+}
+
 std::string OperatingSystem() {
   utsname system{};
   uname(&system);
@@ -95,6 +103,9 @@ void Server(Engine& engine, InfoText& out) {
   static const std::string kSystem = OperatingSystem();
   static const std::string kExecutable = std::filesystem::read_symlink("/proc/self/exe", unknown);
   out.Add("redis_version", kRedisVersion);
+  // What Redis gives for a build that is not from a checkout of its own.
+  out.Add("redis_git_sha1", "00000000");
+  out.Add("redis_git_dirty", false);
   out.Add("ebb_version", EbbVersion());
   out.Add("redis_mode", "standalone");
   out.Add("os", kSystem);
@@ -127,6 +138,7 @@ void Clients(Engine& engine, InfoText& out) {
   out.Add("total_watched_keys", engine.watches->key_count());
   out.Add("clients_in_timeout_table", engine.blocking.timeout_count());
   out.Add("total_blocking_keys", engine.blocking.key_count());
+  out.Add("total_blocking_keys_on_nokey", engine.blocking.count_of_keys_awaited_for_any_change());
   AddPause(engine, out);
 }
 
@@ -143,12 +155,17 @@ void Memory(Engine& engine, InfoText& out) {
   out.Add("used_memory_peak_perc", fmt::format("{:.2f}%", 100 * Ratio(used, peak)));
   out.Add("used_memory_overhead", overhead);
   out.Add("used_memory_dataset", used - std::min(used, overhead));
+  const Storage& storage = engine.storage;
+  out.Add("allocator_allocated", used);
+  out.Add("allocator_active",
+          storage.heap.used_bytes() + storage.entries.held_bytes() + storage.overflow.held_bytes());
   out.AddBytes("total_system_memory", PhysicalMemoryBytes());
   AddScriptMemory(*engine.services.scripting, out);
   out.AddBytes("maxmemory", engine.config.maxmemory);
   out.Add("maxmemory_policy", engine.settings.TextOf("maxmemory-policy"));
   out.Add("mem_fragmentation_ratio", Ratio(resident, used));
   out.Add("mem_fragmentation_bytes", static_cast<int64_t>(resident - used));
+  out.Add("mem_not_counted_for_evict", 0);  // All of used_memory counts.
   out.Add("mem_clients_normal", SumClients(engine).memory);
   out.Add("mem_allocator", "ebb-slab");
   out.Add("active_defrag_running", engine.compactor.running());
@@ -177,7 +194,9 @@ void Stats(Engine& engine, InfoText& out) {
 
   const KeyspaceStats& keys = engine.keyspace.stats();
   out.Add("expired_subkeys", keys.expired_members);
+  out.Add("expired_subkeys_active", keys.expired_members_unread);
   out.Add("expired_keys", keys.expired_keys);
+  out.Add("expired_keys_active", keys.expired_keys_unread);
   out.Add("expiry_lag_p50_usec", keys.expiry_lag_us.Percentile(50));
   out.Add("expiry_lag_p99_usec", keys.expiry_lag_us.Percentile(99));
   out.Add("expiry_lag_p999_usec", keys.expiry_lag_us.Percentile(99.9));
@@ -188,6 +207,9 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("keyspace_hits", keys.hits);
   out.Add("keyspace_misses", keys.misses);
 
+  out.Add("slowlog_commands_count", stats.slow.count);
+  out.Add("slowlog_commands_time_ms_max", Millis(stats.slow.longest));
+  out.Add("slowlog_commands_time_ms_sum", Millis(stats.slow.total));
   out.Add("total_error_replies", stats.error_replies);
   out.Add("client_query_buffer_limit_disconnections", stats.query_buffer_disconnections);
   out.Add("client_output_buffer_limit_disconnections", stats.output_buffer_disconnections);
@@ -219,9 +241,9 @@ void CommandStats(Engine& engine, InfoText& out) {
     if (tally.calls == 0 && tally.rejected == 0 && tally.failed == 0) continue;
     out.Add(
         fmt::format("cmdstat_{}", command.name),
-        fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
+        fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}{}",
                     tally.calls, tally.time / 1us, Ratio(tally.time.count(), tally.calls * 1000),
-                    tally.rejected, tally.failed));
+                    tally.rejected, tally.failed, Describe(tally.slow)));
   }
 }
 

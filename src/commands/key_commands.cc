@@ -1,11 +1,14 @@
 // Commands on keys of any type.
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "commands/db_index.h"
 #include "commands/scan_options.h"
 #include "engine/call.h"
+#include "engine/engine.h"
 
 namespace ebb {
 namespace {
@@ -99,20 +102,30 @@ bool Survives(Db& db, std::string_view name) {
   return db.Peek(db.table().storage().hash(kept)) != nullptr;
 }
 
+// The keys that a walk comes upon die apart, so replicas need no transaction. But an entry in a
+// feed belongs with its death.
+void JournalDeathsApart(Call& call) {
+  if (call.origin == Call::Origin::kClient && call.config.rules.empty())
+    call.engine.journal.Unbind();
+}
+
 // Gathers the names of live keys during a walk, and sends them after it.
 class KeyList {
  public:
   explicit KeyList(Call& call) : call_(call), mark_(call.reply.BeginUncounted()) {}
 
-  void Add(const Entry& entry) {
-    if (entry.EarliestDeadline().PassedAt(call_.now)) doubtful_.emplace_back(entry.key());
-    else Send(entry.key());
+  // One that is not of the type is left out, but still dies if it is due.
+  void Add(const Entry& entry, std::optional<std::string_view> type = std::nullopt) {
+    const bool wanted = !type || EqualsIgnoringCase(*type, TypeName(entry.type()));
+    if (entry.EarliestDeadline().PassedAt(call_.now)) doubtful_.emplace_back(entry.key(), wanted);
+    else if (wanted) Send(entry.key());
   }
 
   Replied Finish() {
-    for (const std::string& name : doubtful_) {
-      if (Survives(call_.db, name)) Send(name);
+    for (const auto& [name, wanted] : doubtful_) {
+      if (Survives(call_.db, name) && wanted) Send(name);
     }
+    JournalDeathsApart(call_);
     return call_.reply.EndUncounted(mark_, Aggregate::kArray, count_);
   }
 
@@ -125,7 +138,7 @@ class KeyList {
   Call& call_;
   Reply::Mark mark_;
   size_t count_ = 0;
-  std::vector<std::string> doubtful_;
+  std::vector<std::pair<std::string, bool>> doubtful_;
 };
 
 Status Keys(Call& call) {
@@ -152,16 +165,14 @@ Status Scan(Call& call) {
     ++visited;  // An empty bucket is work too.
     cursor = call.db.table().Scan(cursor, [&](const Entry& entry) {
       ++visited;
-      const bool of_type =
-          !options.type || EqualsIgnoringCase(*options.type, TypeName(entry.type()));
-      if (of_type && options.Matches(entry.key())) found.push_back(&entry);
+      if (options.Matches(entry.key())) found.push_back(&entry);
     });
   } while (cursor != 0 && visited - (visited / 4) <= options.count);
 
   call.reply.Array(2);
   call.reply.Bulk(NumberText(cursor));
   KeyList keys(call);
-  for (const Entry* entry : found) keys.Add(*entry);
+  for (const Entry* entry : found) keys.Add(*entry, options.type);
   return keys.Finish();
 }
 
@@ -173,6 +184,7 @@ Status RandomKey(Call& call) {
     const size_t size = table.size();
     const std::string name(table.RandomEntry().key());
     if (Survives(call.db, name)) return call.reply.Bulk(name);
+    JournalDeathsApart(call);
     if (table.size() == size) ++hidden;
   }
   return call.reply.Null();

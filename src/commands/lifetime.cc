@@ -1,4 +1,5 @@
 #include "commands/lifetime.h"
+#include "keyspace/keyspace.h"
 
 #include <algorithm>
 
@@ -58,7 +59,7 @@ int64_t TimeIn(TimeForm form, Deadline deadline, Instant now) {
 
 void ExpireKeyAt(Call& call, KeyWriter& key, Deadline deadline) {
   if (call.ExpiresAtOnce(deadline)) {
-    DeleteKey(call, key);
+    DeleteKey(call, key, call.config.lazyfree_lazy_expire);
     return;
   }
   key.SetDeadline(deadline);
@@ -66,13 +67,18 @@ void ExpireKeyAt(Call& call, KeyWriter& key, Deadline deadline) {
   call.JournalAs("PEXPIREAT", key.name(), key.deadline());
 }
 
-void DeleteKey(Call& call, KeyWriter& key) {
+void DeleteKey(Call& call, KeyWriter& key, bool lazy) {
   if (!key.exists()) {
     call.NoteAbsentDeleted(key);
     return;
   }
   key.Erase();
-  call.JournalAs("DEL", key.name());
+  call.JournalAs(lazy ? "UNLINK" : "DEL", key.name());
+}
+
+void ExpireOnArrival(Call& call, KeyWriter& key, bool lazy) {
+  ++call.db.keyspace().stats().expired_keys;
+  DeleteKey(call, key, lazy);
 }
 
 bool PersistKey(Call& call, KeyWriter& key) {

@@ -62,8 +62,10 @@ int64_t TimeIn(TimeForm form, Deadline deadline, Instant now);
 
 // Gives an existing key the deadline, or deletes it if that has come, and journals which.
 void ExpireKeyAt(Call& call, KeyWriter& key, Deadline deadline);
-// Deletes the key if it exists, and journals that instead of the command.
-void DeleteKey(Call& call, KeyWriter& key);
+// Deletes the key if it exists, and journals that instead of the command: as UNLINK if `lazy`.
+void DeleteKey(Call& call, KeyWriter& key, bool lazy = false);
+// For a new value whose deadline has come already. It counts as expired, and the old one goes.
+void ExpireOnArrival(Call& call, KeyWriter& key, bool lazy);
 // Takes an existing key's deadline away. False if it had none.
 bool PersistKey(Call& call, KeyWriter& key);
 

@@ -48,6 +48,7 @@ Status Push(Call& call) {
   list.Push(kEnd, call.args.From(2));
   const size_t size = list.size();
   key.Commit(PushEvent(kEnd));
+  key.CountAs(call.args.size() - 2);
   return call.reply.Integer(static_cast<int64_t>(size));
 }
 
@@ -170,7 +171,9 @@ Status LRem(Call& call) {
   if (!key.exists()) return call.reply.Integer(0);
   const size_t most = count.magnitude == 0 ? SIZE_MAX : count.magnitude;
   const size_t removed = EditList(call, key).Remove(call.args[3], count.from, most);
-  if (removed > 0) key.Commit(kLRem);
+  if (removed == 0) return call.reply.Integer(0);
+  key.Commit(kLRem);
+  key.CountAs(removed);
   return call.reply.Integer(static_cast<int64_t>(removed));
 }
 

@@ -31,6 +31,7 @@ size_t PopInto(Call& call, KeyWriter& key, ListEnd end, std::optional<size_t> mo
   if (count == 0) return 0;
   EditList(call, key).Drop(end, count);
   key.Commit(PopEvent(end));
+  key.CountAs(count);
   return count;
 }
 
@@ -77,6 +78,7 @@ Status MoveAcross(Call& call, KeyWriter& source, Route route) {
   EBB_TRY(target.Expect(Type::kList));
   EditList(call, target).Push(route.to, (*List(source.entry()).At(route.from)).text());
   target.Commit(PushEvent(route.to));
+  target.CountAs(0);
   PopInto(call, source, route.from, std::nullopt);
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "keyspace/keyspace.h"
 #include "types/member_edits.h"
 
 namespace ebb {
@@ -49,6 +50,7 @@ void DeadlineChange::Commit() {
   const NumberText count(names.size());
   if (deletes_) {
     JournalJoined(call_, {kind_.remove_command, key_.name()}, names);
+    call_.db.keyspace().stats().expired_members += names.size();
     key_.Commit(kind_.removed, names);
   } else if (deadline_ == kNever) {
     JournalJoined(call_, {kind_.persist_command, key_.name(), kind_.keyword, count}, names);

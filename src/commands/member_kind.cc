@@ -19,9 +19,10 @@ Status RemoveMembers(Call& call, const MemberKind& kind) {
   for (const std::string_view name : call.args.From(2)) {
     if (EraseMember(key.Edit(kind.type), name)) removed.push_back(name);
   }
+  if (removed.empty()) return call.reply.Integer(0);
   // Redis names the members only in a hash's events.
-  if (!removed.empty())
-    key.Commit(kind.removed, kind.type == Type::kHash ? removed : MemberNames());
+  key.Commit(kind.removed, kind.type == Type::kHash ? removed : MemberNames());
+  key.CountAs(removed.size());
   return call.reply.Integer(std::ssize(removed));
 }
 

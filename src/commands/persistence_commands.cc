@@ -70,6 +70,30 @@ Status CheckMayLoad(const Call& call) {
   return {};
 }
 
+// Adds what the server holds to a snapshot. Where both have a key or library, the snapshot's stands
+// if they `may_overlap`.
+Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overlap) {
+  snapshot.tables.resize(std::max(snapshot.tables.size(), engine.keyspace.open_db_count()));
+  bool overlaps = false;
+  for (const Db& db : engine.keyspace.open_dbs()) {
+    Owned<Table>& table = snapshot.tables[db.index()];
+    if (!table) table = engine.keyspace.NewTable();
+    db.table().ForEach([&](const Entry& entry) {
+      Slot slot = table->Find(engine.storage.hash(entry.key()));
+      if (slot.exists()) overlaps = true;
+      else slot.AssignCopy(entry);
+    });
+  }
+  if (overlaps && !may_overlap) return Problem("it holds a key that exists already");
+
+  FunctionLibraries& libraries = engine.services.scripting->libraries;
+  const std::vector<std::string_view> saved(snapshot.libraries.begin(), snapshot.libraries.end());
+  EBB_TRY(libraries.Load(saved, may_overlap ? LoadPolicy::kReplace : LoadPolicy::kAppend, true));
+  const std::vector<std::string_view> all = libraries.Codes();
+  snapshot.libraries.assign(all.begin(), all.end());
+  return {};
+}
+
 int64_t Seconds(std::optional<Nanos> time) { return time ? *time / std::chrono::seconds(1) : -1; }
 
 void DescribeJob(const Engine& engine, const JobRecord& record, std::string_view last_time,
@@ -130,15 +154,24 @@ void SaveAfterFlushAll(const Call& call) {
 }
 
 Status DebugReload(Call& call) {
-  Args args = call.args.From(2);
-  const bool saves = !args.Eat("NOSAVE");
-  if (!args.empty()) return Fail("ERR DEBUG RELOAD only supports the NOSAVE option.");
+  bool saves = true, flushes = true, merges = false;
+  for (Args args = call.args.From(2); !args.empty();) {
+    if (args.Eat("NOSAVE")) saves = false;
+    else if (args.Eat("NOFLUSH")) flushes = false;
+    else if (args.Eat("MERGE")) merges = true;
+    else return Fail("ERR DEBUG RELOAD only supports the MERGE, NOFLUSH and NOSAVE options.");
+  }
+  const auto amend = [&](rdb::Snapshot& snapshot) {
+    return flushes ? Outcome<>() : AddPresentData(call.engine, snapshot, merges);
+  };
   EBB_TRY(CheckMayLoad(call));
   Persistence& files = Files(call);
   return Answer(call, files.WhileLoading([&]() -> Outcome<> {
     files.snapshots.Cancel();
     if (saves) EBB_TRY(files.snapshots.Save());
-    EBB_TRY(files.dataset.LoadFile(Purpose::kSnapshot, files.snapshots.path()));
+    const Outcome<> loaded =
+        files.dataset.LoadFile(Purpose::kSnapshot, files.snapshots.path(), amend);
+    if (!loaded) return Problem("Error trying to load the RDB dump: " + loaded.error());
     files.snapshots.MarkUnchanged();
     return saves ? Outcome<>() : files.AfterReplacingData();
   }));

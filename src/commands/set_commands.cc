@@ -39,7 +39,9 @@ int64_t AddMembers(const Call& call, KeyWriter& key, Args names) {
   SetAdder adder(key.Edit(Type::kSet), call.config.encoding, names.size());
   const int64_t added =
       std::ranges::count_if(names, [&](std::string_view name) { return adder.Add(name); });
-  if (added > 0) key.Commit(kSAdd);
+  if (added == 0) return 0;
+  key.Commit(kSAdd);
+  key.CountAs(added);
   return added;
 }
 
@@ -105,6 +107,7 @@ void PopSome(Call& call, KeyWriter& key, size_t count) {
     }
   }
   key.Commit(kSPop);
+  key.CountAs(count);
 }
 
 Status SPop(Call& call) {
@@ -119,7 +122,8 @@ Status SPop(Call& call) {
   if (counted && count >= MembersOf(key).size()) {
     EBB_TRY(ReplyWithSet(call.reply, MembersOf(key)));
     key.Announce(kSPop);
-    DeleteKey(call, key);
+    key.CountAs(MembersOf(key).size());
+    DeleteKey(call, key, call.config.lazyfree_lazy_server_del);
   } else {
     if (counted) call.reply.Set(count);
     PopSome(call, key, count);

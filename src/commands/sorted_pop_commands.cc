@@ -27,6 +27,7 @@ void Take(Call& call, KeyWriter& key, RankRange ranks, Direction direction, bool
   });
   SortedSetEditor(key.Edit(Type::kSortedSet), call.config.encoding).Remove(ranks);
   key.Commit({direction == kAscending ? "zpopmin" : "zpopmax", EventClass::kSortedSet});
+  key.CountAs(ranks.size());
 }
 
 template <Direction kDirection>

@@ -198,6 +198,7 @@ Status RemoveRange(Call& call) {
   if (!ranks.empty()) {
     SortedSetEditor(key.Edit(Type::kSortedSet), call.config.encoding).Remove(ranks);
     key.Commit({call.command.name, EventClass::kSortedSet});
+    key.CountAs(ranks.size());
   }
   return call.reply.Integer(std::ssize(ranks));
 }

@@ -42,7 +42,10 @@ Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule
     if (last.kind == Kind::kAdded) ++added;
     if (last.kind == Kind::kUpdated) ++updated;
   }
-  if (added + updated > 0) key.Commit(rule.increment ? kIncrement : kAdd);
+  if (added + updated > 0) {
+    key.Commit(rule.increment ? kIncrement : kAdd);
+    key.CountAs(added + updated);
+  }
 
   if (!rule.increment) return call.reply.Integer(count_updates ? added + updated : added);
   if (last.kind == Kind::kNotANumber) return Fail("ERR resulting score is not a number (NaN)");

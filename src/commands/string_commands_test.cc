@@ -35,7 +35,7 @@ TEST(Strings, ConditionsAndRelativeTimesNeverReachTheJournal) {
   EXPECT_EQ(ebb.Run("SET k 2 IFEQ 9"), "nil");
   EXPECT_EQ(ebb.Run("INCRBYFLOAT k 0.5"), "1.5");
   EXPECT_EQ(ebb.Run("DELEX k IFEQ 1.5"), ":1");
-  EXPECT_EQ(ebb.TakeJournal(), "SET k 1 PXAT 1800000002000; SET k 1.5 PXAT 1800000002000; DEL k");
+  EXPECT_EQ(ebb.TakeJournal(), "SET k 1 PXAT 1800000002000; SET k 1.5 KEEPTTL; DEL k");
 }
 
 TEST(Strings, IncrExHoldsItsBoundsAndItsFirstDeadline) {

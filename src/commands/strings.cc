@@ -32,7 +32,7 @@ void StoreString(Call& call, KeyWriter& key, std::string_view value, StringLifet
                  KeyCount count) {
   const bool has_deadline = lifetime.deadline != kNever;
   if (has_deadline && call.ExpiresAtOnce(lifetime.deadline)) [[unlikely]] {
-    DeleteKey(call, key);
+    ExpireOnArrival(call, key, call.config.lazyfree_lazy_server_del);
     return;
   }
   const Deadline deadline =
@@ -44,13 +44,18 @@ void StoreString(Call& call, KeyWriter& key, std::string_view value, StringLifet
   } else {
     AssignString(key, value, deadline, has_deadline);
   }
-  JournalString(call, key);
+  JournalString(call, key, lifetime.keep);
 }
 
-void JournalString(Call& call, const KeyWriter& key) {
+void JournalString(Call& call, const KeyWriter& key, bool kept_deadline) {
   if (!call.journalling()) return;
-  if (key.deadline() == kNever) call.JournalAs("SET", key.name(), key.entry().value());
-  else call.JournalAs("SET", key.name(), key.entry().value(), "PXAT", key.deadline());
+  const std::string_view value = key.entry().value();
+  // As in Redis, a SET that came with PXAT keeps its spelling.
+  const bool has_pxat = call.args.size() == 5 && EqualsIgnoringCase(call.args[3], "PXAT");
+  const std::string_view pxat = has_pxat ? call.args[3] : "PXAT";
+  if (kept_deadline) call.JournalAs("SET", key.name(), value, "KEEPTTL");
+  else if (key.deadline() == kNever) call.JournalAs("SET", key.name(), value);
+  else call.JournalAs("SET", key.name(), value, pxat, key.deadline());
 }
 
 std::string DigestOf(std::string_view value) { return fmt::format("{:016x}", HashBytes(value, 0)); }

@@ -37,7 +37,7 @@ enum class KeyCount : bool { kOne, kMany };
 void StoreString(Call& call, KeyWriter& key, std::string_view value, StringLifetime lifetime,
                  KeyCount count = KeyCount::kOne);
 // Journals a string key as it now stands.
-void JournalString(Call& call, const KeyWriter& key);
+void JournalString(Call& call, const KeyWriter& key, bool kept_deadline);
 
 std::string DigestOf(std::string_view value);
 

@@ -89,7 +89,8 @@ std::string TestEngine::TakeJournal() {
     Words words;
     rest.remove_prefix(RequestParser().Parse(rest, {}, words).value());
     records.push_back(fmt::to_string(fmt::join(words.views, " ")));
-    if (!std::exchange(journal_taken_, true) && records.back() == "SELECT 0") records.pop_back();
+    if (records.back() == "MULTI" || std::exchange(journal_taken_, true)) continue;
+    if (records.back() == "SELECT 0") records.pop_back();
   }
   journal_.clear();
   return fmt::to_string(fmt::join(records, "; "));

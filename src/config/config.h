@@ -194,6 +194,13 @@ struct Config {
   int64_t lfu_log_factor = 10;
   int64_t lfu_decay_time = 1;
   bool compaction = true;
+  bool lazyfree_lazy_expire = false;
+  bool lazyfree_lazy_eviction = false;
+  bool lazyfree_lazy_server_del = false;
+
+  // No setting names these two: DEBUG changes them.
+  bool scripts_may_debug = false;
+  bool ignore_payload_checksums = false;
 
   // Scripts.
   int64_t busy_reply_threshold = 5000;

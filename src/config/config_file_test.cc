@@ -129,7 +129,7 @@ TEST_F(ConfigFileTest, RewriteTouchesOnlyWhatChanged) {
 TEST_F(ConfigFileTest, RewriteKeepsUsersTextAsText) {
   ASSERT_EQ(Load(""), "OK");
   Set("requirepass", "a\"\nport 1");
-  Set("syslog-ident", "it's\nport");
+  Set("availability-zone", "it's\nport");
   EXPECT_THAT(Rewrite(), HasSubstr(R"(requirepass "a\"\nport 1")"));
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -36,9 +37,6 @@ constexpr Meaningless kMeaningless[] = {
     {"hash-seed", ""},
     {"io-threads-do-reads", "no"},
     {"jemalloc-bg-thread", "yes"},
-    {"lazyfree-lazy-eviction", "no"},
-    {"lazyfree-lazy-expire", "no"},
-    {"lazyfree-lazy-server-del", "no"},
     {"lazyfree-lazy-user-del", "no"},
     {"lazyfree-lazy-user-flush", "no"},
     {"list-compress-depth", "0"},
@@ -87,6 +85,8 @@ constexpr Meaningless kMeaningless[] = {
     {"syslog-enabled", "no"},
     {"syslog-facility", "local0"},
     {"syslog-ident", "redis"},
+    {"use-exit-on-panic", "no"},
+    {"watchdog-period", "0"},
 
     // Types and modules that Ebb lacks.
     {"array-slice-size", "4096"},
@@ -96,6 +96,7 @@ constexpr Meaningless kMeaningless[] = {
     {"vset-force-single-threaded-execution", "no"},
 
     // Persistence.
+    {"aof-disable-auto-gc", "no"},
     {"aof-load-corrupt-tail-max-size", "0"},
     {"aof-rewrite-incremental-fsync", "yes"},
     {"aof-timestamp-enabled", "no"},
@@ -141,6 +142,7 @@ constexpr Meaningless kMeaningless[] = {
     {"cluster-manual-failover-timeout", "5000"},
     {"cluster-migration-barrier", "1"},
     {"cluster-node-timeout", "15000"},
+    {"cluster-ping-interval", "0"},
     {"cluster-port", "0"},
     {"cluster-preferred-endpoint-type", "ip"},
     {"cluster-replica-no-failover", "no", "cluster-slave-no-failover"},
@@ -169,7 +171,16 @@ constexpr Unsupported kUnsupported[] = {
     {"rdma-port", "0", "Ebb does not serve RDMA"},
     {"tls-auto-reload-interval", "0", "Ebb reads its certificates again only on CONFIG SET"},
     {"unixsocketgroup", "", "Ebb does not change the group of its socket"},
+    {"lua-enable-deprecated-api", "no", "Ebb's scripts have no getfenv, setfenv or newproxy"},
 };
+
+// Redis lets these be set only at start-up.
+constexpr std::string_view kFixedNames[] = {
+    "always-show-logo",    "aof-rewrite-cpulist",   "bgsave-cpulist", "bio-cpulist",
+    "cluster-config-file", "cluster-enabled",       "cluster-port",
+    "disable-thp",         "enable-module-command",        "rdbchecksum",
+    "server-cpulist",      "set-proc-title",        "socket-mark-id",
+    "syslog-enabled",      "syslog-facility",       "syslog-ident"};
 
 // Keeps any words, with a size such as 64mb as its plain number, only to read them back.
 Value Stored(std::string_view initial) {
@@ -205,6 +216,9 @@ std::vector<Setting> ForeignSettings() {
     Flags<SettingTrait> traits = SettingTrait::kUnsupported;
     traits.Set(SettingTrait::kUnlisted, row.off == nullptr);
     settings.push_back({row.name, OnlyOff(row), row.why, traits, row.alias});
+  }
+  for (Setting& setting : settings) {
+    if (std::ranges::count(kFixedNames, setting.name) > 0) setting.traits.Set(SettingTrait::kFixed);
   }
   return settings;
 }

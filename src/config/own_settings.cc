@@ -176,6 +176,12 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Idle minutes for each step that the counter falls; 0 for never."},
       {"compaction", YesNo(config.compaction),
        "Move entries out of sparse pages, so that memory returns to the system."},
+      {"lazyfree-lazy-expire", YesNo(config.lazyfree_lazy_expire),
+       "Tell replicas of an expired key by UNLINK, so that Redis frees it in the background."},
+      {"lazyfree-lazy-eviction", YesNo(config.lazyfree_lazy_eviction),
+       "Likewise of an evicted key."},
+      {"lazyfree-lazy-server-del", YesNo(config.lazyfree_lazy_server_del),
+       "Likewise of a key that SET, RESTORE or SPOP deletes."},
 
       // Scripts.
       {"busy-reply-threshold", Integer(config.busy_reply_threshold),
@@ -284,7 +290,7 @@ std::vector<Setting> OwnSettings(Config& config) {
       {"rdb-key-save-delay", Integer(config.rdb_key_save_delay, INT32_MIN, INT32_MAX),
        "For tests: microseconds to sleep after saving each key."},
       {"key-load-delay", Integer(config.key_load_delay, INT32_MIN, INT32_MAX),
-       "For tests: microseconds to sleep for each key or command that is loaded."},
+       "For tests: microseconds to sleep for each key or command that is loaded.", kHidden},
   };
   // clang-format on
 }

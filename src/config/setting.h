@@ -18,6 +18,7 @@ enum class SettingTrait : uint8_t {
   kWithoutMeaning = 1 << 4,  // Stored and read back, and nothing else.
   kUnsupported = 1 << 5,     // Unsafe to ignore, so refused unless it is off.
   kReread = 1 << 6,  // Names a file, so setting it counts as a change even to the same name.
+  kHidden = 1 << 7,  // CONFIG GET finds it by its name, but by no pattern.
 };
 EBB_FLAGS(SettingTrait)
 

@@ -91,6 +91,7 @@ std::vector<std::pair<std::string, std::string>> Settings::Get(
       continue;
     }
     for (const auto& [name, setting] : by_name_) {
+      if (setting->traits.HasAny(SettingTrait::kHidden)) continue;
       if (GlobMatches(pattern, name, LetterCase::kIgnored)) add(name, setting);
     }
   }

@@ -94,8 +94,18 @@ TEST_F(SettingsTest, GetGivesEachMatchingNameOnce) {
 }
 
 TEST_F(SettingsTest, ASettingWithoutMeaningReadsBack) {
-  EXPECT_EQ(ReadBack("lazyfree-lazy-expire", "yes"), "yes");
+  EXPECT_EQ(ReadBack("activedefrag", "yes"), "yes");
   EXPECT_EQ(ReadBack("active-defrag-ignore-bytes", "2mb"), "2097152");
+}
+
+TEST_F(SettingsTest, WhatRedisFixesAtStartUpIsFixedHereToo) {
+  EXPECT_THAT(Set({{"daemonize", "yes"}}), EndsWith("can't set immutable config"));
+  EXPECT_THAT(Set({{"pidfile", "ebb.pid"}}), EndsWith("can't set immutable config"));
+}
+
+TEST_F(SettingsTest, AHiddenSettingIsFoundOnlyByItsName) {
+  EXPECT_THAT(Get({"key-load-*"}), IsEmpty());
+  EXPECT_THAT(Get({"key-load-delay"}), ElementsAre(Pair("key-load-delay", "0")));
 }
 
 TEST_F(SettingsTest, ABadValueUndoesTheOthersAndCallsNoHook) {

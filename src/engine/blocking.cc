@@ -12,6 +12,11 @@ size_t Blocking::timeout_count() const {
                                [](const auto& item) { return item.second.timer != Timers::Id(); });
 }
 
+size_t Blocking::count_of_keys_awaited_for_any_change() const {
+  return std::ranges::count_if(
+      queues_, [](const auto& item) { return item.second.waiting_for_any_change > 0; });
+}
+
 bool Blocking::HasWaiter(size_t db, std::string_view key, const Command& command) const {
   const auto queue = queues_.find(KeyOrder::View(db, key));
   return queue != queues_.end() && std::ranges::any_of(queue->second.clients, [&](Client* client) {
@@ -61,8 +66,8 @@ void Blocking::Retry(Client& client) {
   Waiter& waiter = waiters_.at(&client);
   const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
   waiter.blocked_again = false;
-  engine_.Resume(client, *waiter.command, Args(words));
-  if (!waiter.blocked_again) Release(client);
+  const bool ran = engine_.Resume(client, *waiter.command, Args(words));
+  if (!waiter.blocked_again) Release(client, ran);
 }
 
 void Blocking::TimeOut(Client& client) {
@@ -114,7 +119,8 @@ void Blocking::Serve(const KeyId& key) {
   // The queue goes with its last client, so nothing of it is read after that one has run.
   auto next = queue.clients.begin();
   for (size_t left = queue.clients.size(); left > 0; --left) {
-    const Entry* entry = db.Peek(hashed);
+    const Entry* entry = db.table().Get(hashed);
+    if (entry != nullptr && db.IsDead(*entry)) entry = nullptr;
     if (entry == nullptr && queue.waiting_for_any_change == 0) return;
     Client& client = **next++;
     const std::optional<Type> wanted = waiters_.at(&client).type;
@@ -123,7 +129,8 @@ void Blocking::Serve(const KeyId& key) {
   }
 }
 
-void Blocking::Release(Client& client) {
+void Blocking::Release(Client& client, bool counts_as_call) {
+  if (counts_as_call) engine_.CountCall(client, *waiters_.at(&client).command);
   Forget(client);
   client.active_at = engine_.steady_now();  // Waiting was not idleness.
   client.Wake();

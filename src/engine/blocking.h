@@ -29,6 +29,7 @@ class Blocking {
 
   size_t client_count() const { return waiters_.size(); }
   size_t key_count() const { return queues_.size(); }
+  size_t count_of_keys_awaited_for_any_change() const;
   size_t timeout_count() const;
 
   // Whether some client is blocked on the key in this command.
@@ -86,7 +87,7 @@ class Blocking {
   void MarkReady(Queues::iterator queue);
   void ServeEachReady();
   void Serve(const KeyId& key);
-  void Release(Client& client);
+  void Release(Client& client, bool counts_as_call = true);
 
   Engine& engine_;
   std::map<const Client*, Waiter> waiters_;

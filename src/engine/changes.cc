@@ -30,9 +30,11 @@ void Engine::OnNotice(Db& db, const Key& key, const Event& event, MemberNames me
   notifier->Notify(db.index(), key.name, event, members);
 }
 
-void Engine::OnDeath(Db& db, const Key& key, const Entry& /*entry*/, Death /*cause*/) {
+void Engine::OnDeath(Db& db, const Key& key, const Entry& /*entry*/, Death cause) {
   tracking->KeyChanged(key, nullptr);  // Not the doing of the client that came upon it.
-  JournalRemoval(db, std::array<std::string_view, 2>{"DEL", key.name});
+  const bool lazy =
+      cause == Death::kExpired ? config.lazyfree_lazy_expire : config.lazyfree_lazy_eviction;
+  JournalRemoval(db, std::array<std::string_view, 2>{lazy ? "UNLINK" : "DEL", key.name});
 }
 
 void Engine::OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) {

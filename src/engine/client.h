@@ -140,6 +140,9 @@ class Client final : private GrowthGuard {
 
   const Command* last_command = nullptr;
   uint64_t commands_run = 0;
+  uint64_t reads = 0;
+  uint64_t batches = 0;  // Turns in which it had requests, and how many those were.
+  uint64_t batched_requests = 0;
   uint64_t bytes_received = 0;
   uint64_t bytes_sent = 0;
   Nanos connected_at{};  // Steady time.

@@ -76,6 +76,8 @@ std::string DescribeClient(const Client& client, const Engine& engine) {
   for (const std::string_view of_fixed_buffer : {"rbs", "rbp", "obl"}) add(of_fixed_buffer, 0);
   add("oll", client.pending_output() > 0 ? 1 : 0);
   add("omem", client.pending_output());
+  for (const std::string_view of_values_referred_to : {"omem-shared", "omem-unshared"})
+    add(of_values_referred_to, 0);
   add("tot-mem", client.memory());
   add("events", client.unsent_bytes > 0 ? "rw" : "r");
   add("cmd", client.last_command != nullptr ? client.last_command->name : "NULL");
@@ -88,6 +90,9 @@ std::string DescribeClient(const Client& client, const Engine& engine) {
   add("tot-net-in", client.bytes_received);
   add("tot-net-out", client.bytes_sent);
   add("tot-cmds", client.commands_run);
+  add("read-events", client.reads);
+  add("avg-pipeline-len-sum", client.batched_requests);
+  add("avg-pipeline-len-cnt", client.batches);
   return {line.data(), line.size() - 1};
 }
 

@@ -29,9 +29,13 @@ void AdvancePassingModes(Client& client) {
 
 }  // namespace
 
-Status Engine::Execute(Client& client, const Request& request) {
+inline void Engine::CatchUpWithClock() {
   if (last_command_ended_ - clock_read_at_ > kClockStaleAfter) [[unlikely]]
     ReadClock();
+}
+
+Status Engine::Execute(Client& client, const Request& request) {
+  CatchUpWithClock();
   client.last_command = request.command;
 
   if (const Status admitted = Admit(client, request); !admitted) [[unlikely]] {
@@ -76,17 +80,18 @@ Status Engine::RunNested(Call& call) {
   return Invoke(call, stopwatch);
 }
 
-void Engine::Resume(Client& client, const Command& command, Args args) {
+bool Engine::Resume(Client& client, const Command& command, Args args) {
+  if (current_client_ == nullptr) CatchUpWithClock();  // What woke it may have taken long.
   const Status allowed = acl->Authorize(client, command, args, Call::Origin::kResumed);
   if (allowed) {
     std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
-    return;
+    return true;
   }
-  // It was counted as a call when it blocked, and now counts as rejected instead.
+  // It counts as rejected, as if it had never begun.
   CommandStats& tally = stats.commands[command.id];
-  tally.calls -= std::min<uint64_t>(tally.calls, 1);
   tally.time -= std::min(tally.time, client.work_before_blocking);
   Refuse(client, {&command, args}, allowed.error());
+  return false;
 }
 
 Reply& Engine::ReplyFor(Client& client) {
@@ -201,11 +206,9 @@ Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   CommandStats& tally = stats.commands[command.id];
   if (!status) [[unlikely]]
     ++tally.failed;
-  if (call.origin != Call::Origin::kResumed) [[likely]] {
-    ++tally.calls;
-    ++stats.commands_processed;
-    ++call.client.commands_run;
-  }
+  // One that waits is counted when it is over.
+  if (!call.client.Is(ClientFlag::kBlocked)) [[likely]]
+    CountCall(call.client, command);
   return status;
 }
 

@@ -123,6 +123,11 @@ class Engine final : private KeyspaceObserver {
   Status RunNested(Call& call);
   // Runs a blocked command again, if its user still may.
   void Resume(Client& client, const Command& command, Args args);
+  void CountCall(Client& client, const Command& command) {
+    ++stats.commands[command.id].calls;
+    ++stats.commands_processed;
+    ++client.commands_run;
+  }
   // Fails unless the command exists and takes that many words.
   Status CheckForm(const Request& request);
   // Fails if the server's state forbids a command with these flags. It changes nothing.
@@ -231,6 +236,7 @@ class Engine final : private KeyspaceObserver {
   Status Invoke(Call& call, Nanos& stopwatch);
   void RecordDuration(const Call& call, Nanos took);
   void ReadClock();
+  void CatchUpWithClock();
   void Tick();
 
   struct RuledWrite {

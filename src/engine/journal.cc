@@ -65,12 +65,12 @@ void Journal::Abandon() {
 }
 
 void Journal::Record(std::optional<size_t> db, Args words) {
+  if (depth_ > 0 && unit_records_++ == 0) unit_begin_ = pending_.size();
   if (db && db != selected_db_) {
     const NumberText index(*db);
     AppendRequest(pending_, std::array<std::string_view, 2>{"SELECT", index});
     selected_db_ = db;
   }
-  if (depth_ > 0 && unit_records_++ == 0) unit_begin_ = pending_.size();
   AppendRequest(pending_, words);
 }
 

@@ -52,6 +52,9 @@ class Journal {
     if (has_readers()) Record(db, words);
   }
 
+  // The records that the open unit holds so far need not be replayed together.
+  void Unbind() { unit_records_ = 0; }
+
   // For PUBLISH.
   void AppendMessage(size_t db, Args words);
 

@@ -1,5 +1,6 @@
 // Makes room for a command under maxmemory.
 #include "engine/engine.h"
+#include "engine/transaction.h"
 
 namespace ebb {
 namespace {
@@ -23,6 +24,12 @@ Status Engine::MakeRoom(const Client& client, const Request& request) {
     const Entry* old = keyspace.db(client.db).table().Get(storage.hash(request.args[1]));
     if (old != nullptr && command.acl.HasAny(Acl::kString))
       incoming -= std::min(incoming, old->MemoryUsage(1));
+  }
+  if (client.Is(ClientFlag::kInMulti)) [[unlikely]] {
+    // A command that is only queued adds nothing yet. A transaction may write one key many times,
+    // so its size is a guess, which may cost no more than a part of the data.
+    const size_t most = config.maxmemory / 8;
+    incoming = command.name == "exec" ? std::min(client.transaction->incoming_bytes(), most) : 0;
   }
   if (!busy()) evictor.MakeRoom(incoming);
   return {};

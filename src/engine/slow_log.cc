@@ -29,6 +29,8 @@ std::vector<std::string> Abridge(const Call& call) {
 }  // namespace
 
 void SlowLog::Add(const Call& call, Nanos took) {
+  call.engine.stats.slow.Add(took);
+  call.engine.stats.commands[call.command.id].slow.Add(took);
   const Client* sender = call.engine.current_client();  // Of the script, if this is part of one.
   const Client& client = sender != nullptr ? *sender : call.client;
   records_.push_front({.id = next_id_++,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -15,12 +16,26 @@
 
 namespace ebb {
 
+// Of the commands that entered the slow log.
+struct SlowTally {
+  void Add(Nanos took) {
+    ++count;
+    total += took;
+    longest = std::max(longest, took);
+  }
+
+  uint64_t count = 0;
+  Nanos total{};
+  Nanos longest{};
+};
+
 struct CommandStats {
   uint64_t calls = 0;
   Nanos time{};
   uint64_t rejected = 0;  // Before it ran.
   uint64_t failed = 0;
   std::unique_ptr<Histogram> nanos;  // From its first call under latency-tracking.
+  SlowTally slow;
 };
 
 // The engine's counters since the start or CONFIG RESETSTAT. The keyspace has its own.
@@ -31,6 +46,7 @@ struct Stats {
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
   uint64_t error_replies = 0;
   uint64_t commands_processed = 0;
+  SlowTally slow;
   uint64_t evicted_scripts = 0;
   uint64_t connections_received = 0;
   uint64_t connections_rejected = 0;

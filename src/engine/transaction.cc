@@ -43,6 +43,7 @@ void Transaction::Add(const Request& request, Flags<CommandFlag> flags) {
   }
   for (size_t i = 0; i < request.args.size(); ++i) {
     text_.Append(request.args[i]);
+    if (i > 0 && flags.HasAny(kDenyOom)) incoming_bytes_ += request.args[i].size();
     sizes_.push_back(request.args[i].size());
     hashes_.push_back(request.hashes == nullptr ? 0 : request.hashes[i]);
   }
@@ -78,6 +79,7 @@ void Transaction::Clear() {
   text_.Clear();
   sizes_.clear();
   hashes_.clear();
+  incoming_bytes_ = 0;
   of_any_ = {};
   of_all_ = kPermits;
   spoiled_ = false;

@@ -17,6 +17,8 @@ class Transaction {
  public:
   size_t size() const { return items_.size(); }
   size_t bytes() const;
+  // Of the arguments of those that may add data.
+  size_t incoming_bytes() const { return incoming_bytes_; }
 
   // A command was refused instead of queued, so EXEC must fail.
   bool spoiled() const { return spoiled_; }
@@ -43,6 +45,7 @@ class Transaction {
   Buffer text_;                   // All the words, end to end.
   std::vector<uint32_t> sizes_;   // One for each word.
   std::vector<uint64_t> hashes_;  // Likewise.
+  size_t incoming_bytes_ = 0;
   Flags<CommandFlag> of_any_;
   Flags<CommandFlag> of_all_ = kPermits;
   bool spoiled_ = false;

@@ -66,6 +66,15 @@ void Db::Reap(Slot& slot, Budget& budget) {
   else ReapMembers(slot, budget);
 }
 
+void Db::ReapBeforeRefill(const Key& key, Type type) {
+  Slot slot = table_->Find(key);
+  if (!IsDue(slot) || keyspace_.due_keys() == DueKeys::kLive) return;
+  // A key's own deadline goes with its last member, and observers must hear of that.
+  if (slot.entry().type() != type || slot.deadline() != kNever) return;
+  Budget unlimited = Budget::Unlimited();
+  ReapMembers(slot, unlimited, true);
+}
+
 void Db::Bury(Slot& slot, Death cause) {
   KeyspaceStats& stats = keyspace_.stats();
   if (cause == Death::kExpired) {
@@ -115,7 +124,7 @@ Entry* Db::FindDue(Slot& slot) {
   return slot.exists() ? &slot.entry() : nullptr;
 }
 
-void Db::ReapMembers(Slot& slot, Budget& budget) {
+void Db::ReapMembers(Slot& slot, Budget& budget, bool will_refill) {
   const std::string name(slot.key().name);  // The slot's may view the entry, which may move.
   const Key key = {name, slot.key().hash};
   const Type type = slot.entry().type();
@@ -135,7 +144,7 @@ void Db::ReapMembers(Slot& slot, Budget& budget) {
   observer.OnMemberDeaths(*this, key, type, members);
   observer.OnChange(*this, key, MemberExpiryEvent(type), members);
   if (IsSpent(slot.entry())) {
-    observer.OnChange(*this, key, events::kDel, {});
+    if (!will_refill) observer.OnChange(*this, key, events::kDel, {});
     slot.Erase();
   }
 }

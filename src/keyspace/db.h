@@ -43,6 +43,9 @@ class Db {
 
   // Removes the key, or those of its members, that are due. Members go as the budget allows.
   void Reap(Slot& slot, Budget& budget);
+  // For a command that will add members to a collection of this type. If its last ones are due,
+  // they go with no `del` event, since to observers the key never ceases to exist.
+  void ReapBeforeRefill(const Key& key, Type type);
   // The one way out for a key that no command deleted.
   void Bury(Slot& slot, Death cause);
 
@@ -54,7 +57,7 @@ class Db {
   bool IsDue(const Slot& slot) const;
   Entry* Find(const Key& key);
   Entry* FindDue(Slot& slot);
-  void ReapMembers(Slot& slot, Budget& budget);
+  void ReapMembers(Slot& slot, Budget& budget, bool will_refill = false);
   // Gives the key's rule, if it has one.
   const ActiveRule* CountRead(const Key& key, bool hit);
   const Entry* FinishRead(const Key& key, const Entry* entry);

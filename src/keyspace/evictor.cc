@@ -25,7 +25,10 @@ void Evictor::MakeRoom(size_t incoming) {
 
 bool Evictor::CanNeverFit(size_t bytes) const {
   constexpr size_t kEmptyDbBytes = 1024;
-  return IsActive() && Heap::SizeFor(bytes) + (keyspace_.open_db_count() * kEmptyDbBytes) > limit();
+  // Applications may rely on a small write being taken whatever the limit, as it is by Redis.
+  constexpr size_t kSmallestRefused = 256 << 10;
+  return IsActive() && bytes >= kSmallestRefused &&
+         Heap::SizeFor(bytes) + (keyspace_.open_db_count() * kEmptyDbBytes) > limit();
 }
 
 void Evictor::Run(Budget& budget) {

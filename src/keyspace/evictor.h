@@ -21,7 +21,7 @@ class Evictor {
   // Whether the last MakeRoom() left the data over the limit, with nothing more to free. It stays
   // the same through a transaction or script, so neither is stopped midway.
   bool is_full() const { return is_full_ && keyspace_.config().maxmemory != 0; }
-  // Whether a value of this size would pass the limit even alone.
+  // Whether a value of this size is large, and would pass the limit even alone.
   bool CanNeverFit(size_t bytes) const;
 
   // Call when the limit or the policy has changed.

@@ -31,8 +31,13 @@ Nanos Expirer::TimeUntilDue(Nanos steady_now) const {
 }
 
 void Expirer::Run(Budget& budget, Nanos steady_now) {
+  KeyspaceStats& stats = keyspace_.stats();
+  const uint64_t keys_before = stats.expired_keys;
+  const uint64_t members_before = stats.expired_members;
   if (keyspace_.config().expiry_strategy == ExpiryStrategy::kExact) ReapDue(budget);
   else RunSamplingCycle(steady_now);
+  stats.expired_keys_unread += stats.expired_keys - keys_before;
+  stats.expired_members_unread += stats.expired_members - members_before;
 }
 
 bool Expirer::ReapDue(Budget& budget) {

@@ -31,8 +31,7 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
     keyspace.usage().OnChange(slot_.entry());
   }
   uncommitted_ = false;
-  changed_ = true;
-  ++keyspace.changes_;
+  if (!std::exchange(changed_, true)) ++keyspace.changes_;
   keyspace.observer_.OnChange(db_, slot_.key(), event, members);
 }
 
@@ -63,6 +62,8 @@ void KeyWriter::CommitBookkeeping(const Event& event) {
   db_.Notice(slot_.key(), event);
 }
 
+void KeyWriter::CountAs(size_t count) { db_.keyspace_.changes_ += count - 1; }
+
 void KeyWriter::Erase(const Event& event) {
   slot_.Erase();
   overwritten_ = false;
@@ -79,6 +80,7 @@ void KeyWriter::MoveTo(KeyWriter& target, const Event& left, const Event& arrive
   Announce(left);
   existed_ = false;
   target.Announce(arrived);
+  target.CountAs(0);
   target.overwritten_ = replaces;
   target.RaiseReplacement();
 }

@@ -77,6 +77,10 @@ class KeyWriter {
   void CommitBookkeeping();
   void CommitBookkeeping(const Event& event);
 
+  // The changes made known through a writer count as one toward save points. This makes that
+  // `count`: the members that came or went, or 0 for one of the two keys of a move.
+  void CountAs(size_t count);
+
   // These two are complete in themselves. Require: exists().
   void Erase(const Event& event = events::kDel);
   // Carries the value and the deadline to a key in any database.

@@ -1,5 +1,6 @@
 #include "keyspace/keyspace.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ebb {
@@ -32,8 +33,9 @@ void Keyspace::Swap(Db& first, Db& second) {
 
 void Keyspace::Install(Db& db, Owned<Table> table) {
   observer_.OnContentsLeaving(db, nullptr);
-  changes_ += db.table().size();
-  storage_.freer.Discard(std::exchange(db.table_, std::move(table)));
+  const size_t keys = db.table().size();
+  changes_ += keys;
+  storage_.freer.Discard(std::exchange(db.table_, std::move(table)), std::max<size_t>(keys, 1));
 }
 
 Owned<Table> Keyspace::NewTable() const {

@@ -32,6 +32,8 @@ struct KeyspaceStats {
   uint64_t misses = 0;
   uint64_t expired_keys = 0;
   uint64_t expired_members = 0;
+  uint64_t expired_keys_unread = 0;  // Of those two, the ones that no command came upon.
+  uint64_t expired_members_unread = 0;
   uint64_t evicted_keys = 0;
   uint64_t unfed = 0;  // Deaths that a feed's stream could not take.
   // From a key's deadline to its removal. A key lives through the millisecond of its deadline, so

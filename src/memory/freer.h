@@ -30,14 +30,21 @@ class Freer {
   Freer& operator=(const Freer&) = delete;
   ~Freer();
 
-  void Discard(Owned<Disposable> garbage);
+  // `objects` is what it counts as below: a database stands for its keys. Requires: objects > 0.
+  void Discard(Owned<Disposable> garbage, size_t objects = 1);
   void Run(Budget& budget);
 
-  size_t pending() const { return queue_.size(); }
+  size_t pending() const { return pending_; }
   uint64_t freed_in_slices() const { return freed_in_slices_; }
 
  private:
-  std::deque<Owned<Disposable>> queue_;
+  struct Item {
+    Owned<Disposable> garbage;
+    size_t objects;
+  };
+
+  std::deque<Item> queue_;
+  size_t pending_ = 0;
   uint64_t freed_in_slices_ = 0;
 };
 

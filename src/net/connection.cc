@@ -85,6 +85,7 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
   if (handshaking_) [[unlikely]]
     ReviewHandshake();
   if (!request_ends_.empty()) client_.output.Reserve(usual_output_size_);
+  client_.unread_bytes = input_.size();
   const Nanos stop_at = engine_.stopwatch() + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
          !engine_.stopped()) {
@@ -121,6 +122,8 @@ bool Connection::Settle() {
     usual_output_size_ = std::min(client_.output.size(), kMostForeseen);
   }
   input_.Consume(std::exchange(parsed_, 0));
+  client_.batches += requests_run_ > 0 ? 1 : 0;
+  client_.batched_requests += requests_run_;
   request_ends_.clear();
   requests_run_ = 0;
   protocol_error_.reset();
@@ -160,6 +163,7 @@ bool Connection::Settle() {
 
 void Connection::Report() {
   if (newly_received_ + newly_sent_ > 0) client_.active_at = engine_.steady_now();
+  client_.reads += newly_received_ > 0 ? 1 : 0;
   client_.bytes_received += newly_received_;
   engine_.stats.bytes_received += std::exchange(newly_received_, 0);
   client_.bytes_sent += newly_sent_;

@@ -57,9 +57,11 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
   return {};
 }
 
-Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path) {
+Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path,
+                            const std::function<Outcome<>(rdb::Snapshot&)>& amend) {
   rdb::Input in = EBB_TRY(Open(path, SizeOfFile(path)));
   Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, engine_.keyspace);
+  if (snapshot && amend) EBB_TRY(amend(*snapshot));
   const Outcome<> installed =
       snapshot ? Install(purpose, std::move(*snapshot)) : Problem(snapshot.error());
   if (!installed) return Problem("cannot load " + path.string() + ": " + installed.error());

@@ -43,8 +43,9 @@ class Dataset {
 
   // Replaces all keys and libraries, or changes nothing. The journal is not told.
   Outcome<> Install(Purpose purpose, rdb::Snapshot snapshot);
-  // Reads a file and installs it. Requires: as for Open().
-  Outcome<> LoadFile(Purpose purpose, const Path& path);
+  // Reads a file and installs it, after `amend` if that is given. Requires: as for Open().
+  Outcome<> LoadFile(Purpose purpose, const Path& path,
+                     const std::function<Outcome<>(rdb::Snapshot&)>& amend = nullptr);
   // An Input that logs its progress and, between its reads, answers other clients with LOADING. It
   // fails if the server is stopped. Requires: engine.loading, and that the engine is not busy.
   Outcome<rdb::Input> Open(const Path& path, uint64_t size);

@@ -162,6 +162,8 @@ Outcome<std::vector<Function>> RegisterFunctions(Interpreter& interpreter, std::
   lua_pop(lua, 1);
   lua::SetContents(lua, LUA_GLOBALSINDEX);
 
+  // Loading leaves far more garbage than it keeps, so Lua's own pace would let memory double.
+  lua_gc(lua, LUA_GCSTEP, 16);
   if (!succeeded) return Problem("ERR Error registering functions: " + error);
   if (loading.functions.empty()) return Problem("ERR No functions registered");
   return std::move(loading.functions);

@@ -45,7 +45,8 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
   if (!command->Takes(args.size())) {
     return Fail("ERR Wrong number of args calling Redis command from script");
   }
-  if (command->flags.HasAny(kNoScript)) {
+  if (command->flags.HasAny(kNoScript) &&
+      !(call_.config.scripts_may_debug && command->name == "debug")) {
     return Fail("ERR This Redis command is not allowed from script");
   }
   if (call_.engine.RefusesStaleData() && !command->flags.HasAny(kStale))

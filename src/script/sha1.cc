@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 #include <openssl/sha.h>
 
-#include <array>
-
 namespace ebb {
 
-std::string Sha1Hex(std::string_view bytes) {
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+Sha1Bytes Sha1(std::string_view bytes) {
+  Sha1Bytes digest{};
   SHA1(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return digest;
+}
+
+std::string Sha1Hex(std::string_view bytes) {
+  return fmt::format("{:02x}", fmt::join(Sha1(bytes), ""));
 }
 
 }  // namespace ebb

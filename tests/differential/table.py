@@ -12,7 +12,8 @@ Row = dict[str, Reply]
 
 _DRAWS = 10  # From each rule.
 # Redis calls SORT_RO's keys movable, though it only ever finds the first.
-_DELIBERATE = {("sort_ro", "flags")}
+# CLUSTER has no subcommands here, so it carries their flags itself.
+_DELIBERATE = {("sort_ro", "flags"), ("cluster", "flags")}
 _COMPARISONS = {b"IFEQ", b"IFNE", b"IFDEQ", b"IFDNE"}
 
 

@@ -23,11 +23,12 @@ std::string Seal(Dialect dialect, const Config& config, Write write) {
 }
 
 // Checks the version and the checksum, and takes them off.
-Result<Version> Unseal(std::string_view& payload) {
+Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false) {
   constexpr const char* kUnsound = "ERR DUMP payload version or checksum are wrong";
   if (payload.size() < sizeof(Version) + sizeof(uint64_t)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(uint64_t));
-  if (Load<uint64_t>(payload.end()) != Checksum(0, payload)) return Fail(kUnsound);
+  if (!ignores_checksum && Load<uint64_t>(payload.end()) != Checksum(0, payload))
+    return Fail(kUnsound);
   payload.remove_suffix(sizeof(Version));
   const auto version = Load<Version>(payload.end());
   if (!IsReadable(version)) return Fail(kUnsound);
@@ -45,7 +46,7 @@ std::string DumpValue(const Entry& entry, const Config& config) {
 }
 
 Status RestoreValue(std::string_view payload, const Config& config, Slot& slot) {
-  const Version version = EBB_TRY(Unseal(payload));
+  const Version version = EBB_TRY(Unseal(payload, config.ignore_payload_checksums));
   Input in(payload);
   const Result<Tag> tag = in.Fixed<Tag>();
   if (!tag || !ValueReader(in, version, config).Read(*tag, slot) || !in.unread().empty() ||

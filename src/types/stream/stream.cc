@@ -22,7 +22,10 @@ class DoomedGroup final : public Disposable {
 }  // namespace
 
 Stream::Stream(Storage& storage)
-    : storage_(storage), entries_(storage.heap), groups_(&storage.heap), producers_(storage.heap) {}
+    : storage_(storage),
+      entries_(storage.heap, storage.freer),
+      groups_(&storage.heap),
+      producers_(storage.heap) {}
 
 void Stream::SetHistory(const History& history) {
   history_ = history;

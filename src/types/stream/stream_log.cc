@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
+#include <vector>
 
 #include "config/config.h"
 
@@ -41,6 +43,27 @@ size_t EstimateSize(StreamFields fields) {
   for (const std::string_view word : fields) size += word.size();
   return size;
 }
+
+// Trimmed blocks on their way through the freer.
+class DoomedBlocks final : public Disposable {
+ public:
+  explicit DoomedBlocks(Heap& heap) : blocks(&heap), heap_(heap) {}
+  ~DoomedBlocks() override {
+    for (StreamBlock& block : blocks) block.Free(heap_);
+  }
+
+  bool Dispose(Budget& budget) override {
+    return Drain(blocks, budget, [this](StreamBlock& block) {
+      block.Free(heap_);
+      return true;
+    });
+  }
+
+  std::pmr::vector<StreamBlock> blocks;
+
+ private:
+  Heap& heap_;
+};
 
 }  // namespace
 
@@ -125,21 +148,39 @@ bool StreamLog::Delete(StreamId id) {
 
 size_t StreamLog::Trim(const TrimGoal& goal, std::optional<Consent> may_remove) {
   const size_t old_size = size_;
+  if (!may_remove) DropLeadingBlocks(goal);
   auto at = blocks_.begin();
   while (at != blocks_.end() && size_ > goal.max_length && at->first <= goal.last_id) {
     StreamBlock& block = at->second;
     if (old_size - size_ + block.live_count() > goal.most_removed) break;
     const bool all_may_go =
         size_ - block.live_count() >= goal.max_length && LastIdOf(block) <= goal.last_id;
-    if (all_may_go && !may_remove) {
-      at = Drop(at);
-      continue;
-    }
     if (!all_may_go && goal.whole_blocks_only) break;
     TrimWithin(block, goal, may_remove);
     at = block.live_count() == 0 ? Drop(at) : std::next(at);
   }
   return old_size - size_;
+}
+
+// It reads only the index: a block that is followed by one within the goal lies within it too.
+void StreamLog::DropLeadingBlocks(const TrimGoal& goal) {
+  size_t removed = 0;
+  auto end = blocks_.begin();
+  for (; end != blocks_.end(); ++end) {
+    const size_t with_block = removed + end->second.live_count();
+    if (with_block > goal.most_removed || size_ - with_block < goal.max_length) break;
+    const auto next = std::next(end);
+    const bool is_followed = next != blocks_.end() && next->first <= goal.last_id;
+    if (!is_followed && LastIdOf(end->second) > goal.last_id) break;
+    removed = with_block;
+  }
+  if (removed == 0) return;
+  Owned<DoomedBlocks> doomed = heap_.New<DoomedBlocks>(heap_);
+  doomed->blocks.reserve(std::distance(blocks_.begin(), end));
+  for (auto at = blocks_.begin(); at != end; ++at) doomed->blocks.push_back(at->second);
+  blocks_.erase(blocks_.begin(), end);
+  size_ -= removed;
+  freer_.Discard(std::move(doomed));
 }
 
 void StreamLog::TrimWithin(StreamBlock& block, const TrimGoal& goal,

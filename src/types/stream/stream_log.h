@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/budget.h"
+#include "memory/freer.h"
 #include "memory/heap.h"
 #include "types/stream/containers.h"
 #include "types/stream/stream_block.h"
@@ -35,7 +36,7 @@ class StreamLog {
   using Visitor = absl::FunctionRef<bool(const StreamEntry&)>;
   using Consent = absl::FunctionRef<bool(StreamId)>;
 
-  explicit StreamLog(Heap& heap) : heap_(heap), blocks_(&heap) {}
+  StreamLog(Heap& heap, Freer& freer) : heap_(heap), freer_(freer), blocks_(&heap) {}
   StreamLog(const StreamLog&) = delete;
   StreamLog& operator=(const StreamLog&) = delete;
   ~StreamLog();
@@ -66,10 +67,12 @@ class StreamLog {
  private:
   using Blocks = BtreeMap<StreamId, StreamBlock>;
 
+  void DropLeadingBlocks(const TrimGoal& goal);
   void TrimWithin(StreamBlock& block, const TrimGoal& goal, std::optional<Consent> may_remove);
   Blocks::iterator Drop(Blocks::iterator block);
 
   Heap& heap_;
+  Freer& freer_;
   Blocks blocks_;
   size_t size_ = 0;
 };

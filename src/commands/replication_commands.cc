@@ -64,6 +64,10 @@ Status TakeOption(Args& args, Replica& replica) {
     args.Take();
   } else if (args.Eat("rdb-only")) {
     replica.wants_only_snapshot = EBB_TRY(ToIntegerIn(args.Take(), 0, 1, errors::kNotInteger)) == 1;
+  } else if (args.Eat("rdb-filter-only")) {
+    if (args.Eat("functions")) replica.scope = rdb::Scope::kLibraries;
+    else if (args.Eat("")) replica.scope = rdb::Scope::kNothing;
+    else return Fail("ERR Unsupported rdb-filter-only option: {}", args.front());
   } else {
     return Fail("ERR Unrecognized REPLCONF option: {}", args.front());
   }

@@ -176,11 +176,10 @@ constexpr Unsupported kUnsupported[] = {
 
 // Redis lets these be set only at start-up.
 constexpr std::string_view kFixedNames[] = {
-    "always-show-logo",    "aof-rewrite-cpulist",   "bgsave-cpulist", "bio-cpulist",
-    "cluster-config-file", "cluster-enabled",       "cluster-port",
-    "disable-thp",         "enable-module-command",        "rdbchecksum",
-    "server-cpulist",      "set-proc-title",        "socket-mark-id",
-    "syslog-enabled",      "syslog-facility",       "syslog-ident"};
+    "always-show-logo",      "aof-rewrite-cpulist", "bgsave-cpulist",  "bio-cpulist",
+    "cluster-config-file",   "cluster-enabled",     "cluster-port",    "disable-thp",
+    "enable-module-command", "rdbchecksum",         "server-cpulist",  "set-proc-title",
+    "socket-mark-id",        "syslog-enabled",      "syslog-facility", "syslog-ident"};
 
 // Keeps any words, with a size such as 64mb as its plain number, only to read them back.
 Value Stored(std::string_view initial) {

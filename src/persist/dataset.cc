@@ -18,7 +18,7 @@ void Dataset::KeepInAux(AuxWriter write, AuxReader read) {
   aux_keepers_.emplace_back(std::move(write), std::move(read));
 }
 
-bool Dataset::Write(Purpose purpose, const rdb::Sink& sink) const {
+bool Dataset::Write(Purpose purpose, const rdb::Sink& sink, rdb::Scope scope) const {
   rdb::AuxFields aux = {
       {"ebb-ver", std::string(EbbVersion())},
       {"redis-ver", std::string(kRedisVersion)},
@@ -28,9 +28,9 @@ bool Dataset::Write(Purpose purpose, const rdb::Sink& sink) const {
       {"aof-base", purpose == Purpose::kLogBase ? "1" : "0"},
   };
   for (const auto& [write, read] : aux_keepers_) {
-    if (write) write(purpose, aux);
+    if (write && scope == rdb::Scope::kEverything) write(purpose, aux);
   }
-  return rdb::WriteSnapshot(engine_.keyspace, aux, libraries_.codes(), sink);
+  return rdb::WriteSnapshot(engine_.keyspace, aux, libraries_.codes(), sink, scope);
 }
 
 Outcome<> Dataset::WriteFile(Purpose purpose, const Path& path) const {

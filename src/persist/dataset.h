@@ -38,7 +38,8 @@ class Dataset {
   void KeepInAux(AuxWriter write, AuxReader read);
 
   // These two are safe in a forked child. Require: !engine.busy().
-  bool Write(Purpose purpose, const rdb::Sink& sink) const;
+  bool Write(Purpose purpose, const rdb::Sink& sink,
+             rdb::Scope scope = rdb::Scope::kEverything) const;
   Outcome<> WriteFile(Purpose purpose, const Path& path) const;
 
   // Replaces all keys and libraries, or changes nothing. The journal is not told.

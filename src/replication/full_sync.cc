@@ -46,8 +46,11 @@ void Replicas::StartTransferIfDue() {
   int64_t waiting = 0;
   int64_t longest_wait = 0;
   bool diskless = config.repl_diskless_sync;
+  // Those that want another scope than the first wait for a later snapshot.
+  std::optional<rdb::Scope> scope;
   for (const Replica& replica : all()) {
-    if (replica.stage != kWaiting) continue;
+    if (replica.stage != kWaiting || replica.scope != scope.value_or(replica.scope)) continue;
+    scope = replica.scope;
     ++waiting;
     longest_wait = std::max(longest_wait, LagOf(replica));
     diskless &= replica.takes_end_mark;
@@ -55,15 +58,15 @@ void Replicas::StartTransferIfDue() {
   const int64_t enough = config.repl_diskless_sync_max_replicas;
   const bool more_may_come =
       longest_wait < config.repl_diskless_sync_delay && (enough == 0 || waiting < enough);
-  if (waiting == 0 || (diskless && more_may_come)) return;
+  if (!scope || (diskless && more_may_come)) return;
   Child& child = engine_.services.persistence->child;
   if (child.running()) return WakeWithin(10ms);
 
   engine_.journal.Cut();
   auto transfer = std::make_unique<Transfer>(child);
-  const Outcome<> started = transfer->Start(engine_, diskless);
+  const Outcome<> started = transfer->Start(engine_, diskless, *scope);
   ForEach([&](Replica& replica, Client& client) {
-    if (replica.stage != kWaiting) return;
+    if (replica.stage != kWaiting || replica.scope != scope) return;
     if (!started) return Refuse(client, started.error());
     if (replica.speaks_psync)
       client.reply.Simple(fmt::format("FULLRESYNC {} {}", history_.id, history_.offset()));

@@ -14,6 +14,7 @@
 #include "config/config.h"
 #include "engine/journal.h"
 #include "engine/timers.h"
+#include "persist/rdb/scope.h"
 #include "replication/history.h"
 #include "replication/screen.h"
 
@@ -41,6 +42,7 @@ struct Replica {
   bool takes_end_mark = false;
   bool takes_new_id = false;
   bool wants_only_snapshot = false;
+  rdb::Scope scope = rdb::Scope::kEverything;
   bool speaks_psync = false;  // One that sent SYNC gets no id or offset, and acknowledges nothing.
 
   uint64_t sent = 0;  // These three are offsets.

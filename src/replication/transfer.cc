@@ -18,12 +18,12 @@ Transfer::~Transfer() {
   if (child_.IsFor(Purpose::kReplica)) child_.Kill();
 }
 
-Outcome<> Transfer::Start(Engine& engine, bool diskless) {
+Outcome<> Transfer::Start(Engine& engine, bool diskless, rdb::Scope scope) {
   const Descriptor sink = EBB_TRY(diskless ? OpenPipe() : OpenFile(engine.config.dir));
   if (diskless) mark_ = engine.storage.random.HexDigits(kReplicationIdSize);
-  const auto work = [&dataset = engine.services.persistence->dataset,
-                     to = sink.get()]() -> Outcome<> {
-    if (dataset.Write(Purpose::kReplica, [=](auto bytes) { return WriteAll(to, bytes); }))
+  const auto work = [&dataset = engine.services.persistence->dataset, to = sink.get(),
+                     scope]() -> Outcome<> {
+    if (dataset.Write(Purpose::kReplica, [=](auto bytes) { return WriteAll(to, bytes); }, scope))
       return {};
     return SystemProblem("cannot write a snapshot");
   };

@@ -9,6 +9,7 @@
 #include "base/descriptor.h"
 #include "base/result.h"
 #include "persist/rdb/format.h"
+#include "persist/rdb/scope.h"
 
 namespace ebb {
 
@@ -26,7 +27,7 @@ class Transfer {
   ~Transfer();
 
   // Requires: the child is free.
-  Outcome<> Start(Engine& engine, bool diskless);
+  Outcome<> Start(Engine& engine, bool diskless, rdb::Scope scope);
   // The next bytes, or none if they are not ready. They last until the next call.
   Outcome<std::string_view> Next(size_t most);
 

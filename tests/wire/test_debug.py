@@ -111,3 +111,17 @@ def test_client_info_counts_the_request_that_asks(client):
     fields = dict(field.split("=") for field in client("CLIENT", "INFO").decode().split())
     assert fields["qbuf"] == str(len(b"*2\r\n$6\r\nCLIENT\r\n$4\r\nINFO\r\n"))
     assert fields["avg-pipeline-len-sum"] == fields["avg-pipeline-len-cnt"] == "1"
+
+
+def test_a_tool_can_fetch_the_functions_without_the_keys(server, client):
+    client("SET", "plain-key", "v")
+    client("FUNCTION", "LOAD", library("only"))
+    tools = {scope: server.connect() for scope in ("functions", "", None)}
+    for scope, tool in tools.items():
+        options = () if scope is None else ("rdb-filter-only", scope)
+        assert tool("REPLCONF", "rdb-only", 1, *options) == "OK"
+    for tool in tools.values():
+        tool.send("SYNC")
+    snapshots = [tool.read_until_closed() for tool in tools.values()]
+    assert [b"#!lua" in snapshot for snapshot in snapshots] == [True, False, True]
+    assert [b"plain-key" in snapshot for snapshot in snapshots] == [False, False, True]

@@ -11,6 +11,7 @@
 #include "persist/rdb/format.h"
 #include "persist/rdb/input.h"
 #include "persist/rdb/output.h"
+#include "persist/rdb/scope.h"
 
 // Whole snapshots. Due keys are written and read like any others, since only expiry may remove
 // them: it tells the journal, and a replay may yet give them a longer life.
@@ -21,7 +22,8 @@ Dialect DialectOf(const Keyspace& keyspace);
 
 // False if the sink failed. It changes nothing, logs nothing and takes no lock.
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
-                   std::span<const std::string_view> libraries, const Sink& sink);
+                   std::span<const std::string_view> libraries, const Sink& sink,
+                   Scope scope = Scope::kEverything);
 
 // What a snapshot held, apart from any database until it is installed.
 struct Snapshot {

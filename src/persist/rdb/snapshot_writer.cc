@@ -66,16 +66,18 @@ Dialect DialectOf(const Keyspace& keyspace) {
 }
 
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
-                   std::span<const std::string_view> libraries, const Sink& sink) {
+                   std::span<const std::string_view> libraries, const Sink& sink, Scope scope) {
+  const bool with_keys = scope == Scope::kEverything;
+  if (scope == Scope::kNothing) libraries = {};
   Output out(sink, keyspace.config().rdbcompression);
-  out.Raw(SignatureOf(VersionOf(DialectOf(keyspace))));
+  out.Raw(SignatureOf(VersionOf(with_keys ? DialectOf(keyspace) : Dialect::kCommon)));
   for (const auto& [name, value] : aux) WriteAux(out, name, value);
   for (const std::string_view code : libraries) {
     out.Fixed(Tag::kLibrary);
     out.String(code);
   }
   for (const Db& db : keyspace.open_dbs()) {
-    if (!db.table().empty()) WriteDb(out, db);
+    if (with_keys && !db.table().empty()) WriteDb(out, db);
   }
   out.Fixed(Tag::kEnd);
   out.Fixed(out.Flush());

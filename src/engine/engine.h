@@ -122,7 +122,8 @@ class Engine final : private KeyspaceObserver {
   // error.
   Status RunNested(Call& call);
   // Runs a blocked command again, if its user still may.
-  void Resume(Client& client, const Command& command, Args args);
+  // False if it was refused.
+  bool Resume(Client& client, const Command& command, Args args);
   void CountCall(Client& client, const Command& command) {
     ++stats.commands[command.id].calls;
     ++stats.commands_processed;

@@ -114,7 +114,7 @@ def test_on_a_full_disk_reads_go_on_though_they_renew_or_feed(start_server):
     client.pipeline([("SET", "slides", "x" * 10_000, "EX", 600), ("SET", "dies", 1, "PX", 1)])
     limit_files(server, increment(server).stat().st_size)
     assert client("STRLEN", "slides") == 10_000
-    wait_until(lambda: client("GET", "dies") is None)
+    wait_until(lambda: client("EXISTS", "dies") == 0)  # A GET that came in time would renew it.
     assert client("XLEN", "dead") == 1
     assert client("SET", "k", 1).text.startswith("MISCONF")
     limit_files(server, resource.RLIM_INFINITY)

@@ -265,6 +265,9 @@ Status Sort(Call& call) {
 }
 
 // The last STORE is the one that counts.
+// Patterns reach other keys, which cannot be named, so COMMAND must call the keys movable.
+void FindSortedKey(Args /*args*/, KeyVisitor visit) { visit(1, use::kRead); }
+
 void FindSortKeys(Args args, KeyVisitor visit) {
   size_t store_at = 0;
   for (Args words = args.From(2); !words.empty(); words.Take()) {
@@ -287,7 +290,8 @@ constexpr Command kRows[] = {
                "[ALPHA] [STORE destination]",
      .summary = "Puts a list, set or sorted set in order, and returns the result or stores it."},
     {.name = "sort_ro", .run = Sort, .arity = AtLeast(2),
-     .keys = KeyAt(1, use::kRead), .flags = kReadOnly, .acl = kSortCategories,
+     .keys = KeyAt(1, use::kRead), .find_keys = FindSortedKey,
+     .flags = kReadOnly, .acl = kSortCategories,
      .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC] "
                "[ALPHA]",
      .summary = "As SORT, without STORE, so that it may run on a replica."},

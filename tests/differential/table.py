@@ -11,9 +11,8 @@ from tests.harness import Client, Error, Reply
 Row = dict[str, Reply]
 
 _DRAWS = 10  # From each rule.
-# Redis calls SORT_RO's keys movable, though it only ever finds the first.
 # CLUSTER has no subcommands here, so it carries their flags itself.
-_DELIBERATE = {("sort_ro", "flags"), ("cluster", "flags")}
+_DELIBERATE = {("cluster", "flags")}
 _COMPARISONS = {b"IFEQ", b"IFNE", b"IFDEQ", b"IFDNE"}
 
 

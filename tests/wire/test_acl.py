@@ -36,6 +36,19 @@ def test_an_acl_file_as_an_editor_saves_it_reads_like_a_clean_one(start_server, 
         assert client("ACL", "LIST") == clean
 
 
+def test_rules_for_commands_that_only_redis_has_are_kept_to_no_effect(start_server, acl_file):
+    rules = "-@all +get +cluster|info +memory|doctor -module|load +vadd -hotkeys"
+    acl_file.write_text(f"user app on >pw ~* {rules.replace('vadd', 'VADD')}\n")
+    server = start_server("--aclfile", acl_file)
+    admin, app = server.connect(), log_in(server, "app", "pw")
+    assert app("GET", "k") is None
+    assert app("MEMORY", "USAGE", "k").text.startswith("NOPERM")
+    assert admin("ACL", "SAVE") == "OK"
+    assert rules in acl_file.read_text()
+    for misspelt in ("+cluster|inf", "-clustre", "+memory|docter", "+module|"):
+        assert isinstance(admin("ACL", "SETUSER", "app", misspelt), Error)
+
+
 def test_a_bad_acl_file_is_refused_with_its_cause_and_changes_nothing(start_server, acl_file):
     server = start_server("--aclfile", acl_file)
     admin, app = log_in(server, "admin", "root"), log_in(server, "app", "pw")

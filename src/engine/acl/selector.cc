@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/glob.h"
+#include "engine/acl/absent_commands.h"
 #include "engine/flag_names.h"
 
 namespace ebb {
@@ -115,10 +116,9 @@ Status Selector::ApplyCommandRule(std::string rule) {
     }
   } else if (const Command* command = commands_->Find(name)) {
     SetCommand(*command, allow);
-  } else if (allow) {
+  } else if (!IsAbsentCommand(name)) {
+    if (!allow) return Fail(kUnknownName);
     EBB_TRY(AllowPart(name));
-  } else {
-    return Fail(kUnknownName);
   }
 
   const std::string parts = name + '|';
@@ -138,7 +138,11 @@ Status Selector::AllowPart(std::string_view name) {
   if (name.find('|') != bar) return Fail("Allowing first-arg of a subcommand is not supported");
   std::pair part(command, std::string(name.substr(bar + 1)));
   if (part.second.empty()) return Fail(kBadSyntax);
-  if (!commands_->SubcommandsOf(*command).empty()) return Fail(kUnknownName);
+  // Where Redis has subcommands, HELP is among them, and a word that is not is a misspelling.
+  if (!commands_->SubcommandsOf(*command).empty() ||
+      IsAbsentCommand(fmt::format("{}|help", command->name))) {
+    return Fail(kUnknownName);
+  }
   if (!IsOneWord(part.second)) return Fail(kBadSyntax);
   if (std::ranges::count(first_arguments_, part) == 0) first_arguments_.push_back(std::move(part));
   return {};

@@ -1,11 +1,7 @@
 #include "net/dialogue.h"
 
-#include <netdb.h>
 #include <poll.h>
-#include <sys/socket.h>
 
-#include <cerrno>
-#include <memory>
 #include <utility>
 
 #include "base/log.h"
@@ -15,24 +11,14 @@
 namespace ebb {
 
 Status Dialogue::Connect(const std::string& host, const std::string& port, const TlsContext& tls) {
-  const addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  std::ignore = getaddrinfo(host.c_str(), port.c_str(), &hints, &found);  // Failure finds none.
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
-    Descriptor link(socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    if (connect(link.get(), address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)
-      continue;
-    int error = 0;
-    socklen_t size = sizeof error;
-    if (WaitFor(link.get(), POLLOUT) &&
-        getsockopt(link.get(), SOL_SOCKET, SO_ERROR, &error, &size) == 0 && error == 0) {
-      TuneTcp(link.get(), 0);
-      transport_.emplace(std::move(link), tls);
-      return {};
-    }
-  }
-  return Fail("IOERR error or timeout connecting to the client");
+  Outcome<Descriptor> link = ConnectTo(host, port, [this](int descriptor) -> Outcome<> {
+    if (!WaitUntilReady(descriptor, POLLOUT, patience_)) return Problem("it has not answered");
+    return {};
+  });
+  if (!link) return Fail("IOERR error or timeout connecting to the client");
+  TuneTcp(link->get(), 0);
+  transport_.emplace(std::move(*link), tls);
+  return {};
 }
 
 void Dialogue::Queue(std::span<const std::string_view> words) { AppendRequest(unsent_, words); }
@@ -50,17 +36,13 @@ Result<std::string> Dialogue::ReadLine() {
   return Fail("IOERR error or timeout reading to target instance");
 }
 
-bool Dialogue::WaitFor(int descriptor, int events) const {
-  pollfd watched = {.fd = descriptor, .events = static_cast<int16_t>(events)};
-  return poll(&watched, 1, static_cast<int>(patience_.count())) > 0;
-}
-
 bool Dialogue::Exchange() {
   constexpr size_t kReadSize = 4096;
   if (transport_->broken()) log::Warning("MIGRATE has lost its target: {}", transport_->problem());
   if (transport_->broken() || transport_->ended()) return false;
   const bool writes = transport_->WantsToWrite(!unsent_.empty());
-  if (!WaitFor(transport_->descriptor(), writes ? POLLIN | POLLOUT : POLLIN)) return false;
+  const int events = writes ? POLLIN | POLLOUT : POLLIN;
+  if (!WaitUntilReady(transport_->descriptor(), events, patience_)) return false;
   if (writes) unsent_.Consume(transport_->Send(unsent_.view()));
   received_.Reserve(kReadSize);
   transport_->Receive(received_);

@@ -25,7 +25,6 @@ class Dialogue {
   Result<std::string> ReadLine();
 
  private:
-  bool WaitFor(int descriptor, int events) const;
   bool Exchange();
 
   std::chrono::milliseconds patience_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -17,13 +18,30 @@
 namespace ebb {
 namespace {
 
+using Addresses = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
+
+// A list of one or more, or the resolver's complaint.
+Expected<Addresses, const char*> LookUp(const char* host, const std::string& port, int family,
+                                        int flags) {
+  const addrinfo hints = {
+      .ai_flags = flags | AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(host, port.c_str(), &hints, &found); error != 0)
+    return tl::unexpected(gai_strerror(error));
+  return Addresses(found, freeaddrinfo);
+}
+
+Descriptor NewSocket(int family) {
+  return Descriptor(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+}
+
 void SetOption(int descriptor, int level, int name, int value) {
   setsockopt(descriptor, level, name, &value, sizeof value);
 }
 
 Outcome<Descriptor> Listen(const sockaddr* address, socklen_t size, int64_t backlog,
                            std::string_view name) {
-  Descriptor listener(socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Descriptor listener = NewSocket(address->sa_family);
   if (listener.valid()) {
     SetOption(listener.get(), SOL_SOCKET, SO_REUSEADDR, 1);
     if (address->sa_family == AF_INET6) SetOption(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, 1);
@@ -46,17 +64,14 @@ std::string Describe(const sockaddr_storage& address) {
 
 Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog) {
   const bool is_v6 = host.find(':') != std::string::npos;
-  const addrinfo hints = {
-      .ai_flags = AI_PASSIVE, .ai_family = is_v6 ? AF_INET6 : AF_INET, .ai_socktype = SOCK_STREAM};
   const char* node = host == "*" || host == "::*" ? nullptr : host.c_str();
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(node, std::to_string(port).c_str(), &hints, &found);
-      error != 0) {
+  const auto found = LookUp(node, std::to_string(port), is_v6 ? AF_INET6 : AF_INET, AI_PASSIVE);
+  if (!found) {
     errno = EADDRNOTAVAIL;
-    return Problem(fmt::format("Could not listen on {}: {}", host, gai_strerror(error)));
+    return Problem(fmt::format("Could not listen on {}: {}", host, found.error()));
   }
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  return Listen(found->ai_addr, found->ai_addrlen, backlog, fmt::format("{}:{}", host, port));
+  const addrinfo& first = **found;
+  return Listen(first.ai_addr, first.ai_addrlen, backlog, fmt::format("{}:{}", host, port));
 }
 
 // Whether a failure of ListenOnTcp() means that this machine has no such address.
@@ -93,6 +108,36 @@ Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t 
   if (mode != 0 && chmod(path.c_str(), mode) != 0)
     return SystemProblem("Could not set unixsocketperm");
   return listener;
+}
+
+Outcome<Descriptor> ConnectTo(const std::string& host, const std::string& port,
+                              absl::FunctionRef<Outcome<>(int)> await_writable) {
+  const auto attempt = [&](const addrinfo& to) -> Outcome<Descriptor> {
+    Descriptor link = NewSocket(to.ai_family);
+    if (!link.valid() ||
+        (connect(link.get(), to.ai_addr, to.ai_addrlen) != 0 && errno != EINPROGRESS)) {
+      return SystemProblem("could not connect");
+    }
+    EBB_TRY(await_writable(link.get()));
+    int error = 0;
+    socklen_t size = sizeof error;
+    if (getsockopt(link.get(), SOL_SOCKET, SO_ERROR, &error, &size) == 0) {
+      if (error == 0) return link;
+      errno = error;
+    }
+    return SystemProblem("could not connect");
+  };
+  const auto found = LookUp(host.c_str(), port, AF_UNSPEC, 0);
+  if (!found) return Problem(fmt::format("could not look up its name: {}", found.error()));
+  for (const addrinfo* to = found->get();; to = to->ai_next) {
+    Outcome<Descriptor> link = attempt(*to);
+    if (link || to->ai_next == nullptr) return link;
+  }
+}
+
+bool WaitUntilReady(int descriptor, int events, std::chrono::milliseconds patience) {
+  pollfd watched = {.fd = descriptor, .events = static_cast<int16_t>(events)};
+  return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
 }
 
 void TuneTcp(int descriptor, int64_t keepalive_seconds) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -17,6 +20,12 @@ Outcome<std::vector<Descriptor>> ListenOnEach(const std::vector<std::string>& ho
                                               int64_t backlog);
 // Replaces a socket file that is there. A `mode` of 0 leaves it to the umask.
 Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t backlog);
+
+// Looks the name up, and tries each of its addresses. `await_writable` does the waiting.
+Outcome<Descriptor> ConnectTo(const std::string& host, const std::string& port,
+                              absl::FunctionRef<Outcome<>(int descriptor)> await_writable);
+// Whether one of the events of poll(2) came in time.
+bool WaitUntilReady(int descriptor, int events, std::chrono::milliseconds patience);
 
 // Turns Nagle's delay off, and keepalive on unless it is 0.
 void TuneTcp(int descriptor, int64_t keepalive_seconds);

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstddef>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,7 +22,6 @@ class Channel {
   Channel(const Clock& clock, const std::atomic<bool>& cancelled)
       : clock_(clock), cancelled_(cancelled) {}
 
-  // Looks the name up, and tries each of its addresses.
   Outcome<> Connect(const HostAndPort& address, const TlsContext& tls);
   int descriptor() const { return transport_->descriptor(); }
 
@@ -43,8 +40,8 @@ class Channel {
   Nanos timeout{};
 
  private:
-  Outcome<bool> AwaitBriefly(int16_t event);
-  Outcome<> Await(int16_t event);
+  Outcome<bool> AwaitBriefly(int socket, int event);
+  Outcome<> Await(int socket, int event);
 
   const Clock& clock_;
   const std::atomic<bool>& cancelled_;

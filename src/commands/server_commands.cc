@@ -8,6 +8,7 @@
 #include "config/version.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
+#include "replication/replication.h"
 
 namespace ebb {
 namespace {
@@ -38,20 +39,21 @@ Result<ShutdownOptions> ParseShutdown(Args args) {
 }
 
 // Success has no reply: the connection closes.
-Status Shutdown(Call& call) {
+Status ShutDown(Call& call) {
   const ShutdownOptions how = EBB_TRY(ParseShutdown(call.args.From(1)));
-  if (how.abort) return Fail("ERR No shutdown in progress.");
+  Shutdown& shutdown = call.engine.services.replication->shutdown;
+  if (how.abort) {
+    if (!shutdown.waiting()) return Fail("ERR No shutdown in progress.");
+    shutdown.Abort();
+    return call.reply.Ok();
+  }
   if (call.engine.busy() && !call.engine.loading && !how.no_save)
     return Fail(call.engine.busy_refusal());
   log::Notice("A client has asked for a shutdown");
   using enum Persistence::FinalSave;
   const auto save = how.save ? kAlways : (how.no_save ? kNever : kIfSavePoints);
-  if (const Outcome<> ready = call.engine.services.persistence->PrepareToStop(save); !ready) {
-    log::Warning("Errors trying to shut down the server: {}", ready.error());
-    if (!how.force) return Fail("ERR Errors trying to SHUTDOWN. Check logs.");
-  }
-  call.engine.Stop();
-  return {};
+  EBB_TRY(shutdown.Begin({.save = save, .now = how.now || !call.may_block(), .force = how.force}));
+  return shutdown.waiting() ? call.Block({}) : Status();
 }
 
 Status Lolwut(Call& call) {
@@ -64,9 +66,10 @@ Status Lolwut(Call& call) {
 constexpr Command kRows[] = {
     {.name = "time", .run = Time, .arity = 1, .flags = kLoading | kStale | kFast,
      .summary = "Gives the Unix time, in seconds and microseconds."},
-    {.name = "shutdown", .run = Shutdown, .arity = AtLeast(1),
+    {.name = "shutdown", .run = ShutDown, .arity = AtLeast(1),
      .flags = kAdmin | kNoScript | kLoading | kStale | kNoMulti | kAllowBusy,
-     .syntax = "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", .summary = "Ends the server."},
+     .syntax = "[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]",
+     .summary = "Ends the server, once its replicas have caught up."},
     {.name = "lolwut", .run = Lolwut, .arity = AtLeast(1), .flags = kReadOnly | kFast,
      .syntax = "[VERSION version]", .summary = "Gives the server's version."},
 };

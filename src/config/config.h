@@ -225,6 +225,7 @@ struct Config {
   int64_t repl_diskless_sync_max_replicas = 0;
   int64_t repl_ping_replica_period = 10;
   int64_t repl_timeout = 60;
+  int64_t shutdown_timeout = 10;
 
   // Observing.
   std::string logfile;

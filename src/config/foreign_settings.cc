@@ -80,7 +80,6 @@ constexpr Meaningless kMeaningless[] = {
     {"set-proc-title", "yes"},
     {"shutdown-on-sigint", "default"},
     {"shutdown-on-sigterm", "default"},
-    {"shutdown-timeout", "10"},
     {"socket-mark-id", "0"},
     {"syslog-enabled", "no"},
     {"syslog-facility", "local0"},

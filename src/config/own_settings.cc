@@ -230,6 +230,8 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Seconds between a primary's signs of life.", kPlain, "repl-ping-slave-period"},
       {"repl-timeout", Integer(config.repl_timeout, 1, INT32_MAX),
        "Seconds of silence after which either end drops the link."},
+      {"shutdown-timeout", Integer(config.shutdown_timeout, 0, INT32_MAX),
+       "Seconds that a shutdown waits for replicas to catch up, with writes paused."},
 
       // Observing.
       {"logfile", Text(config.logfile),

@@ -78,8 +78,10 @@ Status Engine::Admit(Client& client, const Request& request) {
     return Fail(errors::kStaleData);
   if (busy() && !flags.HasAny(kAllowBusy)) [[unlikely]]
     return Fail(busy_refusal_);
-  if (pause.Holds(flags)) [[unlikely]]
-    Postpone(client);
+  if (pause.Holds(flags)) [[unlikely]] {
+    // Replicas go on acknowledging, or a long pause would seem to be their silence.
+    if (!client.Is(ClientFlag::kReplica) || request.command->name != "replconf") Postpone(client);
+  }
   return {};
 }
 

@@ -8,18 +8,34 @@
 namespace ebb {
 
 void Pause::Begin(Scope scope, Nanos duration) {
-  scope_ = std::max(scope_, scope);
+  asked_ = std::max(asked_, scope);
   engine_.timers.Cancel(timer_);
   timer_ = engine_.timers.At(std::max(timer_.when, engine_.clock.Steady() + duration),
                              [this] { End(); });
-  engine_.DecideFateOfDueKeys();
+  Settle();
 }
 
 void Pause::End() {
-  scope_ = Scope::kNothing;
+  asked_ = Scope::kNothing;
   engine_.timers.Cancel(std::exchange(timer_, {}));
+  Settle();
+}
+
+void Pause::HoldWrites() {
+  ++holds_;
+  Settle();
+}
+
+void Pause::ReleaseWrites() {
+  --holds_;
+  Settle();
+}
+
+void Pause::Settle() {
+  const Scope before = scope_;
+  scope_ = std::max(asked_, holds_ > 0 ? Scope::kWrites : Scope::kNothing);
   engine_.DecideFateOfDueKeys();
-  engine_.WakePostponed();
+  if (scope_ < before) engine_.WakePostponed();
 }
 
 }  // namespace ebb

@@ -15,6 +15,7 @@ Replication::Replication(Engine& engine)
     : history(engine.storage.random.HexDigits(kReplicationIdSize)),
       replicas(engine, history),
       rule_check(engine, history, replicas),
+      shutdown(engine, history, replicas),
       engine_(engine) {
   engine.services.replication = this;
   SetPrimary(engine.config.replicaof);
@@ -84,10 +85,9 @@ void Replication::ReleaseBlockedClients() {
 }
 
 void Replication::BeginFailover(const Failover& failover) {
-  constexpr Nanos kUntilEnded = std::chrono::years(10);
   log::Notice("Pausing writes for a failover");
   failover_ = failover;
-  engine_.pause.Begin(Pause::Scope::kWrites, kUntilEnded);
+  engine_.pause.HoldWrites();
   replicas.AskForAcknowledgements();
   if (failover.timeout == 0ns) return;
   failover_timer_ = engine_.timers.At(engine_.steady_now() + failover.timeout, [this, failover] {
@@ -112,8 +112,7 @@ void Replication::AbortFailover(std::string_view why) {
 void Replication::EndFailover(std::string_view verdict) {
   log::Notice("The failover {}", verdict);
   engine_.timers.Cancel(failover_timer_);
-  failover_.reset();
-  engine_.pause.End();
+  if (std::exchange(failover_, std::nullopt)) engine_.pause.ReleaseWrites();
 }
 
 void Replication::ReleaseWhen(Client& client, const std::shared_ptr<Condition>& over) {

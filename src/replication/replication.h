@@ -16,6 +16,7 @@
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
 #include "replication/rule_check.h"
+#include "replication/shutdown.h"
 
 namespace ebb {
 
@@ -45,7 +46,6 @@ class Replication {
 
   // Pauses writes until a replica has them all, then trades places with it.
   void BeginFailover(const Failover& failover);
-  void EndFailover(std::string_view verdict);
   // The server is a primary again.
   void AbortFailover(std::string_view why);
   bool failing_over() const { return failover_.has_value(); }
@@ -58,6 +58,7 @@ class Replication {
   History history;
   Replicas replicas;
   RuleCheck rule_check;
+  Shutdown shutdown;
 
  private:
   struct Waiter {
@@ -68,6 +69,7 @@ class Replication {
   void SetPrimary(std::optional<HostAndPort> primary);
   void ReleaseBlockedClients();
   void HandOver(const HostAndPort& target);
+  void EndFailover(std::string_view verdict);
   void Tick();
 
   Engine& engine_;

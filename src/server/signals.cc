@@ -4,9 +4,10 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "base/log.h"
-#include "persist/persistence.h"
+#include "replication/replication.h"
 
 namespace ebb {
 
@@ -24,12 +25,12 @@ Signals::Signals(Engine& engine, Reactor& reactor) : engine_(engine), reactor_(r
 void Signals::OnReady(uint32_t /*events*/) {
   signalfd_siginfo signal{};
   if (read(descriptor_.get(), &signal, sizeof signal) <= 0) return;
-  log::Notice("Received {}; shutting down", signal.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM");
-  reactor_.Post([this] {
-    const Outcome<> ready =
-        engine_.services.persistence->PrepareToStop(Persistence::FinalSave::kIfSavePoints);
-    if (ready) engine_.Stop();
-    else log::Warning("Errors trying to shut down the server, which goes on: {}", ready.error());
+  const bool is_interrupt = signal.ssi_signo == SIGINT;
+  log::Notice("Received {}; shutting down", is_interrupt ? "SIGINT" : "SIGTERM");
+  reactor_.Post([this, is_interrupt] {
+    Shutdown& shutdown = engine_.services.replication->shutdown;
+    // A second Ctrl-C cuts the wait short. A failure is in the log, and the server goes on.
+    std::ignore = shutdown.Begin({.now = is_interrupt && shutdown.waiting()});
   });
 }
 

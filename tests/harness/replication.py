@@ -1,5 +1,9 @@
 """Joins servers as primary and replica."""
 
+import contextlib
+import signal
+from collections.abc import Iterator
+
 from tests.harness.server import Server, wait_until
 
 NO_SYNC_DELAY = ("--repl-diskless-sync-delay", 0)
@@ -24,3 +28,13 @@ def catch_up(replica: Server, primary: Server) -> None:
             return same_stream and int(ours["master_repl_offset"]) >= target
 
         wait_until(is_there)
+
+
+@contextlib.contextmanager
+def frozen(server: Server) -> Iterator[None]:
+    """The server does nothing meanwhile, though its connections stay open."""
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.process.send_signal(signal.SIGCONT)

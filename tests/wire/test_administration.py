@@ -43,9 +43,3 @@ def test_a_paused_pipeline_resumes_in_order(server, client):
     assert client("GET", "n") is None
     assert client("CLIENT", "UNPAUSE") == "OK"
     assert [writer.read(), writer.read()] == [1, b"1"]
-
-
-def test_shutdown_ends_the_process_without_a_reply(server, client):
-    client.send("SHUTDOWN", "NOSAVE")
-    assert client.read_until_closed() == b""
-    assert server.process.wait(30) == 0

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import signal
 import socket
 import time
 
@@ -11,7 +10,7 @@ import pytest
 from tests.contents import replicated_contents as contents
 from tests.differential.family import Generator, load_families
 from tests.harness import Error, encode, wait_until
-from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
+from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow, frozen
 
 
 @pytest.fixture
@@ -33,15 +32,6 @@ def syncs(server):
 
 def code(reply):
     return reply.text.split()[0] if isinstance(reply, Error) else reply
-
-
-@contextlib.contextmanager
-def frozen(server):
-    server.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        server.process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("diskless", ["yes", "no"])

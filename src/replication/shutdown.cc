@@ -1,0 +1,92 @@
+#include "replication/shutdown.h"
+
+#include <algorithm>
+#include <chrono>
+#include <tuple>
+#include <utility>
+
+#include "base/log.h"
+#include "engine/engine.h"
+
+namespace ebb {
+namespace {
+
+constexpr Nanos kLookEvery = std::chrono::milliseconds(10);
+constexpr char kNotStopped[] = "ERR Errors trying to SHUTDOWN. Check logs.";
+
+}  // namespace
+
+Status Shutdown::Begin(const Options& options) {
+  options_ = options;
+  // No timer runs during a long script or a load, so a wait would not end.
+  if (engine_.busy() || engine_.loading) return Finish();
+  engine_.journal.Flush();
+  if (options.now || engine_.config.shutdown_timeout == 0 || CountBehind() == 0) return Finish();
+  if (waiting()) return {};
+
+  log::Notice("Waiting for replicas before shutting down");
+  give_up_at_ = engine_.steady_now() + std::chrono::seconds(engine_.config.shutdown_timeout);
+  // Where the stream may not grow, replicas still acknowledge once a second.
+  if (!engine_.role.is_replica && !engine_.pause.active()) replicas_.AskForAcknowledgements();
+  engine_.pause.HoldWrites();
+  LookAgainSoon();
+  return {};
+}
+
+void Shutdown::Abort() {
+  log::Notice("Shutdown manually aborted");
+  Resume();
+}
+
+// One that will never acknowledge, such as `redis-cli --rdb`, is not waited for.
+bool Shutdown::IsBehind(const Replica& replica) const {
+  return replica.speaks_psync && !replica.wants_only_snapshot &&
+         (replica.stage != Replica::Stage::kStreaming || replica.acknowledged < history_.offset());
+}
+
+size_t Shutdown::CountBehind() const {
+  return std::ranges::count_if(replicas_.all(),
+                               [this](const Replica& replica) { return IsBehind(replica); });
+}
+
+// A timer, because the last save must come between commands.
+void Shutdown::LookAgainSoon() {
+  timer_ = engine_.timers.At(engine_.steady_now() + kLookEvery, [this] {
+    if (CountBehind() > 0 && engine_.steady_now() < give_up_at_) LookAgainSoon();
+    else std::ignore = Finish();
+  });
+}
+
+Status Shutdown::Finish() {
+  for (const Replica& replica : replicas_.all()) {
+    if (!IsBehind(replica)) continue;
+    log::Warning("Lagging replica {}:{} has acknowledged offset {} of {}", replica.address.host,
+                 replica.address.port, replica.acknowledged, history_.offset());
+  }
+  if (const size_t count = replicas_.count(); count > 0)
+    log::Notice("{} of {} replicas are in sync when shutting down", count - CountBehind(), count);
+
+  if (const Outcome<> ready = engine_.services.persistence->PrepareToStop(options_.save); !ready) {
+    log::Warning("Errors trying to shut down the server{}: {}",
+                 options_.force ? "" : ", which goes on", ready.error());
+    if (!options_.force) {
+      Resume();
+      return Fail(kNotStopped);
+    }
+  }
+  engine_.timers.Cancel(timer_);
+  engine_.Stop();
+  return {};
+}
+
+void Shutdown::Resume() {
+  if (!std::exchange(give_up_at_, std::nullopt)) return;
+  engine_.timers.Cancel(timer_);
+  engine_.pause.ReleaseWrites();
+  for (const auto& [id, client] : engine_.clients()) {
+    if (client->Is(ClientFlag::kBlocked) && client->last_command->name == "shutdown")
+      engine_.blocking.FailWith(*client, kNotStopped);
+  }
+}
+
+}  // namespace ebb

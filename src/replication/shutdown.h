@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "base/clock.h"
+#include "base/result.h"
+#include "engine/timers.h"
+#include "persist/persistence.h"
+#include "replication/history.h"
+#include "replication/replicas.h"
+
+namespace ebb {
+
+// The orderly end of the server. If a replica is behind, writes pause until it has caught up or
+// shutdown-timeout has passed; then the files are finished, and the engine stops. Guarded by the
+// engine lock.
+class Shutdown {
+ public:
+  struct Options {
+    Persistence::FinalSave save = Persistence::FinalSave::kIfSavePoints;
+    bool now = false;    // Wait for no replica.
+    bool force = false;  // Stop even if the files cannot be finished.
+  };
+
+  Shutdown(Engine& engine, const History& history, Replicas& replicas)
+      : engine_(engine), history_(history), replicas_(replicas) {}
+
+  // On success, the engine has stopped or is waiting(). A wait that has begun keeps its timeout
+  // and takes these options. If it comes to nothing, clients blocked in SHUTDOWN get the error.
+  Status Begin(const Options& options);
+  bool waiting() const { return give_up_at_.has_value(); }
+  // Requires: waiting().
+  void Abort();
+
+ private:
+  bool IsBehind(const Replica& replica) const;
+  size_t CountBehind() const;
+  void LookAgainSoon();
+  Status Finish();
+  void Resume();
+
+  Engine& engine_;
+  const History& history_;
+  Replicas& replicas_;
+  Options options_;
+  std::optional<Nanos> give_up_at_;  // Steady time.
+  Timers::Id timer_;
+};
+
+}  // namespace ebb

@@ -1,0 +1,68 @@
+"""A planned stop waits for replicas."""
+
+import signal
+
+import pytest
+
+from tests.harness import Error, wait_until
+from tests.harness.replication import NO_SYNC_DELAY, follow, frozen
+
+NOT_STOPPED = Error("ERR Errors trying to SHUTDOWN. Check logs.")
+
+
+@pytest.fixture
+def primary(start_server):
+    return start_server(*NO_SYNC_DELAY, "--shutdown-timeout", 1000)
+
+
+@pytest.fixture
+def replica(start_server, primary):
+    server = start_server()
+    follow(server, primary)
+    return server
+
+
+def await_pause(client):
+    wait_until(lambda: client.info("clients")["paused_actions"] == "write")
+
+
+def test_sigterm_pauses_writes_until_a_replica_has_them_all(primary, replica):
+    client, late = primary.connect(), primary.connect()
+    with frozen(replica):
+        # More than the sockets between them can hold.
+        client.pipeline([("SET", "big", "x" * (16 << 20)), ("INCR", "n")])
+        primary.process.send_signal(signal.SIGTERM)
+        await_pause(client)
+        late.send("INCR", "n")
+        assert client.pipeline([("CLIENT", "UNPAUSE"), ("GET", "n")]) == ["OK", b"1"]
+    assert primary.process.wait(30) == 0
+    assert replica.connect()("GET", "n") == b"1"
+    assert "1 of 1 replicas are in sync" in primary.log
+
+
+def test_a_wait_that_is_aborted_or_ends_in_a_failed_save_lets_writes_go_on(primary, replica):
+    client, stopper = primary.connect(), primary.connect()
+    with frozen(replica):
+        client("INCR", "n")
+        stopper.send("SHUTDOWN")
+        await_pause(client)
+        assert client.pipeline([("SHUTDOWN", "ABORT"), ("INCR", "n")]) == ["OK", 2]
+        assert stopper.read() == NOT_STOPPED
+        assert client("SHUTDOWN", "ABORT") == Error("ERR No shutdown in progress.")
+
+        (primary.directory / "dump.rdb").mkdir()
+        stopper.send("SHUTDOWN", "SAVE")
+        await_pause(client)
+    assert stopper.read() == NOT_STOPPED
+    assert client("INCR", "n") == 3
+
+
+@pytest.mark.parametrize(("timeout", "options"), [(1, ["FORCE"]), (1000, ["NOW"])])
+def test_the_timeout_or_now_leaves_a_stalled_replica_behind(primary, replica, timeout, options):
+    client = primary.connect()
+    with frozen(replica):
+        client.pipeline([("CONFIG", "SET", "shutdown-timeout", timeout), ("INCR", "n")])
+        client.send("SHUTDOWN", *options)
+        assert primary.process.wait(30) == 0
+    assert ("Waiting for replicas" in primary.log) == ("NOW" not in options)
+    assert f"Lagging replica 127.0.0.1:{replica.port}" in primary.log

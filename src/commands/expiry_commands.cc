@@ -1,5 +1,4 @@
 #include <span>
-#include <vector>
 
 #include "commands/lifetime.h"
 #include "engine/call.h"

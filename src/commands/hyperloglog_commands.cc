@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <optional>
 
 #include "engine/call.h"
 #include "types/hyperloglog.h"

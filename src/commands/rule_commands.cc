@@ -1,6 +1,5 @@
 // RULE: lifetime rules at run time.
 #include <span>
-#include <vector>
 
 #include "base/words.h"
 #include "engine/engine.h"

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <iterator>
 #include <system_error>
-#include <vector>
 
 #include "base/text.h"
 #include "base/words.h"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <vector>
 
 #include "config/settings.h"
 

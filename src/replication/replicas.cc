@@ -1,8 +1,6 @@
 // Keeps replicas fed from the backlog.
 #include "replication/replicas.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <utility>

@@ -1,6 +1,5 @@
 #include "script/script_cache.h"
 
-#include <algorithm>
 #include <array>
 #include <iterator>
 #include <utility>

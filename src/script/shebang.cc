@@ -7,7 +7,6 @@
 #include <ranges>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "base/text.h"
 #include "base/words.h"

@@ -34,11 +34,10 @@ class Appender final : private JournalReader {
 
   // Covers every write so far, once the journal has been flushed.
   uint64_t offset() const { return offset_; }
-  uint64_t synced_offset() const { return synced_offset_; }
   bool IsOnDisk(uint64_t offset) const { return listed_ && synced_offset_ >= offset; }
   // Starts an fsync whatever the policy, or has one follow that which is running.
   void RequestSync();
-  // Calls `listener` whenever synced_offset() has grown.
+  // Calls `listener` whenever more is on disk.
   void OnSynced(std::function<void()> listener) { listeners_.push_back(std::move(listener)); }
 
   bool listed() const { return listed_; }

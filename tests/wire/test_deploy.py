@@ -15,7 +15,9 @@ from tests.harness import free_port, wait_until
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 HOST = "127.0.0.1"
-HURRY = "info-period 200 ping-period 100 publish-period 200 ask-period 100 tilt-period 1000"
+# Sentinel asks a cut-off replica for INFO once a second, and will not promote one whose answer is
+# older than five ping periods.
+HURRY = "info-period 200 ping-period 400 publish-period 200 ask-period 100 tilt-period 1000"
 
 
 @contextlib.contextmanager
@@ -84,6 +86,7 @@ def test_sentinels_replace_a_killed_primary_and_take_it_back(binary, tmp_path):
         holds(lambda: new.wait(1, 100) == 1)
         assert new.info()["sync_full"] == 0
         new.set("after", 1)
+        new.config_set("repl-diskless-sync-delay", 0)
 
         with running(binary, "ebb.conf", cwd=tmp_path / str(ports[0])) as returned:
             holds(lambda: old.get("after"))

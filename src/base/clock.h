@@ -9,6 +9,8 @@ namespace ebb {
 
 using Nanos = std::chrono::nanoseconds;
 
+inline double InSeconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+
 // Every reading of time goes through one of these, so that tests can own it.
 class Clock {
  public:

@@ -18,8 +18,7 @@ class RateMeter {
     if (count_ < 2) return 0;
     const Reading& newest = readings_[(count_ - 1) % kReadings];
     const Reading& oldest = readings_[count_ < kReadings ? 0 : count_ % kReadings];
-    return static_cast<double>(newest.total - oldest.total) /
-           std::chrono::duration<double>(newest.at - oldest.at).count();
+    return static_cast<double>(newest.total - oldest.total) / InSeconds(newest.at - oldest.at);
   }
 
  private:

@@ -15,16 +15,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-double Seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
-
 Json Describe(const std::optional<Percentiles>& percentiles) {
   if (!percentiles) return nullptr;
-  return {{"p50", Seconds(percentiles->p50)}, {"p99", Seconds(percentiles->p99)}};
+  return {{"p50", InSeconds(percentiles->p50)}, {"p99", InSeconds(percentiles->p99)}};
 }
 
 Json Describe(const Interval& interval) {
-  return {{"ended", Seconds(interval.ended)},
-          {"length", Seconds(interval.length)},
+  return {{"ended", InSeconds(interval.ended)},
+          {"length", InSeconds(interval.length)},
           {"commands", interval.counts.commands},
           {"hits", interval.counts.hits},
           {"misses", interval.counts.misses},
@@ -84,7 +82,7 @@ std::string DashboardData(const Report& report, const Trend& trend) {
       {"port", figures.port},
       {"role", figures.is_replica ? "replica" : "primary"},
       {"loading", figures.loading},
-      {"uptime", Seconds(figures.uptime)},
+      {"uptime", InSeconds(figures.uptime)},
       {"clients", figures.clients},
       {"keys", figures.keys()},
       {"keysWithTtl", figures.expiring_keys()},

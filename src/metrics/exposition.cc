@@ -16,8 +16,6 @@
 namespace ebb::metrics {
 namespace {
 
-double Seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
-
 std::string Label(std::string_view name, std::string_view value) {
   return fmt::format(
       "{}=\"{}\"", name,
@@ -90,7 +88,7 @@ class Writer {
 void WriteServer(const Figures& figures, Writer& out) {
   out.Family("build_info", "The server's version.");
   out.Sample(Label("version", EbbVersion()), 1);
-  out.One("uptime_seconds", Seconds(figures.uptime), "Time since the server started.");
+  out.One("uptime_seconds", InSeconds(figures.uptime), "Time since the server started.");
   out.One("loading", figures.loading, "1 while data is being loaded.");
   out.One("memory_used_bytes", figures.used_memory, "Memory that counts toward maxmemory.");
   out.One("memory_max_bytes", figures.maxmemory, "The maxmemory setting; 0 for no limit.");
@@ -125,10 +123,11 @@ void WriteCommands(const Figures& figures, Writer& out) {
   each("commands_failed_total", &CommandFigures::failed, "Commands that ran and gave an error.");
   each("commands_rejected_total", &CommandFigures::rejected, "Commands refused before they ran.");
   each(
-      "command_seconds_total", [](const CommandFigures& row) { return Seconds(row.time); },
+      "command_seconds_total", [](const CommandFigures& row) { return InSeconds(row.time); },
       "Time spent running commands.");
   out.Distribution("command_duration_seconds", figures.command_nanos, 1e9, 256,
-                   Seconds(figures.command_time), "How long commands ran, under latency-tracking.");
+                   InSeconds(figures.command_time),
+                   "How long commands ran, under latency-tracking.");
   out.One("error_replies_total", figures.error_replies, "Errors sent to clients.");
   out.One("out_of_memory_replies_total", figures.counters.refused_for_memory,
           "Commands refused at maxmemory.");

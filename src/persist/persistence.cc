@@ -75,7 +75,7 @@ Outcome<> Persistence::LoadAtStart() {
   else EBB_TRY(dataset.LoadFile(Purpose::kSnapshot, snapshots.path()));
   log::Notice("DB loaded from {}: {} keys in {:.3f} seconds",
               opens_loaded_log_ ? "append only file" : "disk", engine_.keyspace.key_count(),
-              std::chrono::duration<double>(engine_.clock.Steady() - began).count());
+              InSeconds(engine_.clock.Steady() - began));
   return {};
 }
 

@@ -8,15 +8,9 @@ import shutil
 from collections.abc import Iterator
 
 from tests.harness import Client, Server, wait_until
+from tests.harness.persistence import finish_jobs
 from tests.harness.replication import catch_up
 from tests.soak.failure import expect
-
-_JOBS = ("rdb_bgsave_in_progress", "aof_rewrite_in_progress", "aof_rewrite_scheduled")
-
-
-def finish_jobs(server: Server) -> None:
-    with server.connect() as client:
-        wait_until(lambda: {"0"} == set(map(client.info("persistence").get, _JOBS)))
 
 
 class Pair:
@@ -48,7 +42,7 @@ class Pair:
 
     @contextlib.contextmanager
     def restart_from_snapshot(self) -> Iterator[None]:
-        finish_jobs(self.primary)
+        finish_jobs(self.client)
         expect("SAVE", self.client("SAVE"), "OK")
         self.primary.stop()
         shutil.rmtree(self.primary.directory / "appendonlydir")
@@ -90,7 +84,8 @@ class Pair:
         """It has every write so far, and a log that holds them."""
         self.catch_up()
         expect("WAIT", self.client("WAIT", 1, 0), 1)
-        finish_jobs(self.replica)
+        with self.replica.connect() as client:
+            finish_jobs(client)
 
     def _start_primary(self) -> None:
         self.primary.start()

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.harness import Error, ServerError, encode, free_port, wait_until
+from tests.harness.persistence import finish_jobs
 
 LOGGED = ("--appendonly", "yes")
 LIBRARY = "#!lua name=lib\nredis.register_function('seven', function() return 7 end)"
@@ -14,11 +15,6 @@ def crash_and_restart(server):
     server.kill()
     server.start()
     return server.connect()
-
-
-def finish_jobs(client):
-    names = ("rdb_bgsave_in_progress", "aof_rewrite_in_progress", "aof_rewrite_scheduled")
-    wait_until(lambda: all(client.info("persistence")[name] == "0" for name in names))
 
 
 def log_files(server):

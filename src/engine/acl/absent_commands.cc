@@ -7,8 +7,8 @@ namespace {
 
 // clang-format off
 constexpr std::string_view kAbsent[] = {
-    "asking", "readonly", "readwrite", "restore-asking", "trimslots",
-    "cluster", "cluster|addslots", "cluster|addslotsrange", "cluster|bumpepoch",
+    "restore-asking", "trimslots",
+    "cluster|addslots", "cluster|addslotsrange", "cluster|bumpepoch",
     "cluster|count-failure-reports", "cluster|countkeysinslot", "cluster|delslots",
     "cluster|delslotsrange", "cluster|failover", "cluster|flushslots", "cluster|forget",
     "cluster|getkeysinslot", "cluster|help", "cluster|info", "cluster|keyslot", "cluster|links",
@@ -19,7 +19,7 @@ constexpr std::string_view kAbsent[] = {
 
     "hotkeys", "hotkeys|get", "hotkeys|help", "hotkeys|reset", "hotkeys|start", "hotkeys|stop",
     "memory|doctor", "memory|malloc-stats",
-    "module", "module|help", "module|list", "module|load", "module|loadex", "module|unload",
+    "module|load", "module|loadex", "module|unload",
 
     "arcount", "ardel", "ardelrange", "arget", "argetrange", "argrep", "arinfo", "arinsert",
     "arlastitems", "arlen", "armget", "armset", "arnext", "arop", "arring", "arscan", "arseek",

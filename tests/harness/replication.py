@@ -1,6 +1,7 @@
 """Joins servers as primary and replica."""
 
 import contextlib
+import os
 import signal
 from collections.abc import Iterator
 
@@ -34,6 +35,7 @@ def catch_up(replica: Server, primary: Server) -> None:
 def frozen(server: Server) -> Iterator[None]:
     """The server does nothing meanwhile, though its connections stay open."""
     server.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)  # Until then, its other threads run on.
     try:
         yield
     finally:

@@ -66,3 +66,12 @@ def test_the_timeout_or_now_leaves_a_stalled_replica_behind(primary, replica, ti
         assert primary.process.wait(30) == 0
     assert ("Waiting for replicas" in primary.log) == ("NOW" not in options)
     assert f"Lagging replica 127.0.0.1:{replica.port}" in primary.log
+
+
+def test_a_replica_is_heard_while_all_clients_are_paused(primary, replica):
+    with frozen(replica):
+        primary.connect().pipeline([("INCR", "n"), ("CLIENT", "PAUSE", 1_000_000, "ALL")])
+        primary.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: "Waiting for replicas" in primary.log)
+    assert primary.process.wait(30) == 0
+    assert "1 of 1 replicas are in sync" in primary.log

@@ -44,11 +44,15 @@ fuzz: configure-test ## Each fuzzer for FUZZ_SECONDS
 	cmake --build build-test -j $(JOBS) --target fuzzers
 	scripts/fuzz build-test $(or $(FUZZ_SECONDS),5)
 
+# These are slow, and start no thread that the others do not.
+SERIAL_TESTS := deploy examples formats recipes round_trips
+
 tsan: ## The wire tests under TSan, with two reactors
 	@scripts/install-deps test
 	$(CONFIGURE) -B build-tsan $(CHECKED) -DEBB_SANITIZE=thread
 	cmake --build build-tsan -j $(JOBS) --target ebb-server
-	$(PYTHON) -m pytest --server build-tsan/ebb-server --server-flags '--io-threads 2'
+	$(PYTHON) -m pytest --server build-tsan/ebb-server --server-flags '--io-threads 2' \
+	  $(SERIAL_TESTS:%=--ignore tests/wire/test_%.py)
 
 bench: build ## What the programs in bench/ need
 	@scripts/install-deps bench

@@ -16,6 +16,7 @@
 #include "engine/tracking.h"
 #include "engine/watches.h"
 #include "persist/persistence.h"
+#include "replication/replication.h"
 #include "script/scripting.h"
 
 namespace ebb::info {
@@ -65,7 +66,11 @@ ClientTotals SumClients(const Engine& engine) {
 void AddPause(const Engine& engine, InfoText& out) {
   constexpr const char* kActions[] = {"none", "write", "all"};
   const Pause& pause = engine.pause;
-  out.Add("paused_reason", pause.active() ? "client_pause" : "none");
+  const ebb::Replication& replication = *engine.services.replication;
+  std::string_view reason = pause.active() ? "client_pause" : "none";
+  if (replication.failing_over()) reason = "failover_in_progress";
+  if (replication.shutdown.waiting()) reason = "shutdown_in_progress";
+  out.Add("paused_reason", reason);
   out.Add("paused_actions", kActions[static_cast<size_t>(pause.scope())]);
   out.Add("paused_timeout_milliseconds",
           pause.active() ? std::max(0ns, pause.ends_at() - engine.steady_now()) / 1ms : 0);

@@ -14,6 +14,30 @@
 
 namespace ebb {
 
+namespace {
+
+// Linux gives a process no address above 2^48 unless it asks for one.
+class ShortPointer {
+ public:
+  ShortPointer& operator=(const Entry* entry) {
+    const auto address = reinterpret_cast<uintptr_t>(entry);
+    assert(address >> 48 == 0);
+    low_ = address;
+    high_ = address >> 32;
+    return *this;
+  }
+  operator const Entry*() const {  // NOLINT(google-explicit-constructor)
+    return reinterpret_cast<const Entry*>((uintptr_t{high_} << 32) | low_);
+  }
+
+ private:
+  [[gnu::packed]] uint32_t low_ = 0;
+  uint16_t high_ = 0;
+};
+static_assert(sizeof(ShortPointer) == 6);
+
+}  // namespace
+
 // A leaf, or the front half of a branch.
 struct alignas(kCacheLine) RankTree::Node {
   static constexpr double kVacant = std::numeric_limits<double>::quiet_NaN();  // Passes no test.
@@ -92,7 +116,7 @@ struct alignas(kCacheLine) RankTree::Node {
   uint32_t size = 0;
   uint32_t height = 0;
   std::array<double, kCapacity> scores;
-  std::array<const Entry*, kCapacity> members{};
+  std::array<ShortPointer, kCapacity> members{};
 };
 
 struct RankTree::Branch : Node {
@@ -335,7 +359,7 @@ void RankTree::Visit(RankRange ranks, Direction direction, Visitor visit) const 
     const auto [leaf, first] = path.steps[0];
     const size_t count = std::min(ranks.size(), ascending ? leaf->size - first : first + 1);
     const ptrdiff_t stride = ascending ? 1 : -1;
-    for (size_t i = 0; i < count; ++i) Prefetch(leaf->members[first + (i * stride)]);
+    for (size_t i = 0; i < count; ++i) Prefetch(leaf->item(first + (i * stride)).member);
     if (count < ranks.size()) {
       const auto [parent, index] = path.steps[1];
       if (index + stride < parent->size) parent->branch().Fetch(index + stride);

@@ -71,7 +71,7 @@ class RankTree {
   bool IsConsistent() const;
 
  private:
-  static constexpr size_t kCapacity = 31;  // A leaf is eight cache lines and a branch sixteen.
+  static constexpr size_t kCapacity = 31;  // A leaf is seven cache lines and a branch fifteen.
   static constexpr size_t kFewest = kCapacity / 3;
   static constexpr size_t kTallest = 16;
 

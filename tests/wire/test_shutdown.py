@@ -46,6 +46,7 @@ def test_a_wait_that_is_aborted_or_ends_in_a_failed_save_lets_writes_go_on(prima
         client("INCR", "n")
         stopper.send("SHUTDOWN")
         await_pause(client)
+        assert client.info("clients")["paused_reason"] == "shutdown_in_progress"
         assert client.pipeline([("SHUTDOWN", "ABORT"), ("INCR", "n")]) == ["OK", 2]
         assert stopper.read() == NOT_STOPPED
         assert client("SHUTDOWN", "ABORT") == Error("ERR No shutdown in progress.")

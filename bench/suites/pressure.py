@@ -1,10 +1,11 @@
 """How late Ebb's `expired` events come when it has other things to do, or very many to send."""
 
 import os
+import statistics
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.rig import Rig, Row
+from bench.rig import ROUNDS, Rig, Row
 from bench.scenarios import EXPIRED_EVENTS
 from tests.harness import Server
 
@@ -34,5 +35,6 @@ def rows(rig: Rig) -> Iterator[Row]:
             yield Row("p99 lag while 32 clients saturate it, ms", [lag(server)])
             load.result()
 
-        for per_second in (100_000, 250_000, 500_000, 750_000, 1_000_000):
-            yield Row(f"p99 lag at {per_second:,} expiries a second, ms", [lag(server, per_second)])
+        for per_second in (100_000, 500_000, 1_000_000):
+            middle = statistics.median(lag(server, per_second) for _ in range(ROUNDS))
+            yield Row(f"p99 lag at {per_second:,} expiries a second, ms", [middle])

@@ -40,8 +40,8 @@ Report BeginStreamReport(Reply& reply, const Stream& stream, size_t more_pairs) 
   Report report(reply, 13 + more_pairs);
   report.Add("length", stream.entries().size());
   // The names are Redis's. The figures are the blocks, and then those with their index.
-  report.Add("radix-tree-keys", stream.entries().block_count());
-  report.Add("radix-tree-nodes", stream.entries().block_count() + 1);
+  report.Add("radix-tree-keys", stream.entries().blocks().size());
+  report.Add("radix-tree-nodes", stream.entries().blocks().size() + 1);
   report.Add("last-generated-id", stream.history().last_id);
   report.Add("max-deleted-entry-id", stream.history().max_deleted_id);
   report.Add("entries-added", stream.history().entries_added);

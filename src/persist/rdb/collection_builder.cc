@@ -1,6 +1,7 @@
 #include "persist/rdb/collection_builder.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <utility>
 
@@ -24,19 +25,10 @@ void CollectionBuilder::Begin(Slot& slot, Type type, size_t expected) {
   type_ = type;
   expected_ = expected;
   batch_.clear();
+  batch_.reserve(std::min(expected, kMostGathered));
   texts_.Truncate(0);
   if (type == Type::kHash) ExpectFields(slot, expected, limits_);
   if (type == Type::kSortedSet) SortedSetEditor(slot, limits_).Expect(expected);
-}
-
-void CollectionBuilder::SetName(std::string_view name) {
-  batch_.push_back({.offset = texts_.size(), .name_size = name.size()});
-  texts_.Append(name);
-}
-
-void CollectionBuilder::SetValue(std::string_view value) {
-  batch_.back().value_size = value.size();
-  texts_.Append(value);
 }
 
 Status CollectionBuilder::EndMember(Deadline deadline) {
@@ -48,7 +40,11 @@ Status CollectionBuilder::EndMember(Deadline deadline) {
 
 Status CollectionBuilder::Finish() {
   if (batch_.empty()) return {};
-  return FitsPacked() ? Pack() : AddBatch();
+  if (!FitsPacked()) return AddBatch();
+  if (HasRepeats()) return Fail(kRepeated);
+  if (type_ == Type::kHash) PackHash();
+  else PackSortedSet();
+  return {};
 }
 
 // Whether the batch is the whole of a hash or sorted set that belongs in its packed form.
@@ -63,22 +59,36 @@ bool CollectionBuilder::FitsPacked() const {
          });
 }
 
-Status CollectionBuilder::Pack() {
-  names_.clear();
+// Only the few names whose hashes clash are compared.
+bool CollectionBuilder::HasRepeats() const {
+  std::bitset<32 * kMostGathered> seen;
+  const Hasher& hash = slot_->storage().hash;
+  for (auto member = batch_.begin(); member != batch_.end(); ++member) {
+    const std::string_view name = NameOf(*member);
+    const size_t bit = hash(name).hash % seen.size();
+    const auto is_namesake = [&](const Gathered& other) { return NameOf(other) == name; };
+    if (seen[bit] && std::any_of(batch_.begin(), member, is_namesake)) return true;
+    seen[bit] = true;
+  }
+  return false;
+}
+
+void CollectionBuilder::PackHash() {
   encoded_.clear();
-  scored_.clear();
+  encoded_.reserve(2 * batch_.size());
   for (const Gathered& member : batch_) {
-    if (!names_.insert(NameOf(member)).second) return Fail(kRepeated);
-    if (type_ == Type::kHash) encoded_.insert(encoded_.end(), {NameOf(member), ValueOf(member)});
-    else scored_.push_back({NameOf(member), member.score});
+    encoded_.emplace_back(NameOf(member));
+    encoded_.emplace_back(ValueOf(member));
   }
-  if (type_ == Type::kHash) {
-    SplicePacked(*slot_, Packed(slot_->entry().value()).end(), 0, encoded_);
-  } else {
-    std::sort(scored_.begin(), scored_.end());  // NOLINT(modernize-use-ranges): it has only <.
-    AssignSortedSet(*slot_, scored_, limits_);
-  }
-  return {};
+  SplicePacked(*slot_, Packed(slot_->entry().value()).end(), 0, encoded_);
+}
+
+void CollectionBuilder::PackSortedSet() {
+  scored_.clear();
+  scored_.reserve(batch_.size());
+  for (const Gathered& member : batch_) scored_.push_back({NameOf(member), member.score});
+  std::sort(scored_.begin(), scored_.end());  // NOLINT(modernize-use-ranges): it has only <.
+  AssignSortedSet(*slot_, scored_, limits_);
 }
 
 Status CollectionBuilder::AddBatch() {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -23,29 +21,39 @@ class CollectionBuilder {
   // The caller must have reason to trust `expected`, the number of members to come.
   void Begin(Slot& slot, Type type, size_t expected);
   // A member is a name, then whichever of these it has, then EndMember(). Each text is copied.
-  void SetName(std::string_view name);
-  void SetValue(std::string_view value);
+  void SetName(std::string_view name) {
+    Gathered& member = batch_.emplace_back();
+    member.offset = texts_.size();
+    member.name_size = name.size();
+    texts_.Append(name);
+  }
+  void SetValue(std::string_view value) {
+    batch_.back().value_size = value.size();
+    texts_.Append(value);
+  }
   void SetScore(double score) { batch_.back().score = score; }
   Status EndMember(Deadline deadline = kNever);
   Status Finish();
 
  private:
   struct Gathered {
-    size_t offset;
-    size_t name_size;
+    size_t offset = 0;
+    size_t name_size = 0;
     size_t value_size = 0;
     double score = 0;
     Deadline deadline;
   };
 
   std::string_view NameOf(const Gathered& member) const {
-    return texts_.view().substr(member.offset, member.name_size);
+    return {texts_.view().data() + member.offset, member.name_size};
   }
   std::string_view ValueOf(const Gathered& member) const {
-    return texts_.view().substr(member.offset + member.name_size, member.value_size);
+    return {NameOf(member).end(), member.value_size};
   }
   bool FitsPacked() const;
-  Status Pack();
+  bool HasRepeats() const;
+  void PackHash();
+  void PackSortedSet();
   Status AddBatch();
   void AddToList();
   void PrefetchFor(const Gathered& member) const;
@@ -59,7 +67,6 @@ class CollectionBuilder {
   std::vector<Gathered> batch_;
 
   // Kept only for their memory.
-  absl::flat_hash_set<std::string_view> names_;
   std::vector<std::string_view> views_;
   std::vector<EncodedElement> encoded_;
   std::vector<ScoredName> scored_;

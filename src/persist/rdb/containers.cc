@@ -1,25 +1,16 @@
 #include "persist/rdb/containers.h"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "persist/rdb/input.h"
+#include "persist/rdb/listpack.h"
 
 namespace ebb::rdb {
 namespace {
 
-constexpr uint8_t kEndMark = 0xff;
-constexpr uint16_t kUncounted = UINT16_MAX;
-
-// The first byte of a listpack's element. Those below kText6 are the integers 0 to 127.
-constexpr uint8_t kText6 = 0x80;
-constexpr uint8_t kInteger13 = 0xc0;
-constexpr uint8_t kText12 = 0xe0;
-constexpr uint8_t kText32 = 0xf0;
-constexpr uint8_t kFirstWideInteger = 0xf1;
-constexpr std::array<size_t, 4> kWideIntegerSizes = {2, 3, 4, 8};
-constexpr size_t kListpackHeaderSize = 6;
+using listpack::kEndMark;
+using listpack::kUncounted;
 
 Status Require(bool sound) {
   if (!sound) return Fail("a packed collection is malformed");
@@ -32,15 +23,8 @@ Result<Element> TakeInteger(Input& in, size_t width) {
   return Element(packed::LoadSigned(EBB_TRY(in.Take(width)).data(), width));
 }
 
-// Each element of a listpack ends with its own size, seven bits to a byte.
-size_t TrailerSize(size_t element_size) {
-  if (element_size <= 127) return 1;
-  size_t size = 2;
-  while (size < 5 && element_size >= (size_t{1} << (7 * size)) - 1) ++size;
-  return size;
-}
-
 Result<Element> TakeListpackBody(Input& in, uint8_t first) {
+  using namespace listpack;
   if (first < kText6) return Element(int64_t{first});
   if (first < kInteger13) return TakeText(in, first - kText6);
   if (first < kText32) {
@@ -57,7 +41,10 @@ Result<Element> TakeListpackBody(Input& in, uint8_t first) {
 Result<Element> TakeListpackElement(Input& in, uint8_t first) {
   const uint64_t begin = in.offset() - 1;
   const Element element = EBB_TRY(TakeListpackBody(in, first));
-  EBB_TRY(in.Take(TrailerSize(in.offset() - begin)));
+  const size_t size = in.offset() - begin;
+  // Older servers put a zero before the trailer of an element of 2^14, 2^21 or 2^28 bytes less one.
+  const bool is_padded = size > 1 << 7 && in.unread().starts_with('\0');
+  EBB_TRY(in.Take(listpack::TrailerSize(size) + (is_padded ? 1 : 0)));
   return element;
 }
 
@@ -128,66 +115,6 @@ Status Unpack(Container container, std::string_view bytes, std::vector<Element>&
     return TakeUntilEndMark(in, count, elements, TakeZiplistElement);
   }
   return TakeUntilEndMark(in, count, elements, TakeListpackElement);
-}
-
-void ListpackBuilder::Clear() {
-  bytes_.assign(kListpackHeaderSize, '\0');
-  count_ = 0;
-}
-
-void ListpackBuilder::Add(int64_t integer) {
-  const size_t begin = bytes_.size();
-  if (integer >= 0 && integer < kText6) {
-    AppendNumber(integer, 1);
-  } else if (integer >= -(1 << 12) && integer < 1 << 12) {
-    AppendNumber(kInteger13 | ((integer >> 8) & 0x1f), 1);
-    AppendNumber(integer, 1);
-  } else {
-    const auto* width = std::ranges::lower_bound(kWideIntegerSizes, packed::WidthOf(integer));
-    AppendNumber(kFirstWideInteger + (width - kWideIntegerSizes.begin()), 1);
-    AppendNumber(integer, *width);
-  }
-  EndElement(begin);
-}
-
-void ListpackBuilder::Add(const Element& element) {
-  if (element.is_integer()) {
-    Add(element.integer());
-    return;
-  }
-  const size_t begin = bytes_.size();
-  const std::string_view text = element.text();
-  if (text.size() < 1 << 6) {
-    AppendNumber(kText6 | text.size(), 1);
-  } else if (text.size() < 1 << 12) {
-    AppendNumber(kText12 | (text.size() >> 8), 1);
-    AppendNumber(text.size(), 1);
-  } else {
-    AppendNumber(kText32, 1);
-    AppendNumber(text.size(), 4);
-  }
-  bytes_ += text;
-  EndElement(begin);
-}
-
-std::string_view ListpackBuilder::Finish() {
-  AppendNumber(kEndMark, 1);
-  Store<uint32_t>(bytes_.data(), bytes_.size());
-  Store<uint16_t>(bytes_.data() + sizeof(uint32_t), std::min<size_t>(count_, kUncounted));
-  return bytes_;
-}
-
-void ListpackBuilder::AppendNumber(uint64_t number, size_t width) {
-  for (size_t i = 0; i < width; ++i) bytes_.push_back(static_cast<char>(number >> (8 * i)));
-}
-
-void ListpackBuilder::EndElement(size_t begin) {
-  const size_t size = bytes_.size() - begin;
-  const size_t groups = TrailerSize(size);
-  for (size_t left = groups; left > 0; --left) {
-    AppendNumber(((size >> (7 * (left - 1))) & 0x7f) | (left == groups ? 0 : 0x80), 1);
-  }
-  ++count_;
 }
 
 }  // namespace ebb::rdb

@@ -96,6 +96,9 @@ inline constexpr uint8_t kCompressed = 0xc3;
 
 }  // namespace lead
 
+// The digits and sign of a string that is stored as an integer.
+inline constexpr size_t kLongestInt32 = 11;
+
 // Named facts about a snapshot. Every server passes over those that it does not know.
 using AuxFields = std::map<std::string, std::string, std::less<>>;
 // Says that the key after it is never evicted.

@@ -14,8 +14,8 @@ constexpr const char* kTooLong = "a string is longer than 4 GB";
 
 }  // namespace
 
-Result<std::string_view> Input::String() {
-  switch (const uint8_t first = EBB_TRY(Fixed<uint8_t>())) {
+Result<std::string_view> Input::StringAfter(uint8_t first) {
+  switch (first) {
     case lead::kInt8:
       return Print(EBB_TRY(Fixed<int8_t>()));
     case lead::kInt16:
@@ -85,9 +85,8 @@ Result<std::string_view> Input::Decompress() {
 }
 
 std::string_view Input::Print(int32_t value) {
-  constexpr size_t kLongest = 11;
-  char* text = decoded_.Reserve(kLongest);
-  return {text, std::to_chars(text, text + kLongest, value).ptr};
+  char* text = decoded_.Reserve(kLongestInt32);
+  return {text, std::to_chars(text, text + kLongestInt32, value).ptr};
 }
 
 }  // namespace ebb::rdb

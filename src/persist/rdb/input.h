@@ -37,7 +37,10 @@ class Input {
     return Load<T>(EBB_TRY(Take(sizeof(T))).data());
   }
   Result<uint64_t> Length() { return LengthAfter(EBB_TRY(Fixed<uint8_t>())); }
-  Result<std::string_view> String();
+  Result<std::string_view> String() {
+    const uint8_t first = EBB_TRY(Fixed<uint8_t>());
+    return first < lead::k14Bits ? Take(first) : StringAfter(first);
+  }
 
   // What has arrived and is not yet taken. It may reach past the end of a snapshot.
   std::string_view unread() const { return unread_; }
@@ -58,6 +61,7 @@ class Input {
  private:
   Status Demand(size_t count);
   Result<uint64_t> LengthAfter(uint8_t first);
+  Result<std::string_view> StringAfter(uint8_t first);
   Result<std::string_view> Decompress();
   std::string_view Print(int32_t value);
 

@@ -2,17 +2,13 @@
 
 #include <lzf.h>
 
+#include <bit>
+#include <optional>
 #include <utility>
 
+#include "base/numbers.h"
+
 namespace ebb::rdb {
-namespace {
-
-constexpr size_t kBlockSize = 256 << 10;
-// Trying shorter strings would double the time of a save, and they seldom shrink.
-constexpr size_t kLongestNeverCompressed = 64;
-constexpr size_t kLongestInt32 = 11;
-
-}  // namespace
 
 void Output::Raw(std::string_view bytes) {
   if (pending_.size() + bytes.size() > kBlockSize) Flush();
@@ -20,36 +16,15 @@ void Output::Raw(std::string_view bytes) {
   else pending_.Append(bytes);
 }
 
-void Output::Length(uint64_t length) {
-  if (length < 1 << 6) {
-    Fixed<uint8_t>(length);
-  } else if (length < 1 << 14) {
-    Fixed<uint16_t>(__builtin_bswap16(length) | lead::k14Bits);
-  } else if (length <= UINT32_MAX) {
-    Fixed(lead::k32Bits);
-    Fixed(__builtin_bswap32(length));
-  } else {
-    Fixed(lead::k64Bits);
-    Fixed(__builtin_bswap64(length));
-  }
-}
-
-void Output::String(std::string_view text) {
-  const auto integer = text.size() <= kLongestInt32 ? ParseInt(text) : std::nullopt;
-  if (integer && std::in_range<int32_t>(*integer)) {
-    Integer(static_cast<int32_t>(*integer));
-  } else if (!compress_ || text.size() <= kLongestNeverCompressed || !TryCompressed(text)) {
-    Length(text.size());
-    Raw(text);
-  }
-}
-
-void Output::String(const Element& element) {
-  if (element.is_integer() && std::in_range<int32_t>(element.integer())) {
-    Integer(static_cast<int32_t>(element.integer()));
-  } else {
-    String(element.text());
-  }
+char* Output::WriteLongLength(char* at, uint64_t length) {
+  const auto put = [&](auto value) {
+    Store(at, value);
+    return at += sizeof value;
+  };
+  if (length < 1 << 14) return put(__builtin_bswap16(length | (lead::k14Bits << 8)));
+  const bool is_wide = length > UINT32_MAX;
+  put(is_wide ? lead::k64Bits : lead::k32Bits);
+  return is_wide ? put(__builtin_bswap64(length)) : put(__builtin_bswap32(length));
 }
 
 uint64_t Output::Flush() {
@@ -58,10 +33,22 @@ uint64_t Output::Flush() {
   return checksum_;
 }
 
-void Output::Integer(int32_t value) {
+void Output::Integer(int64_t value) {
+  if (!std::in_range<int32_t>(value)) return Verbatim(NumberText(value));
   const size_t width = std::bit_ceil(packed::WidthOf(value));
-  Fixed<uint8_t>(lead::kInt8 + std::countr_zero(width));
-  Raw({reinterpret_cast<const char*>(&value), width});
+  char* const at = pending_.Reserve(1 + sizeof value);
+  Store<uint8_t>(at, lead::kInt8 + std::countr_zero(width));
+  Store(at + 1, value);
+  pending_.Commit(at + 1 + width);
+  if (pending_.size() > kBlockSize) Flush();
+}
+
+bool Output::TryShortened(std::string_view text) {
+  if (text.size() > kLongestNeverCompressed) return compress_ && TryCompressed(text);
+  const auto integer = text.size() <= kLongestInt32 ? ParseInt(text) : std::nullopt;
+  if (!integer || !std::in_range<int32_t>(*integer)) return false;
+  Integer(*integer);
+  return true;
 }
 
 bool Output::TryCompressed(std::string_view text) {

@@ -1,5 +1,7 @@
 #include "persist/rdb/payload.h"
 
+#include <algorithm>
+
 #include "keyspace/key_writer.h"
 #include "persist/rdb/value_reader.h"
 #include "persist/rdb/value_writer.h"
@@ -8,8 +10,9 @@ namespace ebb::rdb {
 namespace {
 
 template <class Write>
-std::string Seal(Dialect dialect, const Config& config, Write write) {
+std::string Seal(Dialect dialect, const Config& config, size_t likely_size, Write write) {
   std::string payload;
+  payload.reserve(likely_size);
   const auto append = [&](std::string_view bytes) {
     payload += bytes;
     return true;
@@ -39,7 +42,10 @@ Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false)
 
 std::string DumpValue(const Entry& entry, const Config& config) {
   const Tag tag = TagOf(entry, config);
-  return Seal(DialectOf(tag), config, [&](Output& out) {
+  // A sample may be far out, hence the limit.
+  constexpr size_t kMostReserved = 64 << 20;
+  const size_t likely_size = std::min(entry.MemoryUsage(1), kMostReserved);
+  return Seal(DialectOf(tag), config, likely_size, [&](Output& out) {
     out.Fixed(tag);
     WriteValue(out, tag, entry);
   });
@@ -57,7 +63,7 @@ Status RestoreValue(std::string_view payload, const Config& config, Slot& slot) 
 }
 
 std::string DumpLibraries(std::span<const std::string_view> codes, const Config& config) {
-  return Seal(Dialect::kCommon, config, [&](Output& out) {
+  return Seal(Dialect::kCommon, config, 0, [&](Output& out) {
     for (const std::string_view code : codes) {
       out.Fixed(Tag::kLibrary);
       out.String(code);

@@ -7,7 +7,9 @@
 
 #include "persist/rdb/containers.h"
 #include "persist/rdb/format.h"
+#include "persist/rdb/listpack.h"
 #include "table/table.h"
+#include "types/hash.h"
 #include "types/list.h"
 #include "types/sorted_set.h"
 #include "types/stream/stream.h"
@@ -28,6 +30,13 @@ class Payload : public testing::Test {
     return status ? Describe(slot.entry()) : status.error().Message();
   }
 
+  const Entry& RoundTrip(const Entry& original) {
+    Slot slot = table_.Find(storage_.hash("copy"));
+    if (slot.exists()) slot.Erase();
+    EXPECT_TRUE(RestoreValue(DumpValue(original, config_), config_, slot));
+    return slot.entry();
+  }
+
   static std::string Describe(const Entry& entry) {
     std::string text(TypeName(entry.type()));
     const auto add = [&](std::string_view word) { text.append(" ").append(word); };
@@ -35,6 +44,14 @@ class Payload : public testing::Test {
       List(entry).ForEach([&](const Element& element) { add(element.text()); });
     } else if (entry.type() == Type::kStream) {
       add(StreamIdText(entry.object<Stream>().history().last_id));
+      entry.object<Stream>().entries().ForEach({}, [&](const StreamEntry& each) {
+        add(StreamIdText(each.id()));
+        each.ForEachField([&](const Element& name, const Element& value) {
+          add(name.text());
+          add(value.text());
+        });
+        return true;
+      });
     } else {
       Members(&entry).ForEach([&](const Member& member) {
         add(member.name.text());
@@ -132,12 +149,68 @@ TEST_F(Payload, ADeclaredSizeTakesNoMemory) {
   }
 }
 
+TEST_F(Payload, NamesWhoseHashesClashAreNotTakenForRepeats) {
+  config_.encoding.hash_max_listpack_entries = 1000;
+  Slot slot = table_.Find(storage_.hash("original"));
+  slot.Assign(Type::kHash, "", kNever);
+  for (int i = 0; i < 1000; ++i) {
+    const std::string name = std::to_string(i);
+    FieldSlot(slot, name).Assign("v", kNever, config_.encoding);
+  }
+  EXPECT_EQ(Describe(RoundTrip(slot.entry())), Describe(slot.entry()));
+}
+
+TEST_F(Payload, ListElementsOfEveryWidthComeBack) {
+  Slot slot = table_.Find(storage_.hash("original"));
+  ListEditor list(slot, -2);
+  for (const size_t size : {0, 63, 64, 65, 16383, 16384, 262144, 262145}) {
+    list.Push(ListEnd::kRight, std::string(size, 'x'));
+  }
+  for (const char* text : {"-128", "128", "32768", "-2147483648", "2147483648", "007", "-"}) {
+    list.Push(ListEnd::kRight, text);
+  }
+  for (const bool compress : {false, true}) {
+    config_.rdbcompression = compress;
+    EXPECT_TRUE(Describe(RoundTrip(slot.entry())) == Describe(slot.entry())) << compress;
+  }
+}
+
+TEST_F(Payload, AStreamWithDeletionsAndMixedNamesComesBack) {
+  const std::vector<std::vector<std::string_view>> shapes = {
+      {"a", "1"}, {"a", "x", "b", "y"}, {"b", "-5000"}};
+  Owned<Stream> stream = storage_.heap.New<Stream>(storage_);
+  for (uint64_t i = 1; i <= 350; ++i) {
+    stream->Append({i * 1000, 1000 - i}, shapes[i % shapes.size()], config_.encoding);
+  }
+  // The first entry of each block is among them.
+  for (uint64_t i = 1; i <= 350; i += 10) stream->Delete({i * 1000, 1000 - i});
+  Slot slot = table_.Find(storage_.hash("original"));
+  slot.Assign(Type::kStream, std::move(stream), kNever);
+  EXPECT_EQ(Describe(RoundTrip(slot.entry())), Describe(slot.entry()));
+}
+
+TEST(Listpack, AnElementThatFillsItsTrailerIsWrittenAsNowAndReadAsBeforeToo) {
+  const std::string text(16378, 'x');
+  listpack::Builder builder;
+  builder.Add(Element(text));
+  const std::string current(builder.Finish());
+  const std::string older =
+      absl::HexStringToBytes("094000000100f0fa3f0000") + text + absl::HexStringToBytes("00ffffff");
+  EXPECT_EQ(absl::BytesToHexString(current.substr(current.size() - 4)), "787fffff");
+  for (const std::string& bytes : {current, older}) {
+    std::vector<Element> elements;
+    ASSERT_TRUE(Unpack(Container::kListpack, bytes, elements));
+    ASSERT_EQ(elements.size(), 1);
+    EXPECT_TRUE(elements[0].text() == text);
+  }
+}
+
 TEST(Listpack, HoldsIntegersAndTextsOfEveryWidth) {
   std::vector<std::string> texts;
   for (const size_t size : {0, 63, 64, 125, 126, 4095, 4096, 16377, 16378, 16379}) {
     texts.emplace_back(size, 'x');
   }
-  ListpackBuilder builder;
+  listpack::Builder builder;
   for (const std::string& text : texts) builder.Add(Element(text));
   for (int bit = 0; bit < 63; ++bit) {
     const int64_t power = int64_t{1} << bit;

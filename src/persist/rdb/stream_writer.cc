@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <map>
 #include <vector>
 
-#include "persist/rdb/containers.h"
+#include "persist/rdb/listpack.h"
 #include "persist/rdb/stream_codec.h"
 #include "types/stream/stream.h"
 
@@ -18,87 +19,48 @@ void WriteRawId(Output& out, StreamId id) {
   out.Fixed(__builtin_bswap64(id.seq));
 }
 
-// How many entries each listpack gets.
-std::vector<uint8_t> PlanListpacks(const StreamLog& entries) {
-  constexpr size_t kMostEntries = 100;
-  constexpr size_t kMostBytes = 4096;
-  std::vector<uint8_t> counts;
-  size_t bytes = kMostBytes;
-  entries.ForEach({}, [&](const StreamEntry& entry) {
-    if (bytes >= kMostBytes || counts.back() == kMostEntries) {
-      counts.push_back(0);
-      bytes = 0;
-    }
-    ++counts.back();
-    entry.ForEachField([&](const Element& /*name*/, const Element& value) {
-      bytes += 2 + (value.is_integer() ? 4 : value.text().size());
-    });
-    return true;
-  });
-  return counts;
+void PackHeader(listpack::Builder& pack, const StreamEntry& first, size_t entry_count) {
+  pack.Add(static_cast<int64_t>(entry_count));
+  pack.Add(0);
+  pack.Add(static_cast<int64_t>(first.field_count()));
+  first.ForEachField([&](const Element& name, const Element& /*value*/) { pack.Add(name); });
+  pack.Add(0);
 }
 
-class EntryPacker {
- public:
-  void Begin(const StreamEntry& first, int64_t count) {
-    base_ = first.id();
-    names_.clear();
-    first.ForEachField([&](const Element& name, const Element&) { names_.push_back(name); });
-    listpack_.Clear();
-    listpack_.Add(count);
-    listpack_.Add(0);
-    listpack_.Add(std::ssize(names_));
-    for (const Element& name : names_) listpack_.Add(name);
-    listpack_.Add(0);
-  }
-
-  void Add(const StreamEntry& entry) {
-    const bool same = HasSameNames(entry);
-    const auto fields = static_cast<int64_t>(entry.field_count());
-    listpack_.Add(same ? kEntryHasSameNames : 0);
-    listpack_.Add(static_cast<int64_t>(entry.id().ms - base_.ms));
-    listpack_.Add(static_cast<int64_t>(entry.id().seq - base_.seq));
-    if (!same) listpack_.Add(fields);
+void PackEntry(listpack::Builder& pack, const StreamEntry& entry, const StreamEntry& first) {
+  const bool same = entry.HasNamesOf(first);
+  const auto fields = static_cast<int64_t>(entry.field_count());
+  pack.Add(same ? kEntryHasSameNames : 0);
+  pack.Add(static_cast<int64_t>(entry.id().ms - first.id().ms));
+  pack.Add(static_cast<int64_t>(entry.id().seq - first.id().seq));
+  if (same) {
+    entry.ForEachValue([&](const Element& value) { pack.Add(value); });
+  } else {
+    pack.Add(fields);
     entry.ForEachField([&](const Element& name, const Element& value) {
-      if (!same) listpack_.Add(name);
-      listpack_.Add(value);
+      pack.Add(name);
+      pack.Add(value);
     });
-    listpack_.Add(same ? fields + 3 : (2 * fields) + 4);
   }
+  pack.Add(same ? fields + 3 : (2 * fields) + 4);
+}
 
-  void End(Output& out) {
-    out.Length(sizeof(StreamId));
-    WriteRawId(out, base_);
-    out.String(listpack_.Finish());
-  }
-
- private:
-  bool HasSameNames(const StreamEntry& entry) const {
-    bool same = entry.field_count() == names_.size();
-    size_t index = 0;
-    entry.ForEachField([&](const Element& name, const Element& /*value*/) {
-      same = same && name.text() == names_[index++].text();
-    });
-    return same;
-  }
-
-  ListpackBuilder listpack_;
-  StreamId base_;
-  std::vector<Element> names_;
-};
-
+// Each block becomes one listpack, without its deleted entries.
 void WriteEntries(Output& out, const StreamLog& entries) {
-  const std::vector<uint8_t> counts = PlanListpacks(entries);
-  out.Length(counts.size());
-  EntryPacker packer;
-  auto next_count = counts.begin();
-  int64_t missing = 0;
-  entries.ForEach({}, [&](const StreamEntry& entry) {
-    if (missing == 0) packer.Begin(entry, missing = *next_count++);
-    packer.Add(entry);
-    if (--missing == 0) packer.End(out);
-    return !out.failed();
-  });
+  out.Length(entries.blocks().size());
+  listpack::Builder pack;
+  for (const auto& [start, block] : entries.blocks()) {
+    if (out.failed()) return;
+    const StreamEntry first = block.EntryAt(block.first_live());
+    pack.Clear();
+    PackHeader(pack, first, block.live_count());
+    for (size_t index = block.first_live(); index < block.count(); ++index) {
+      if (block.IsLive(index)) PackEntry(pack, block.EntryAt(index), first);
+    }
+    out.Length(sizeof(StreamId));
+    WriteRawId(out, first.id());
+    out.String(pack.Finish());
+  }
 }
 
 void WriteGroup(Output& out, Tag tag, const ConsumerGroup& group) {

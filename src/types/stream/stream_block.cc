@@ -16,6 +16,12 @@ uint64_t ReadNumber(Packed::Iterator& at) { return static_cast<uint64_t>((*at++)
 
 }  // namespace
 
+std::string_view StreamEntry::EncodedNames() const {
+  Packed::Iterator end(names_);
+  for (size_t i = 0; i < field_count_; ++i) ++end;
+  return {names_, end.at()};
+}
+
 StreamBlock::StreamBlock(Heap& heap, StreamId id, StreamFields fields, size_t expected_size)
     : base_(id),
       bytes_(static_cast<char*>(heap.Allocate(expected_size))),
@@ -87,7 +93,7 @@ void StreamBlock::PrefetchEnds() const {
   Prefetch(OffsetAt(count_ - 1));
 }
 
-StreamId StreamBlock::ReadId(Packed::Iterator& at) const {
+inline StreamId StreamBlock::ReadId(Packed::Iterator& at) const {
   const uint64_t ms = ReadNumber(at);
   const uint64_t seq = ReadNumber(at);
   return {base_.ms + ms, ms == 0 ? base_.seq + seq : seq};

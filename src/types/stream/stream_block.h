@@ -28,9 +28,21 @@ class StreamEntry {
     Packed::Iterator value(values_);
     for (size_t i = 0; i < field_count_; ++i) visit(*name++, *value++);
   }
+  template <class Visit>
+  void ForEachValue(Visit visit) const {
+    Packed::Iterator value(values_);
+    for (size_t i = 0; i < field_count_; ++i) visit(*value++);
+  }
+
+  // Whether they have the same names in the same order.
+  bool HasNamesOf(const StreamEntry& other) const {
+    return names_ == other.names_ || EncodedNames() == other.EncodedNames();
+  }
 
  private:
   friend class StreamBlock;
+
+  std::string_view EncodedNames() const;
 
   StreamId id_;
   size_t field_count_;

@@ -32,6 +32,7 @@ struct TrimGoal {
 // Invariant: every block has a live entry, and is keyed by the id that it was started with.
 class StreamLog {
  public:
+  using Blocks = BtreeMap<StreamId, StreamBlock>;
   // Says whether to go on. It must not add or delete entries.
   using Visitor = absl::FunctionRef<bool(const StreamEntry&)>;
   using Consent = absl::FunctionRef<bool(StreamId)>;
@@ -43,7 +44,7 @@ class StreamLog {
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  size_t block_count() const { return blocks_.size(); }
+  const Blocks& blocks() const { return blocks_; }
 
   std::optional<StreamEntry> First() const;
   std::optional<StreamEntry> Last() const;
@@ -65,8 +66,6 @@ class StreamLog {
   bool Dispose(Budget& budget);
 
  private:
-  using Blocks = BtreeMap<StreamId, StreamBlock>;
-
   void DropLeadingBlocks(const TrimGoal& goal);
   void TrimWithin(StreamBlock& block, const TrimGoal& goal, std::optional<Consent> may_remove);
   Blocks::iterator Drop(Blocks::iterator block);

@@ -105,8 +105,14 @@ size_t ChunkedList::Remove(const EncodedElement& unwanted, ListEnd from, size_t 
 
 Owned<Object> ChunkedList::Clone() const {
   Owned<ChunkedList> copy = heap().New<ChunkedList>(storage_);
-  for (const ListChunk& chunk : chunks_) {
-    copy->chunks_.emplace_back(heap(), chunk.run()).first = chunk.first;
+  constexpr size_t kAhead = 2;
+  for (size_t id = 0; id < chunks_.size() + kAhead; ++id) {
+    if (id < chunks_.size()) {
+      const ListChunk& twin = copy->chunks_.emplace_back(heap(), chunks_[id].size());
+      chunks_[id].Prefetch();
+      twin.Prefetch();
+    }
+    if (id >= kAhead) copy->chunks_[id - kAhead].CopyFrom(chunks_[id - kAhead]);
   }
   copy->size_ = size_;
   copy->bytes_ = bytes_;

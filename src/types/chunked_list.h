@@ -33,6 +33,10 @@ class ChunkedList final : public Object {
   size_t bytes() const { return bytes_; }
   size_t run_count() const { return chunks_.size(); }
   ListRun run(size_t chunk) const { return chunks_[chunk].run(); }
+  // Starts to fetch it, if there is such a chunk.
+  void PrefetchRun(size_t chunk) const {
+    if (chunk < chunks_.size()) chunks_[chunk].Prefetch();
+  }
   // Requires: index < size().
   Position Locate(size_t index) const;
 

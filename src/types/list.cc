@@ -21,11 +21,16 @@ ListRun PackedRun(std::string_view value) {
 
 }  // namespace
 
-void List::Cursor::EnterNeighbour(ListEnd towards) {
-  chunk_ = towards == ListEnd::kRight ? chunk_ + 1 : chunk_ - 1;
-  if (chunks_ == nullptr || chunk_ >= chunks_->run_count()) return;
-  run_ = chunks_->run(chunk_);
-  at_ = towards == ListEnd::kRight ? run_.begin() : ListRun::Before(run_.end());
+List::Cursor List::Cursor::Entering(const ChunkedList* chunks, size_t chunk, ListEnd towards) {
+  Cursor cursor;
+  if (chunks == nullptr || chunk >= chunks->run_count()) return cursor;
+  const bool rightwards = towards == ListEnd::kRight;
+  chunks->PrefetchRun(rightwards ? chunk + 1 : chunk - 1);
+  cursor.run_ = chunks->run(chunk);
+  cursor.at_ = rightwards ? cursor.run_.begin() : ListRun::Before(cursor.run_.end());
+  cursor.chunks_ = chunks;
+  cursor.chunk_ = chunk;
+  return cursor;
 }
 
 List::List(const Entry& entry) {

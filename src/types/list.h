@@ -30,9 +30,9 @@ class List {
     void Step(ListEnd towards) {
       if (towards == ListEnd::kRight) {
         at_ = ListRun::After(at_);
-        if (at_ == run_.end()) EnterNeighbour(towards);
+        if (at_ == run_.end()) *this = Entering(chunks_, chunk_ + 1, towards);
       } else if (at_ == run_.begin()) {
-        EnterNeighbour(towards);
+        *this = Entering(chunks_, chunk_ - 1, towards);
       } else {
         at_ = ListRun::Before(at_);
       }
@@ -41,7 +41,8 @@ class List {
    private:
     friend class List;
 
-    void EnterNeighbour(ListEnd towards);
+    // Static, so that a walk can keep its cursor in registers.
+    static Cursor Entering(const ChunkedList* chunks, size_t chunk, ListEnd towards);
 
     const char* at_ = nullptr;
     ListRun run_;

@@ -15,6 +15,20 @@ ListChunk::ListChunk(Heap& heap, ListRun run) : ListChunk(heap, run.bytes.size()
   count_ = run.count;
 }
 
+void ListChunk::CopyFrom(const ListChunk& other) {
+  CopyBytes(block_, other.run().bytes);
+  begin_ = 0;
+  end_ = other.size();
+  count_ = other.count_;
+  first = other.first;
+}
+
+void ListChunk::Prefetch() const {
+  constexpr size_t kMostPrefetched = 4096;
+  const size_t size = std::min<size_t>(capacity_, kMostPrefetched);
+  for (size_t offset = 0; offset < size; offset += kCacheLine) ebb::Prefetch(block_ + offset);
+}
+
 char* ListChunk::Open(Heap& heap, size_t offset, size_t size, size_t count) {
   const size_t tail = this->size() - offset;
   const size_t total = offset + size + tail;
@@ -57,10 +71,7 @@ void ListChunk::Tighten(Heap& heap) {
 
 void ListChunk::MoveToBlock(Heap& heap, size_t capacity) {
   ListChunk moved(heap, capacity);
-  CopyBytes(moved.block_, run().bytes);
-  moved.end_ = size();
-  moved.count_ = count_;
-  moved.first = first;
+  moved.CopyFrom(*this);
   Free(heap);
   *this = moved;
 }

@@ -23,6 +23,12 @@ class ListChunk {
   // Puts all the room of an empty chunk where pushes at `end` will use it.
   void Face(ListEnd end) { begin_ = end_ = end == ListEnd::kLeft ? capacity_ : 0; }
 
+  // Takes on the other's elements and numbering. Requires: this is empty, and has the capacity.
+  void CopyFrom(const ListChunk& other);
+  // Starts to fetch its block, or the start of a long one. Chunks are too short and scattered for
+  // the processor to fetch ahead by itself.
+  void Prefetch() const;
+
   // Adds `count` elements of `size` bytes in all at `offset`, and returns where to write them.
   char* Open(Heap& heap, size_t offset, size_t size, size_t count);
   // Removes `count` elements of `size` bytes in all at `offset`.

@@ -295,6 +295,30 @@ void RankTree::Append(Item item) {
   Insert(item, [](const Node& node) { return node.size; });
 }
 
+void RankTree::CopyFrom(const RankTree& other, Copier copy) {
+  assert(size_ == 0);
+  Free(std::exchange(root_, CopyOf(*other.root_, copy)));
+  size_ = other.size_;
+}
+
+RankTree::Node* RankTree::CopyOf(const Node& original, Copier copy) {
+  Node* node = NewNode(original.height);
+  node->size = original.size;
+  if (original.is_leaf()) {
+    std::array<const Entry*, kCapacity> members;
+    std::copy_n(original.members.begin(), original.size, members.begin());
+    copy(std::span(members).first(original.size));
+    for (size_t i = 0; i < original.size; ++i) node->set_item(i, {original.scores[i], members[i]});
+  } else {
+    for (size_t i = 0; i < original.size; ++i) {
+      if (i + 1 < original.size) original.branch().Fetch(i + 1);
+      node->branch().children[i] = CopyOf(*original.branch().children[i], copy);
+      node->branch().Describe(i);
+    }
+  }
+  return node;
+}
+
 void RankTree::MakeRoomIn(Branch& parent, size_t index) {
   constexpr size_t kWorthSharing = kCapacity - 4;
   if (index > 0 && parent.SizeOfChild(index - 1) <= kWorthSharing) {

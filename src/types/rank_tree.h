@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "base/budget.h"
@@ -39,6 +40,8 @@ class RankTree {
   };
   // Returns false to stop. It must not change the tree.
   using Visitor = absl::FunctionRef<bool(Item)>;
+  // Replaces each of a few dozen members with its copy.
+  using Copier = absl::FunctionRef<void(std::span<const Entry*>)>;
 
   explicit RankTree(Heap& heap);
   RankTree(const RankTree&) = delete;
@@ -52,6 +55,8 @@ class RankTree {
   void Insert(Item item);
   // Requires: it comes after all that are here.
   void Append(Item item);
+  // Takes on the shape and scores of another. Requires: this is empty.
+  void CopyFrom(const RankTree& other, Copier copy);
   // These require: it is here.
   size_t RankOf(Item item) const;
   void Erase(Item item);
@@ -91,6 +96,7 @@ class RankTree {
   void Insert(Item item, Place place_in);
   void MakeRoomIn(Branch& parent, size_t index);
   void Refill(Branch& parent, size_t index);
+  Node* CopyOf(const Node& original, Copier copy);
   Node* NewNode(uint32_t height);
   void Free(Node* node);
   bool Dispose(Node* node, Budget& budget);

@@ -2,7 +2,16 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
+#include <span>
+
 namespace ebb {
+namespace {
+
+// Many members are handled this many at a time, so that the cache misses of their buckets overlap.
+constexpr size_t kBatch = 32;
+
+}  // namespace
 
 void SortedTable::SetScore(Slot& member, double score) {
   if (member.exists()) order_.Erase(ItemOf(member.entry()));
@@ -22,9 +31,7 @@ void SortedTable::Erase(Slot& member) {
   member.Erase();
 }
 
-// In batches, so that the cache misses of their buckets overlap.
 void SortedTable::Erase(RankRange ranks) {
-  constexpr size_t kBatch = 32;
   while (!ranks.empty()) {
     const RankRange batch{ranks.begin, std::min(ranks.begin + kBatch, ranks.end)};
     absl::InlinedVector<Key, kBatch> names;
@@ -58,9 +65,17 @@ Owned<Object> SortedTable::Clone() const {
   Owned<SortedTable> copy = storage().heap.New<SortedTable>(storage());
   copy->set_small(small());
   copy->table().Reserve(size());
-  order_.Visit({0, size()}, Direction::kAscending, [&](RankTree::Item item) {
-    copy->AddCopyOf(*item.member);
-    return true;
+  copy->order_.CopyFrom(order_, [&](std::span<const Entry*> members) {
+    absl::InlinedVector<Key, kBatch> names;
+    for (const Entry* member : members) member->PrefetchHead();
+    for (const Entry* member : members) {
+      copy->table().PrefetchBucket(names.emplace_back(storage().hash(member->key())).hash);
+    }
+    for (size_t i = 0; i < members.size(); ++i) {
+      Slot twin = copy->table().Find(names[i]);
+      twin.AssignCopy(*members[i]);
+      members[i] = &twin.entry();
+    }
   });
   return copy;
 }

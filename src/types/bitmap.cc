@@ -20,11 +20,18 @@ uint8_t BitsWithin(char byte, size_t position, BitRange range) {
   return bits;
 }
 
-EBB_VECTORIZED uint64_t CountInBytes(const char* bytes, size_t size) {
+EBB_VECTORIZED_FOR("avx512vpopcntdq", "avx2")
+uint64_t CountInBytes(const char* bytes, size_t size) {
+  // Memory delivers several runs at once faster than one.
+  constexpr size_t kRuns = 4;
+  const size_t run_size = size / (kRuns * kWord) * kWord;
   uint64_t count = 0;
-  const size_t words = size / kWord;
-  for (size_t i = 0; i < words; ++i) count += std::popcount(Load<uint64_t>(bytes + (i * kWord)));
-  for (size_t i = words * kWord; i < size; ++i) count += std::popcount<uint8_t>(bytes[i]);
+  for (size_t at = 0; at < run_size; at += kWord) {
+    for (size_t run = 0; run < kRuns; ++run) {
+      count += std::popcount(Load<uint64_t>(bytes + (run * run_size) + at));
+    }
+  }
+  for (size_t at = kRuns * run_size; at < size; ++at) count += std::popcount<uint8_t>(bytes[at]);
   return count;
 }
 

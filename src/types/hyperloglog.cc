@@ -169,6 +169,8 @@ char* WriteSparse(const HllRegisters& registers, char* to) {
     const uint8_t rank = ranks[first];
     if (rank > Run::kHighestRank) return nullptr;
     const size_t limit = std::min(ranks.size(), rank == 0 ? SIZE_MAX : first + Run::kLongestRanked);
+    constexpr size_t kWord = sizeof(uint64_t);
+    while (rank == 0 && end + kWord <= limit && Load<uint64_t>(&ranks[end]) == 0) end += kWord;
     while (end < limit && ranks[end] == rank) ++end;
     to = Run::Write(to, rank, end - first);
   }

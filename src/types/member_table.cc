@@ -1,5 +1,7 @@
 #include "types/member_table.h"
 
+#include <absl/container/inlined_vector.h>
+
 namespace ebb {
 
 size_t MemberTable::MemoryUsage(size_t samples) const {
@@ -16,9 +18,11 @@ void MemberTable::Prefetch(std::string_view member, PrefetchStep step) const {
 void MemberTable::PrefetchAll(std::span<const Element> members) const {
   constexpr size_t kLikelyCached = 4096;
   if (size() <= kLikelyCached) return;
-  for (const PrefetchStep step : {PrefetchStep::kIndex, PrefetchStep::kMember}) {
-    for (const Element& member : members) MemberTable::Prefetch(member.text(), step);
+  absl::InlinedVector<uint64_t, 64> hashes;
+  for (const Element& member : members) {
+    table_.PrefetchBucket(hashes.emplace_back(storage().hash(member.text()).hash));
   }
+  for (const uint64_t hash : hashes) table_.PrefetchEntry(hash);
 }
 
 void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {

@@ -24,16 +24,26 @@ void Sift(Batch& batch, const Members& set, bool wanted) {
 // Passes on the members of the first set whose presence in each of the others is as `wanted`.
 void Select(std::span<const Members> sets, bool wanted, size_t enough, ElementSink sink) {
   Batch batch;
-  uint64_t cursor = 0;
   size_t found = 0;
-  do {
-    batch.clear();
-    cursor = sets.front().Scan(cursor, kBatchSize,
-                               [&](const Member& member) { batch.push_back(member.name); });
+  const auto pass_on = [&] {
     for (size_t i = 1; i < sets.size() && !batch.empty(); ++i) Sift(batch, sets[i], wanted);
     sink(batch);
     found += batch.size();
-  } while (cursor != 0 && found < enough);
+    batch.clear();
+  };
+  if (const MemberTable* members = sets.front().table()) {
+    // By bucket, not in a scan's order, which would crowd a few buckets of a result as it grows.
+    constexpr size_t kAhead = 3;
+    const Table& table = members->table();
+    for (size_t id = 0; id < table.bucket_count() && found < enough; ++id) {
+      if (id + kAhead < table.bucket_count()) table.PrefetchEntriesIn(id + kAhead);
+      table.ForEachIn(id, [&](const Entry& member) { batch.emplace_back(member.key()); });
+      if (batch.size() >= kBatchSize) pass_on();
+    }
+  } else {
+    sets.front().ForEach([&](const Member& member) { batch.push_back(member.name); });
+  }
+  pass_on();
 }
 
 }  // namespace

@@ -11,8 +11,9 @@ Consumer* ConsumerGroup::FindConsumer(std::string_view name) {
 }
 
 Consumer* ConsumerGroup::AddConsumer(std::string_view name, Instant now) {
-  const auto [at, added] = consumers_.try_emplace(std::pmr::string(name, &heap_), heap_, now);
-  if (!added) return nullptr;
+  auto at = consumers_.lower_bound(name);
+  if (at != consumers_.end() && at->first == name) return nullptr;
+  at = consumers_.try_emplace(at, std::pmr::string(name, &heap_), heap_, now);
   at->second.name_ = at->first;
   return &at->second;
 }

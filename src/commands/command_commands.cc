@@ -1,7 +1,9 @@
 // COMMAND: the command table, as clients and proxies read it.
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,6 +21,13 @@ using Rows = std::vector<const Command*>;
 void WriteNames(const Names& names, Reply& reply) {
   reply.Set(names.size());
   for (const std::string_view name : names) reply.Simple(name);
+}
+
+void WriteCategories(Flags<Acl> categories, Reply& reply) {
+  reply.Set(std::popcount(categories.bits()));
+  for (auto left = categories.bits(); left != 0; left &= left - 1) {
+    reply.Simple(std::string("@").append(CategoryNames()[std::countr_zero(left)]));
+  }
 }
 
 std::span<const KeySpec> SpecsOf(const Command& command) {
@@ -78,7 +87,6 @@ void WriteInfo(const Command& command, const CommandTable& table, Reply& reply) 
   Names flags = NamesOf(command.flags);
   if (has_other_keys || std::ranges::any_of(specs, &KeySpec::counted))
     flags.emplace_back("movablekeys");
-  const Names categories = NamesOf(command.categories());
   const KeySpec range = PlainRange(command);
 
   reply.Array(10);
@@ -86,8 +94,7 @@ void WriteInfo(const Command& command, const CommandTable& table, Reply& reply) 
   reply.Integer(command.arity);
   WriteNames(flags, reply);
   for (const int8_t figure : {range.first, range.last, range.step}) reply.Integer(figure);
-  reply.Set(categories.size());
-  for (const std::string_view category : categories) reply.Simple(fmt::format("@{}", category));
+  WriteCategories(command.categories(), reply);
   reply.Set(0);  // Tips, which are for clusters.
   reply.Set(specs.size() + (has_other_keys ? 1 : 0));
   for (const KeySpec& spec : specs) WriteKeySpec(spec, reply);

@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <concepts>
 #include <cstddef>
-#include <string>
+#include <span>
 #include <string_view>
+
+#include "base/buffer.h"
+#include "base/numbers.h"
 
 namespace ebb {
 
@@ -15,26 +19,23 @@ class InfoText {
  public:
   void BeginSection(std::string_view title);
 
-  template <class Value>
-  void Add(std::string_view name, const Value& value) {
-    const size_t begin = text_.size();
-    text_.append(name);
-    text_.push_back(':');
-    fmt::format_to(fmt::appender(text_), "{}", value);
-    EndLine(begin);
+  void Add(std::string_view name, std::string_view value);
+  // These are most of the lines, and are not cleaned: their names must not come from a client.
+  template <std::integral Integer>
+  void Add(std::string_view name, Integer value) {
+    AddLine(name, NumberText(+value));  // A bool is 0 or 1.
   }
-  void Add(std::string_view name, bool value) { Add(name, value ? 1 : 0); }
-  void Add(std::string_view name, double value) { Add(name, Fixed(value)); }
+  void Add(std::string_view name, double value);
   // Also as `name`_human.
   void AddBytes(std::string_view name, size_t bytes);
 
-  std::string_view text() const { return {text_.data(), text_.size()}; }
+  std::string_view text() const { return text_.view(); }
 
  private:
-  static std::string Fixed(double value);
-  void EndLine(size_t begin);
+  // Gives the new line, without its end.
+  std::span<char> AddLine(std::string_view name, std::string_view value);
 
-  fmt::basic_memory_buffer<char, 8192> text_;
+  Buffer text_;
 };
 
 // Each of these writes the fields of one section.

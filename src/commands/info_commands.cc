@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <span>
+#include <string>
 
 #include "commands/info.h"
 #include "engine/engine.h"
@@ -34,6 +35,13 @@ constexpr Section kSections[] = {
     {"Keyspace", info::Keyspace},
     {"Keysizes", info::KeySizes, Shown::kOnlyByName},
 };
+
+std::string WithTwoPlaces(double value) {
+  std::array<char, 320> digits;  // Enough for any double.
+  char* const begin = digits.data();
+  return {begin,
+          std::to_chars(begin, begin + digits.size(), value, std::chars_format::fixed, 2).ptr};
+}
 
 bool IsWanted(const Section& section, Args names) {
   const bool by_default = section.shown == Shown::kByDefault;
@@ -67,8 +75,18 @@ constexpr Command kRows[] = {
 }  // namespace
 
 void InfoText::BeginSection(std::string_view title) {
-  fmt::format_to(fmt::appender(text_), "{}# {}\r\n", text().empty() ? "" : "\r\n", title);
+  text_.Append(text_.empty() ? "# " : "\r\n# ");
+  text_.Append(title);
+  text_.Append("\r\n");
 }
+
+void InfoText::Add(std::string_view name, std::string_view value) {
+  for (char& byte : AddLine(name, value)) {
+    byte = static_cast<unsigned char>(byte) < ' ' || byte == '\x7f' ? ' ' : byte;
+  }
+}
+
+void InfoText::Add(std::string_view name, double value) { AddLine(name, WithTwoPlaces(value)); }
 
 void InfoText::AddBytes(std::string_view name, size_t bytes) {
   constexpr std::string_view kUnits = "BKMGTP";
@@ -76,22 +94,15 @@ void InfoText::AddBytes(std::string_view name, size_t bytes) {
   size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
   Add(name, bytes);
-  text_.append(name);
-  Add("_human", (unit == 0 ? std::to_string(bytes) : Fixed(amount)) + kUnits[unit]);
+  text_.Append(name);
+  AddLine("_human", (unit == 0 ? std::to_string(bytes) : WithTwoPlaces(amount)) + kUnits[unit]);
 }
 
-std::string InfoText::Fixed(double value) {
-  std::array<char, 320> digits;  // Enough for any double.
-  char* const begin = digits.data();
-  return {begin,
-          std::to_chars(begin, begin + digits.size(), value, std::chars_format::fixed, 2).ptr};
-}
-
-void InfoText::EndLine(size_t begin) {
-  for (char& byte : std::span(text_).subspan(begin)) {
-    if (static_cast<unsigned char>(byte) < ' ' || byte == '\x7f') byte = ' ';
-  }
-  text_.append(std::string_view("\r\n"));
+std::span<char> InfoText::AddLine(std::string_view name, std::string_view value) {
+  char* const begin = text_.Reserve(name.size() + value.size() + std::size(":\r\n"));
+  char* const end = CopyBytes(CopyBytes(CopyBytes(begin, name), ":"), value);
+  text_.Commit(CopyBytes(end, "\r\n"));
+  return {begin, end};
 }
 
 std::span<const Command> InfoCommands() { return kRows; }

@@ -1,5 +1,6 @@
 // The sections of INFO. A field has Redis's name where Redis has the figure, and is left out where
 // Ebb has nothing to measure.
+#include <fmt/compile.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -76,13 +77,14 @@ void AddPause(const Engine& engine, InfoText& out) {
           pause.active() ? std::max(0ns, pause.ends_at() - engine.steady_now()) / 1ms : 0);
 }
 
-void AddCpuTimes(int whose, std::string_view suffix, InfoText& out) {
+void AddSeconds(std::string_view name, timeval time, InfoText& out) {
+  out.Add(name, fmt::format(FMT_COMPILE("{}.{:06}"), time.tv_sec, time.tv_usec));
+}
+
+rusage UsageOf(int whose) {
   rusage usage{};
   getrusage(whose, &usage);
-  for (const auto& [name, time] : {std::pair("sys", usage.ru_stime), {"user", usage.ru_utime}}) {
-    out.Add(fmt::format("used_cpu_{}{}", name, suffix),
-            fmt::format("{}.{:06}", time.tv_sec, time.tv_usec));
-  }
+  return usage;
 }
 
 void AddScriptMemory(const Scripting& scripting, InfoText& out) {
@@ -164,7 +166,8 @@ void Memory(Engine& engine, InfoText& out) {
   out.Add("allocator_allocated", used);
   out.Add("allocator_active",
           storage.heap.used_bytes() + storage.entries.held_bytes() + storage.overflow.held_bytes());
-  out.AddBytes("total_system_memory", PhysicalMemoryBytes());
+  static const size_t kSystemMemory = PhysicalMemoryBytes();
+  out.AddBytes("total_system_memory", kSystemMemory);
   AddScriptMemory(*engine.services.scripting, out);
   out.AddBytes("maxmemory", engine.config.maxmemory);
   out.Add("maxmemory_policy", engine.settings.TextOf("maxmemory-policy"));
@@ -234,10 +237,14 @@ void Stats(Engine& engine, InfoText& out) {
 }
 
 void Cpu(Engine& engine, InfoText& out) {
-  AddCpuTimes(RUSAGE_SELF, "", out);
-  AddCpuTimes(RUSAGE_CHILDREN, "_children", out);
-  out.Add("used_engine_sec",
-          fmt::format("{:.6f}", std::chrono::duration<double>(engine.stats.time_locked).count()));
+  const rusage own = UsageOf(RUSAGE_SELF);
+  const rusage children = UsageOf(RUSAGE_CHILDREN);
+  const Nanos locked = engine.stats.time_locked;
+  AddSeconds("used_cpu_sys", own.ru_stime, out);
+  AddSeconds("used_cpu_user", own.ru_utime, out);
+  AddSeconds("used_cpu_sys_children", children.ru_stime, out);
+  AddSeconds("used_cpu_user_children", children.ru_utime, out);
+  AddSeconds("used_engine_sec", {locked / 1s, locked % 1s / 1us}, out);
 }
 
 void CommandStats(Engine& engine, InfoText& out) {

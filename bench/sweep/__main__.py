@@ -21,6 +21,9 @@ from bench.sweep.plan import DataSet, Load, data_sets
 from tests.harness import Server
 
 _FLAGS = ("--unixsocket", "socket", "--tcp-backlog", 4096)
+# A round with fewer goes on for longer. Its first command finds memory cold, and would weigh more
+# on the server that got through fewer.
+_AMPLE_REPLIES = 30
 
 
 def settled_cpu_seconds(server: Server) -> float:
@@ -39,7 +42,10 @@ def cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: float) ->
     seconds *= 10 if data.tls else max(1, load.connections / 250)
     shape = (load.connections, load.depth, 10**data.key_digits, seconds)
     before = settled_cpu_seconds(server)
-    replies = rig.probe(address, "load", *shape, command=data.expand(load))["replies"]
+    replies = 0.0
+    patience = time.monotonic() + 10 * seconds
+    while replies == 0 or (replies < _AMPLE_REPLIES and time.monotonic() < patience):
+        replies += rig.probe(address, "load", *shape, command=data.expand(load))["replies"]
     return (settled_cpu_seconds(server) - before) * 1e6 / replies
 
 
@@ -48,7 +54,7 @@ def peer_cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: floa
     try:
         return cost(rig, server, data, load, seconds)
     except BenchError as error:
-        if "unknown command" in str(error):
+        if re.search(r"unknown (\w+ )?command", str(error), re.IGNORECASE):
             return math.inf
         raise
 
@@ -95,6 +101,17 @@ def draw(gains: list[float], path: Path) -> None:
     page.savefig(path, dpi=90)
 
 
+def print_summary(rig: Rig, rows: list[Row]) -> None:
+    compared = sorted((row for row in rows if math.isfinite(row.gain)), key=lambda row: row.gain)
+    if compared:
+        gains = [row.gain for row in compared]
+        print(f"\nThe ten worst:\n\n{rig.table_head}", *compared[:10], sep="\n")
+        print(f"\n{len(gains)} rows with a peer, {sum(g < 1 for g in gains)} under 1x.", end=" ")
+        print(f"Geometric mean {statistics.geometric_mean(gains):.2f}x.")
+    print(f"{len(rows) - len(compared)} rows without a peer.")
+    print("Not timed:", *untimed_commands(rig))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.sweep", description=__doc__)
     Rig.add_arguments(parser)
@@ -112,16 +129,10 @@ def main() -> None:
     rows = []
     for row in sweep(rig, args.only, args.seconds):
         print(row, flush=True)
-        if math.isfinite(row.gain):
-            rows.append(row)
-    gains = [row.gain for row in rows]
-    print(f"\nThe ten worst:\n\n{rig.table_head}")
-    print(*sorted(rows, key=lambda row: row.gain)[:10], sep="\n")
-    print(f"\n{len(rows)} rows, {sum(gain < 1 for gain in gains)} under 1x.", end=" ")
-    print(f"Geometric mean {statistics.geometric_mean(gains):.2f}x.")
-    print("Not timed:", *untimed_commands(rig))
+        rows.append(row)
+    print_summary(rig, rows)
     if args.plot:
-        draw(gains, args.plot)
+        draw([row.gain for row in rows if math.isfinite(row.gain)], args.plot)
 
 
 if __name__ == "__main__":

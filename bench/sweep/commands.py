@@ -3,9 +3,25 @@
 A command that uses up its data is paired with one that puts it back. In braces are `k`, a key that
 exists; `v`, a value; `m`, a member that exists, and `n`, an index that does, both alike throughout
 a line; and `other`, a collection that has every second member of `k`.
+
+The lines of a list run in order on the same servers. So a line that some server lacks comes after
+any line that would feel its effects, or the servers would be timed on different data.
 """
 
 FAR = 4_102_444_800  # In the year 2100.
+
+
+def _member_deadlines(initial: str, members: str) -> str:
+    """The lines for the commands that hashes, sets and sorted sets have under different names."""
+    one = f"{members} 1 {{m}}"
+    return f"""
+        {initial}PEXPIRE {{k}} 36%%%%% {one}
+        {initial}EXPIREAT {{k}} {FAR} {one} ; {initial}EXPIRETIME {{k}} {one}
+        {initial}PEXPIREAT {{k}} {FAR}000 {one} ; {initial}PEXPIRETIME {{k}} {one}
+        {initial}TTL {{k}} {one} ; {initial}PTTL {{k}} {one}
+        {initial}EXPIRE {{k}} 3600 {one} ; {initial}PERSIST {{k}} {one}
+        """
+
 
 # Run for each size of value.
 VALUES = """
@@ -58,13 +74,8 @@ PFADD dense %%%%%%%%
 PFCOUNT dense
 PFCOUNT dense sparse:###
 PFMERGE merged dense sparse:###
-BF.ADD filter %%%%%
-BF.MADD filter %%%%% %%%%%
-BF.INSERT filter ITEMS %%%%% %%%%%
-BF.EXISTS filter %%%%%%
-BF.MEXISTS filter %%%%%% %%%%%%
-BF.CARD filter
-BF.INFO filter
+PFMERGE merged:### sparse:###
+PFADD tiny a ; PFDEBUG ENCODING tiny
 BF.RESERVE small 0.01 100 ; DEL small
 EXISTS {{k}}
 TYPE {{k}}
@@ -94,6 +105,7 @@ PING
 TIME
 INFO
 HELLO 2
+AUTH default secret
 RESET
 CLIENT SETNAME worker
 CLIENT LIST
@@ -104,9 +116,17 @@ LATENCY LATEST
 LASTSAVE
 ROLE
 WAIT 0 0
+WAITAOF 0 0 0
+REPLCONF listening-port 6380
+REPLICAOF NO ONE ; SLAVEOF NO ONE
+MODULE LIST
+LOLWUT
 ACL WHOAMI
 PUBSUB NUMSUB news
 SPUBLISH nobody {{v}}
+SUBSCRIBE news:### ; UNSUBSCRIBE news:###
+PSUBSCRIBE news:###* ; PUNSUBSCRIBE news:###*
+SSUBSCRIBE news:### ; SUNSUBSCRIBE news:###
 WATCH {{k}} ; UNWATCH
 MULTI ; DISCARD
 MULTI ; INCR n:##### ; EXPIRE n:##### 3600 ; EXEC
@@ -131,29 +151,25 @@ FUNCTION STATS
 COLLECTIONS = {
     "hash": (
         "redis.call('HSET', k, m, i)",
-        f"""
-        HGET {{k}} {{m}}
-        HMGET {{k}} {{m}} absent
-        HEXISTS {{k}} {{m}}
-        HSTRLEN {{k}} {{m}}
-        HLEN {{k}}
-        HRANDFIELD {{k}}
-        HRANDFIELD {{k}} 5 WITHVALUES
-        HSCAN {{k}} 1%%
-        HINCRBY {{k}} {{m}} 1
-        HINCRBYFLOAT {{k}} {{m}} 0.25
-        HSET {{k}} {{m}} {{v}}
-        HMSET {{k}} {{m}} {{v}}
-        HDEL {{k}} {{m}} ; HSETNX {{k}} {{m}} {{v}}
-        HGETDEL {{k}} FIELDS 1 {{m}} ; HSET {{k}} {{m}} {{v}}
-        HSETEX {{k}} EX 3600 FIELDS 1 {{m}} {{v}}
-        HGETEX {{k}} EX 3600 FIELDS 1 {{m}}
-        HPEXPIRE {{k}} 36%%%%% FIELDS 1 {{m}}
-        HEXPIREAT {{k}} {FAR} FIELDS 1 {{m}} ; HEXPIRETIME {{k}} FIELDS 1 {{m}}
-        HPEXPIREAT {{k}} {FAR}000 FIELDS 1 {{m}} ; HPEXPIRETIME {{k}} FIELDS 1 {{m}}
-        HTTL {{k}} FIELDS 1 {{m}} ; HPTTL {{k}} FIELDS 1 {{m}}
-        HEXPIRE {{k}} 3600 FIELDS 1 {{m}} ; HPERSIST {{k}} FIELDS 1 {{m}}
-        """,
+        """
+        HGET {k} {m}
+        HMGET {k} {m} absent
+        HEXISTS {k} {m}
+        HSTRLEN {k} {m}
+        HLEN {k}
+        HRANDFIELD {k}
+        HRANDFIELD {k} 5 WITHVALUES
+        HSCAN {k} 1%%
+        HINCRBY {k} {m} 1
+        HINCRBYFLOAT {k} {m} 0.25
+        HSET {k} {m} {v}
+        HMSET {k} {m} {v}
+        HDEL {k} {m} ; HSETNX {k} {m} {v}
+        HGETDEL {k} FIELDS 1 {m} ; HSET {k} {m} {v}
+        HSETEX {k} EX 3600 FIELDS 1 {m} {v}
+        HGETEX {k} EX 3600 FIELDS 1 {m}
+        """
+        + _member_deadlines("H", "FIELDS"),
         """
         HGETALL {k}
         HKEYS {k}
@@ -205,7 +221,9 @@ COLLECTIONS = {
         SREM {k} {m} ; SADD {k} {m}
         SMOVE {k} moved {m} ; SMOVE moved {k} {m}
         SPOP {k} ; SADD {k} {m}
-        """,
+        SADDEX {k} 3600 {m}
+        """
+        + _member_deadlines("S", "MEMBERS"),
         """
         SMEMBERS {k}
         SINTER {k} {other}
@@ -262,7 +280,8 @@ COLLECTIONS = {
         ZADD {k} inf z ; BZMPOP 0 1 {k} MAX
         ZINCRBY {k} 1% {m}
         ZADD {k} %%%%%% {m}
-        """,
+        """
+        + _member_deadlines("Z", "MEMBERS"),
         """
         ZRANGE {k} 0 -1 WITHSCORES
         ZINTER 2 {k} {other}
@@ -301,9 +320,6 @@ COLLECTIONS = {
         XREAD COUNT 10 STREAMS {k} {n}
         XINFO STREAM {k}
         XCLAIM {k} g c 0 {n}-1 FORCE ; XACK {k} g {n}-1
-        XCLAIM {k} g c 0 {n}-1 FORCE ; XNACK {k} g FAIL IDS 1 {n}-1
-        XPENDING {k} g - + 10
-        XAUTOCLAIM {k} g c 0 {n} COUNT 10
         XGROUP CREATECONSUMER {k} g c%
         XADD {k} 9999999-* name {v} ; XREADGROUP GROUP g c COUNT 1 NOACK STREAMS {k} >
         XADD {k} MAXLEN ~ {size} * name {v}
@@ -315,12 +331,55 @@ COLLECTIONS = {
         DUMP {k}
         """,
     ),
+    # A stream whose entries have all been delivered, and none acknowledged.
+    "pending stream": (
+        "redis.call('XADD', k, i .. '-1', 'name', m) "
+        "if i == 0 then redis.call('XGROUP', 'CREATE', k, 'g', 0) end "
+        "redis.call('XREADGROUP', 'GROUP', 'g', 'c', 'STREAMS', k, '>')",
+        """
+        XPENDING {k} g - + 10
+        XAUTOCLAIM {k} g c 0 {n} COUNT 10
+        XCLAIM {k} g c 0 {n}-1 ; XNACK {k} g FAIL IDS 1 {n}-1
+        XCFGSET {k} IDMP-MAXSIZE 100
+        XIDMPRECORD {k} producer {m} {n}-1
+        """,
+        """
+        COPY {k} copy REPLACE
+        DUMP {k}
+        """,
+    ),
+    # A peer without these commands holds no data.
+    "Bloom filter": (
+        "redis.pcall('BF.ADD', k, m)",
+        """
+        BF.EXISTS {k} {m}
+        BF.MEXISTS {k} {m} absent%%%%%%
+        BF.CARD {k}
+        BF.INFO {k}
+        BF.ADD {k} {m}
+        BF.MADD {k} {m} {m}
+        BF.INSERT {k} ITEMS {m} {m}
+        """,
+        "",
+    ),
 }
 
 # Removal from a stream cannot be undone, so each line starts one of its own.
 KEYS += """
 XADD x 1 f {v} ; XADD x 2 f {v} ; XDEL x 1 ; XDELEX x IDS 1 2 ; XSETID x 3 ; DEL x
 XGROUP CREATE x g 0 MKSTREAM ; XADD x 1 f {v} ; XCLAIM x g c 0 1 FORCE ; XACKDEL x g IDS 1 1 ; DEL x
+"""
+
+# Ebb's own commands, and then the one that leaves no keys for another.
+KEYS += """
+EXPIRY FORECAST 7200 60
+GETLEASE {k} 1000
+GETLEASE absent:##### 1000 ; DEL absent:#####
+EVAL "redis.call('SETLEASE', KEYS[1], redis.call('GETLEASE', KEYS[1], 1000)[2], 'v') return redis.call('DEL', KEYS[1])" 1 absent:#####
+LOCK lock:##### me 60000
+LOCK lock:##### me 60000 ; UNLOCK lock:##### me
+RULE SET session: TTL 30m ; RULE MATCH session:1 ; RULE LIST ; RULE DEL session:
+SET a b ; FLUSHALL
 """
 
 # Run over each kind of link. What comes before ;; is sent once.

@@ -54,6 +54,7 @@ def data_sets() -> Iterator[DataSet]:
         yield strings
 
     keys = _strings("32 B", 32, 5)
+    keys.loads.append(Load("SAVE", 1, 1))
     keys.loads.extend(_load(line) for line in _lines(commands.KEYS))
     yield keys
     yield _links()
@@ -65,10 +66,10 @@ def data_sets() -> Iterator[DataSet]:
             fill = ("EVAL", _FILL_COLLECTIONS.format(add=add), 0, 10**key_digits, size)
             index = "1" + "?" * (digits - 1) if digits else "0"
             words = {"m": "m" + "?" * digits, "n": index, "v": "@16", "other": "other"}
+            words["size"] = str(size)
             # These go first, because the others leave the collections changed.
             loads = [_load(ln) if digits < 4 else Load(ln, 1, 1) for ln in _lines(growing_work)]
             loads += [_load(line) for line in _lines(small_work)]
-            words["size"] = str(size)
             yield DataSet(f"{kind} of {size:,}", key_digits, [fill], words, loads)
 
 

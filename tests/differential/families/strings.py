@@ -3,7 +3,7 @@ from itertools import pairwise
 from tests.differential.family import Family, Rule
 from tests.differential.grammar import Command
 from tests.differential.modes import near_milliseconds
-from tests.differential.terms import INT64_MAX, between, mostly, text
+from tests.differential.terms import INT64_MAX, YEAR_2100, between, mostly, text
 
 # What DIGEST gives for "a" and "b", then one in capitals and some malformed ones.
 _DIGESTS = ["e6c632b61e964e1f", "575a0b1c44d8843f"] * 3 + ["E6C632B61E964E1F", "e6c6", "z" * 16, ""]
@@ -17,8 +17,18 @@ def _redis_replies_twice(command: Command) -> bool:
     )
 
 
+def _redis_stores_dead_keys(command: Command) -> bool:
+    """MSETEX with a deadline that has passed stores nothing in Ebb."""
+    words = [word.upper() for word in command]
+    first_future = {b"EXAT": YEAR_2100, b"PXAT": YEAR_2100 * 1000}
+    return words[0] == b"MSETEX" and any(
+        time.isdigit() and 0 < int(time) < first_future.get(option, 0)
+        for option, time in pairwise(words)
+    )
+
+
 FAMILY = Family(
-    avoid=_redis_replies_twice,
+    avoid=lambda command: _redis_replies_twice(command) or _redis_stores_dead_keys(command),
     creates="SET <key> <value>",
     terms={
         "known": ["a", "b", ""],

@@ -30,8 +30,8 @@ Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false)
   constexpr const char* kUnsound = "ERR DUMP payload version or checksum are wrong";
   if (payload.size() < sizeof(Version) + sizeof(uint64_t)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(uint64_t));
-  if (!ignores_checksum && Load<uint64_t>(payload.end()) != Checksum(0, payload))
-    return Fail(kUnsound);
+  const auto checksum = Load<uint64_t>(payload.end());  // As in a snapshot, 0 stands for none.
+  if (!ignores_checksum && checksum != 0 && checksum != Checksum(0, payload)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(Version));
   const auto version = Load<Version>(payload.end());
   if (!IsReadable(version)) return Fail(kUnsound);

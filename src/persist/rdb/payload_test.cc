@@ -74,6 +74,15 @@ TEST(Checksum, IsTheOneThatRedisUses) {
   EXPECT_EQ(Checksum(Checksum(0, "1234"), "56789"), 0xe9c6d914c4b8d9ca);
 }
 
+TEST_F(Payload, AChecksumMayBeLeftOutButNotWrong) {
+  const auto is_taken_with = [&](const std::string& checksum) {
+    Slot slot = table_.Find(storage_.hash(checksum));
+    return RestoreValue(absl::HexStringToBytes("0001610e00" + checksum), config_, slot).has_value();
+  };
+  EXPECT_TRUE(is_taken_with("0000000000000000"));
+  EXPECT_FALSE(is_taken_with("0100000000000000"));
+}
+
 TEST_F(Payload, TheEncodingsOfOlderServersAreRead) {
   // "a", 5, "b", -2.
   const std::string ziplist =

@@ -210,7 +210,10 @@ Status GetKeys(Call& call) {
   std::vector<std::pair<std::string_view, Flags<Access>>> keys;
   command->ForEachKey(
       words, [&](size_t index, Flags<Access> access) { keys.emplace_back(words[index], access); });
-  if (keys.empty() && !command->flags.HasAny(kNoMandatoryKeys))
+  const bool miscounted = std::ranges::any_of(SpecsOf(*command), [&](const KeySpec& spec) {
+    return spec.counted && spec.In(words).end == 0;
+  });
+  if ((keys.empty() || miscounted) && !command->flags.HasAny(kNoMandatoryKeys))
     return Fail("ERR Invalid arguments specified for command");
 
   call.reply.Array(keys.size());

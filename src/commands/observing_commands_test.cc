@@ -114,6 +114,14 @@ TEST(CommandDocs, TurnsSyntaxIntoArguments) {
               HasSubstr("type oneof arguments [[name name type string token LIB-NAME] "));
 }
 
+TEST(CommandGetKeys, RefusesACountOfKeysThatTheWordsDoNotBearOut) {
+  TestEngine ebb;
+  EXPECT_EQ(ebb.Run("COMMAND GETKEYS ZUNIONSTORE out 1 a"), "[out a]");
+  EXPECT_EQ(ebb.Run("COMMAND GETKEYS ZUNIONSTORE out 2 a"),
+            "-ERR Invalid arguments specified for command");
+  EXPECT_EQ(ebb.Run("COMMAND GETKEYS EVAL script 0"), "[]");
+}
+
 TEST(Debug, IsOffByDefault) {
   TestEngine ebb;
   EXPECT_THAT(ebb.Run("DEBUG SLEEP 0"), StartsWith("-ERR DEBUG command not allowed"));

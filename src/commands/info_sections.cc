@@ -195,6 +195,7 @@ void Stats(Engine& engine, InfoText& out) {
   const Child& child = engine.services.persistence->child;
   out.Add("total_forks", child.forks());
   out.Add("latest_fork_usec", child.last_fork_took() / std::chrono::microseconds(1));
+  out.Add("migrate_cached_sockets", 0);  // MIGRATE closes its connection.
   out.Add("rejected_connections", stats.connections_rejected);
   out.Add("sync_full", stats.full_syncs);
   out.Add("sync_partial_ok", stats.partial_syncs);

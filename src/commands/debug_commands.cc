@@ -211,8 +211,7 @@ Status Debug(Call& call) {
   if (!call.client.IsIn(call.config.enable_debug_command)) {
     return Fail(
         "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", "
-        "you "
-        "can run it from a local connection, otherwise you need to set this option in the "
+        "you can run it from a local connection, otherwise you need to set this option in the "
         "configuration file, and then restart the server.");
   }
   for (const Command& lever : kLevers) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "commands/counts.h"
 #include "commands/list_support.h"
 #include "commands/stretch.h"
 #include "engine/call.h"
@@ -24,12 +25,7 @@ struct Directed {
 };
 
 Result<Directed> ParseDirected(std::string_view word) {
-  const int64_t number = EBB_TRY(ToInteger(word));
-  if (number == INT64_MIN) {
-    return Fail(
-        "ERR value is out of range, value must between -9223372036854775807 and "
-        "9223372036854775807");
-  }
+  const int64_t number = EBB_TRY(ParseSignedCount(word));
   return Directed{number < 0 ? kRight : kLeft, static_cast<uint64_t>(std::abs(number))};
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 
+#include "commands/counts.h"
 #include "commands/member_kind.h"
 #include "commands/scan_options.h"
 #include "types/sorted_set.h"
@@ -50,12 +51,7 @@ struct RandomOptions {
 
 Result<RandomOptions> ParseRandomOptions(Args args, Type type) {
   if (type == Type::kSet && args.size() > 1) return Fail(errors::kSyntax);
-  const int64_t count = EBB_TRY(ToInteger(args.Take()));
-  if (count == INT64_MIN) {
-    return Fail(
-        "ERR value is out of range, value must between -9223372036854775807 and "
-        "9223372036854775807");
-  }
+  const int64_t count = EBB_TRY(ParseSignedCount(args.Take()));
   const bool with_values = args.Eat(type == Type::kHash ? "WITHVALUES" : "WITHSCORES");
   if (!args.empty()) return Fail(errors::kSyntax);
   if (with_values && std::abs(count) > INT64_MAX / 2) return Fail(errors::kOutOfRange);

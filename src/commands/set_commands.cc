@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "commands/counts.h"
 #include "commands/member_deadlines.h"
 #include "types/member_edits.h"
 #include "types/set.h"
@@ -203,12 +204,11 @@ Status SInterCard(Call& call) {
       EBB_TRY(ToIntegerIn(call.args[1], 1, INT64_MAX, "ERR numkeys should be greater than 0"));
   if (keys > call.args.size() - 2)
     return Fail("ERR Number of keys can't be greater than number of args");
-  size_t limit = 0;
+  size_t limit = SIZE_MAX;
   for (Args options = call.args.From(2 + keys); !options.empty();) {
     if (!options.Eat("LIMIT", 1)) return Fail(errors::kSyntax);
-    limit = EBB_TRY(ToIntegerIn(options.Take(), 0, INT64_MAX, "ERR LIMIT can't be negative"));
+    limit = EBB_TRY(ParseCountLimit(options.Take()));
   }
-  if (limit == 0) limit = SIZE_MAX;
 
   SetList sets = EBB_TRY(ReadSets(call, 2, 2 + keys));
   size_t count = 0;

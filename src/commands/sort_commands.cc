@@ -264,10 +264,10 @@ Status Sort(Call& call) {
   return sorter.Run(source);
 }
 
-// The last STORE is the one that counts.
 // Patterns reach other keys, which cannot be named, so COMMAND must call the keys movable.
 void FindSortedKey(Args /*args*/, KeyVisitor visit) { visit(1, use::kRead); }
 
+// The last STORE is the one that counts.
 void FindSortKeys(Args args, KeyVisitor visit) {
   size_t store_at = 0;
   for (Args words = args.From(2); !words.empty(); words.Take()) {

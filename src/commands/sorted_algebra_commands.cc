@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "commands/counts.h"
 #include "commands/sorted_sets.h"
 
 namespace ebb {
@@ -66,8 +67,7 @@ Status ParseOptions(Args args, Operation operation, Output output, Query& query)
     } else if (output == Output::kReply && args.Eat("WITHSCORES")) {
       query.with_scores = true;
     } else if (output == Output::kCount && args.Eat("LIMIT", 1)) {
-      query.limit = EBB_TRY(ToIntegerIn(args.Take(), 0, INT64_MAX, "ERR LIMIT can't be negative"));
-      if (query.limit == 0) query.limit = SIZE_MAX;
+      query.limit = EBB_TRY(ParseCountLimit(args.Take()));
     } else {
       return Fail(errors::kSyntax);
     }

@@ -8,10 +8,7 @@ namespace {
 
 Status NoCluster(Call& /*call*/) { return Fail("ERR This instance has cluster support disabled"); }
 
-Status ListModules(Call& call) {
-  call.reply.Array(0);
-  return {};
-}
+Status ListModules(Call& call) { return call.reply.Array(0); }
 
 constexpr std::string_view kOnlyInCluster = "Fails, since Ebb has no cluster mode.";
 

@@ -112,6 +112,19 @@ TEST(Eviction, AValueThatCanNeverFitIsRefusedAndCostsNoKey) {
   EXPECT_EQ(ebb.Run("DBSIZE"), ":100");
 }
 
+TEST(Eviction, SubscriptionsAreRefusedOnceTheyAloneFillTheLimitAndCostNoKey) {
+  Cache ebb(kAllKeysLru);
+  ebb.Fill("k", 100);
+  TestClient& first = ebb.Connect();
+  TestClient& second = ebb.Connect();
+  const std::string name(kLimit / 3, 'c');
+  EXPECT_THAT(first.RunWords({"SUBSCRIBE", name}), StartsWith("[subscribe"));
+  EXPECT_THAT(second.RunWords({"PSUBSCRIBE", name}), StartsWith("-OOM"));
+  first.Run("UNSUBSCRIBE");
+  EXPECT_THAT(second.RunWords({"PSUBSCRIBE", name}), StartsWith("[psubscribe"));
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":100");
+}
+
 TEST(Eviction, ATransactionMakesRoomForWhatItHasQueued) {
   Cache ebb(kAllKeysLru);
   ebb.Fill("k", 2500);

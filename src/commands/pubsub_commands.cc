@@ -24,8 +24,17 @@ void Confirm(Call& call, Topic topic, std::optional<std::string_view> name) {
   out.Integer(topic == kShardChannel ? count(kShardChannel) : count(kChannel) + count(kPattern));
 }
 
+// Subscriptions are not data and cost no key its place, but together they must fit in maxmemory.
+Status CheckRoomToSubscribe(const Call& call) {
+  size_t bytes = call.engine.pubsub->bytes();
+  for (const std::string_view name : call.args.From(1)) bytes += PubSub::BytesOf(name);
+  if (call.engine.evictor.CanNeverFit(bytes)) return Fail(errors::kOutOfMemory);
+  return {};
+}
+
 template <Topic kTopic>
 Status Subscribe(Call& call) {
+  EBB_TRY(CheckRoomToSubscribe(call));
   for (const std::string_view name : call.args.From(1)) {
     call.engine.pubsub->Subscribe(call.client, kTopic, name);
     Confirm(call, kTopic, name);

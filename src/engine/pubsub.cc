@@ -6,12 +6,9 @@
 #include "engine/client.h"
 
 namespace ebb {
-namespace {
 
 // The name is held twice: in the directory, and among the client's own.
-size_t BytesOf(std::string_view name) { return 2 * (sizeof(std::string) + name.size()); }
-
-}  // namespace
+size_t PubSub::BytesOf(std::string_view name) { return 2 * (sizeof(std::string) + name.size()); }
 
 const PubSub::Names& PubSub::SubscriptionsOf(const Client& client, Topic topic) const {
   const auto found = by_client_.find(&client);
@@ -22,6 +19,7 @@ void PubSub::Subscribe(Client& client, Topic topic, std::string_view name) {
   if (!by_client_[&client][Index(topic)].emplace(name).second) return;
   client.flags.Set(ClientFlag::kSubscribed);
   client.registered_bytes += BytesOf(name);
+  bytes_ += BytesOf(name);
   const auto [place, is_new] = directories_[Index(topic)].try_emplace(std::string(name));
   place->second.insert(&client);
   if (is_new) NoteDirectoryChange(topic, name);
@@ -81,6 +79,7 @@ bool PubSub::MayHaveListenersUnder(std::string_view prefix) const {
 
 void PubSub::Leave(Client& client, Topic topic, std::string_view name) {
   client.registered_bytes -= BytesOf(name);
+  bytes_ -= BytesOf(name);
   Directory& directory = directories_[Index(topic)];
   const auto place = directory.find(name);
   place->second.erase(&client);

@@ -28,6 +28,9 @@ class PubSub {
   using Names = absl::btree_set<std::string, std::less<>>;
 
   size_t client_count() const { return by_client_.size(); }
+  // What all subscriptions take, and what one more would.
+  size_t bytes() const { return bytes_; }
+  static size_t BytesOf(std::string_view name);
   const Directory& directory(Topic topic) const { return directories_[Index(topic)]; }
   const Names& SubscriptionsOf(const Client& client, Topic topic) const;
 
@@ -57,6 +60,7 @@ class PubSub {
   std::array<Directory, kTopics> directories_;
   absl::btree_map<const Client*, std::array<Names, kTopics>> by_client_;
   const Names no_names_{};
+  size_t bytes_ = 0;
   uint64_t system_version_ = 0;
   Buffer frame_;
 };

@@ -112,6 +112,14 @@ TEST_F(AclTest, EveryWriteToAKeyNeedsTheRightToWrite) {
   }
 }
 
+TEST_F(AclTest, AConditionOnTheValueNeedsTheRightToRead) {
+  TestClient& writer = As("writer", "+@all %W~*");
+  EXPECT_EQ(writer.Run("SET k new IFEQ guess"), kNoKey);
+  EXPECT_EQ(writer.Run("DELEX k IFEQ guess"), kNoKey);
+  EXPECT_EQ(writer.Run("DELEX k"), ":0");
+  EXPECT_EQ(writer.Run("COMMAND GETKEYSANDFLAGS SET k new IFEQ guess"), "[[k [+RW +update]]]");
+}
+
 TEST_F(AclTest, EbbsOwnCommandsFallInTheCategoriesOfTheirKind) {
   TestClient& app = As("app", "~* +@all -@admin");
   for (const char* line : {"RULE SET a TTL 1s", "RULE DEL a", "RULE LIST", "RULE MATCH a"})

@@ -55,8 +55,9 @@ Status Set(Call& call) {
 
 void FindSetKey(Args args, KeyVisitor visit) {
   const Result<SetOptions> options = ParseSetOptions(args.From(3), KeyCount::kOne);
-  const bool reads = options && (options->get || options->condition.given());
-  visit(1, reads ? use::kReadAndUpdate : use::kOverwrite);
+  if (options && options->get) visit(1, use::kReadAndUpdate);
+  else if (options && options->condition.given()) visit(1, use::kUpdate | Access::kCompare);
+  else visit(1, use::kOverwrite);
 }
 
 Status SetNx(Call& call) {

@@ -76,7 +76,7 @@ Status DelEx(Call& call) {
 }
 
 void FindDelExKey(Args args, KeyVisitor visit) {
-  visit(1, args.size() > 2 ? use::kDelete : use::kRemove);
+  visit(1, args.size() > 2 ? use::kDelete | Access::kCompare : use::kRemove);
 }
 
 Status Digest(Call& call) {

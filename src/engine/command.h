@@ -81,6 +81,8 @@ enum class Access : uint16_t {
   kDelete = 1 << 7,
   kNotKey = 1 << 8,    // A shard channel.
   kVariable = 1 << 9,  // For a row whose `find_keys` varies only the access, not the place.
+  kCompare =
+      1 << 10,  // Reveals the value by a condition: needs permission to read, but has no name.
 };
 EBB_FLAGS(Access)
 

@@ -186,7 +186,7 @@ bool Selector::AllowsCommand(const Command& command, Args args) const {
 // A command that only looks at a key's size, type or existence needs either right.
 uint8_t Selector::RightsFor(Flags<Access> access) {
   using enum Access;
-  return (access.HasAny(kAccess) ? kToRead : 0) |
+  return (access.HasAny(kAccess | kCompare) ? kToRead : 0) |
          (access.HasAny(kUpdate | kInsert | kDelete) ? kToWrite : 0);
 }
 

@@ -166,8 +166,7 @@ Status ChooseReplies(Call& call) {
   const bool skip = EqualsIgnoringCase(call.args[2], "SKIP");
   const bool on = !skip && EBB_TRY(ToChoice(call.args[2], "ON", "OFF"));
   // EXEC has announced how many replies follow, and must keep its word.
-  if (call.origin != Call::Origin::kClient)
-    return Fail("ERR Command not allowed inside a transaction");
+  if (call.nested()) return Fail("ERR Command not allowed inside a transaction");
   if (!on) {
     client.flags.Set(skip ? kSkipNextReply : kRepliesOff);
     return {};

@@ -111,6 +111,19 @@ TEST(Expiry, AHiddenKeyIsInvisibleToReadersAndLiveToAReplay) {
   EXPECT_EQ(ebb.Run("GET k"), "1");
 }
 
+TEST(Expiry, AWalkInATransactionCanBeToldToLeaveDeadKeysAlone) {
+  TestEngine ebb;
+  ebb.Run("CONFIG SET lazyexpire-nested-arbitrary-keys no");
+  ebb.Run("SET k v PX 1");
+  ebb.clock.Advance(2ms);
+  ebb.TakeJournal();
+  for (const char* line : {"MULTI", "SCAN 0", "RANDOMKEY"}) ebb.Run(line);
+  EXPECT_EQ(ebb.Run("EXEC"), "[[0 []] nil]");
+  EXPECT_EQ(ebb.TakeJournal(), "");
+  EXPECT_EQ(ebb.Run("SCAN 0"), "[0 []]");
+  EXPECT_EQ(ebb.TakeJournal(), "DEL k");
+}
+
 TEST(Expiry, ADeadlineThatHasComeIsJournalledAsADeletion) {
   TestEngine ebb;
   ebb.Run("MSET a 1 b 2 c 3");

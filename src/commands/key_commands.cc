@@ -97,9 +97,14 @@ Status Copy(Call& call) {
 }
 
 // Looks up a key that a walk found, if anything about it is due. That may change the table.
-bool Survives(Db& db, std::string_view name) {
+bool Survives(const Call& call, std::string_view name) {
   const std::string kept(name);
-  return db.Peek(db.table().storage().hash(kept)) != nullptr;
+  const Key key = call.storage().hash(kept);
+  if (call.nested() && !call.config.lazyexpire_nested_arbitrary_keys) {
+    const Entry* entry = call.db.table().Get(key);
+    if (entry != nullptr && call.db.IsDead(*entry)) return false;
+  }
+  return call.db.Peek(key) != nullptr;
 }
 
 // The keys that a walk comes upon die apart, so replicas need no transaction. But an entry in a
@@ -123,7 +128,7 @@ class KeyList {
 
   Replied Finish() {
     for (const auto& [name, wanted] : doubtful_) {
-      if (Survives(call_.db, name) && wanted) Send(name);
+      if (Survives(call_, name) && wanted) Send(name);
     }
     JournalDeathsApart(call_);
     return call_.reply.EndUncounted(mark_, Aggregate::kArray, count_);
@@ -183,7 +188,7 @@ Status RandomKey(Call& call) {
   for (int hidden = 0; !table.empty() && hidden < kMostHidden;) {
     const size_t size = table.size();
     const std::string name(table.RandomEntry().key());
-    if (Survives(call.db, name)) return call.reply.Bulk(name);
+    if (Survives(call, name)) return call.reply.Bulk(name);
     JournalDeathsApart(call);
     if (table.size() == size) ++hidden;
   }

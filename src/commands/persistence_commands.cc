@@ -17,8 +17,6 @@ constexpr const char* kSaveInProgress = "ERR Background save already in progress
 
 Persistence& Files(const Call& call) { return *call.engine.services.persistence; }
 
-bool IsNested(const Call& call) { return call.origin > Call::Origin::kResumed; }
-
 Status Answer(Call& call, const Outcome<>& outcome, std::string_view success = "OK") {
   if (!outcome) return call.FailWith("ERR " + outcome.error());
   return call.reply.Simple(success);
@@ -31,11 +29,11 @@ Status Save(Call& call) {
 
 Status BackgroundSave(Call& call) {
   Args args = call.args.From(1);
-  const bool may_wait = args.Eat("SCHEDULE") || IsNested(call);
+  const bool may_wait = args.Eat("SCHEDULE") || call.nested();
   if (!args.empty()) return Fail(errors::kSyntax);
   Persistence& files = Files(call);
   if (files.snapshots.in_progress()) return Fail(kSaveInProgress);
-  if (!files.child.running() && !files.log.rewriting() && !IsNested(call)) {
+  if (!files.child.running() && !files.log.rewriting() && !call.nested()) {
     return Answer(call, files.snapshots.SaveInBackground(), "Background saving started");
   }
   if (!may_wait) {
@@ -55,7 +53,7 @@ Status RewriteLog(Call& call) {
   Outcome<> outcome = files.directory_lock.Take(call.config.dir);
   if (outcome) outcome = files.log.Rewrite();
   return Answer(call, outcome,
-                files.log.scheduled() || IsNested(call)
+                files.log.scheduled() || call.nested()
                     ? "Background append only file rewriting scheduled"
                     : "Background append only file rewriting started");
 }
@@ -66,7 +64,7 @@ Status LastSave(Call& call) {
 
 Status CheckMayLoad(const Call& call) {
   if (call.engine.loading) return Fail(errors::kLoadingData);
-  if (IsNested(call)) return Fail("ERR Command not allowed inside a transaction");
+  if (call.nested()) return Fail("ERR Command not allowed inside a transaction");
   return {};
 }
 
@@ -150,7 +148,7 @@ std::unique_ptr<Persistence> MakePersistence(Engine& engine, Post post) {
 }
 
 void SaveAfterFlushAll(const Call& call) {
-  if (!call.engine.loading) Files(call).AfterFlushingAll(IsNested(call) || call.replaying());
+  if (!call.engine.loading) Files(call).AfterFlushingAll(call.nested() || call.replaying());
 }
 
 Status DebugReload(Call& call) {

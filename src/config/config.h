@@ -197,6 +197,7 @@ struct Config {
   bool lazyfree_lazy_expire = false;
   bool lazyfree_lazy_eviction = false;
   bool lazyfree_lazy_server_del = false;
+  bool lazyexpire_nested_arbitrary_keys = true;
 
   // No setting names these two: DEBUG changes them.
   bool scripts_may_debug = false;

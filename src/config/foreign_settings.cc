@@ -149,6 +149,8 @@ constexpr Meaningless kMeaningless[] = {
     {"cluster-require-full-coverage", "yes"},
     {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
     {"cluster-slot-migration-log-max-len", "1000"},
+    {"cluster-slot-migration-max-archived-tasks", "32"},
+    {"cluster-slot-migration-sync-buffer-drain-timeout", "60000"},
     {"cluster-slot-migration-write-pause-timeout", "10000"},
     {"cluster-slot-stats-enabled", "no"},
     {"slot-migration-max-failover-repl-bytes", "0"},

@@ -182,6 +182,9 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Likewise of an evicted key."},
       {"lazyfree-lazy-server-del", YesNo(config.lazyfree_lazy_server_del),
        "Likewise of a key that SET, RESTORE or SPOP deletes."},
+      {"lazyexpire-nested-arbitrary-keys", YesNo(config.lazyexpire_nested_arbitrary_keys),
+       "Let SCAN and RANDOMKEY in a transaction or script delete the dead keys that they pass.",
+       kHidden},
 
       // Scripts.
       {"busy-reply-threshold", Integer(config.busy_reply_threshold),

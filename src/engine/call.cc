@@ -38,9 +38,7 @@ void Call::JournalWords(Args words) {
 
 bool Call::journalling() const { return engine.journal.has_readers(); }
 
-bool Call::may_block() const {
-  return origin <= Origin::kResumed && !client.Is(ClientFlag::kReplaying);
-}
+bool Call::may_block() const { return !nested() && !client.Is(ClientFlag::kReplaying); }
 
 Status Call::Block(const Wait& wait) {
   engine.blocking.Block(client, command, args, wait);

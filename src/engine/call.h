@@ -61,6 +61,8 @@ class Call {
   bool ExpiresAtOnce(Deadline deadline) const;
   // Whether it comes from a client of a replica, where a read must change nothing.
   bool may_only_read() const;
+  // Whether it is part of a transaction or a script.
+  bool nested() const { return origin > Origin::kResumed; }
   // Whether the command comes from a journal: the log's or a primary's.
   bool replaying() const;
 

@@ -90,8 +90,9 @@ Status DescribeObject(Call& call) {
                                  fmt::ptr(&entry), EncodingOf(entry),
                                  rdb::DumpValue(entry, call.config).size() - kTagVersionAndChecksum,
                                  entry.MemoryUsage(0));
-  if (const auto idle = call.db.keyspace().usage().IdleSeconds(entry))
-    text += fmt::format(" lru_seconds_idle:{}", *idle);
+  const Usage& usage = call.db.keyspace().usage();
+  if (const auto idle = usage.IdleSeconds(entry))
+    text += fmt::format(" lru:{} lru_seconds_idle:{}", usage.seconds() - *idle, *idle);
   return call.reply.Simple(text);
 }
 

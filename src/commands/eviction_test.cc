@@ -179,6 +179,21 @@ TEST(Usage, IdleTimeIsInSecondsAndOutlastsTheStampsWrap) {
   EXPECT_EQ(ebb.Run("OBJECT IDLETIME idle"), ":108000");
 }
 
+TEST(Usage, TheSecondOfLastUseStandsStillUntilTheNextUse) {
+  TestEngine ebb;
+  ebb.config.enable_debug_command = Audience::kLocal;
+  const auto last_use = [&] {
+    const std::string text = ebb.Run("DEBUG OBJECT k");
+    return std::stoll(text.substr(text.find(" lru:") + 5));
+  };
+  ebb.Run("SET k v");
+  const int64_t written = last_use();
+  ebb.Advance(7s);
+  EXPECT_EQ(last_use(), written);
+  ebb.Run("GET k");
+  EXPECT_EQ(last_use(), written + 7);
+}
+
 TEST(Usage, FrequencyRisesWithUseAndDecaysWithTime) {
   Cache ebb(kAllKeysLfu);
   ebb.config.lfu_log_factor = 0;

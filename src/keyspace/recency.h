@@ -17,6 +17,7 @@ class Recency {
   static constexpr uint64_t kTicksPerRefresh = 1 << 13;
 
   uint64_t ticks() const { return ticks_; }
+  uint64_t seconds() const { return seconds_; }
   void Tick() { ++ticks_; }
   void PassSecond();
 

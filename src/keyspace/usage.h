@@ -45,6 +45,8 @@ class Usage {
 
   // The clocks.
   void PassSecond(size_t key_count);
+  // From an arbitrary origin.
+  uint64_t seconds() const { return recency_.seconds(); }
   // Returns at once unless a tick is due.
   template <class CountKeys>
   void NoteGrowth(size_t bytes, CountKeys count_keys) {

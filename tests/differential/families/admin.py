@@ -1,9 +1,20 @@
 from tests.differential.family import Family, Rule
+from tests.differential.grammar import Command
 from tests.differential.modes import same_shape, same_type, unordered_pairs
 
+
+def _lists_every_command(command: Command) -> bool:
+    """The servers have different ones."""
+    return command[0].upper() == b"COMMAND" and len(command) < 3
+
+
+def _sets_an_empty_value(command: Command) -> bool:
+    """Redis reads an empty size as 0."""
+    return command[0].upper() == b"CONFIG" and b"" in command[3::2]
+
+
 FAMILY = Family(
-    # With nothing after them, these list every command, and the servers have different ones.
-    avoid=lambda command: command[0].upper() == b"COMMAND" and len(command) < 3,
+    avoid=lambda command: _lists_every_command(command) or _sets_an_empty_value(command),
     flags=["--enable-debug-command yes --slowlog-log-slower-than -1"],
     terms={
         "name": ["worker", "", "two words", "line\nbreak"],

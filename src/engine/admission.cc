@@ -2,6 +2,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <string>
+
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/transaction.h"
@@ -23,11 +26,59 @@ Result<Flags<CommandFlag>> FlagsInContext(const Client& client, const Command& c
   return command.name == "exec" ? client.transaction->FlagsFor(command) : command.flags;
 }
 
+Status UnknownCommand(Engine& engine, Args args) {
+  constexpr size_t kLongestEcho = 128;
+  const std::string_view name = args[0].substr(0, kLongestEcho);
+  if (engine.commands.Resolve(args.first(1)) != nullptr) {
+    return engine.FailWith(fmt::format("ERR unknown subcommand '{}'. Try {} HELP.",
+                                       args[1].substr(0, kLongestEcho),
+                                       absl::AsciiStrToUpper(std::string(name))));
+  }
+  if (args.size() == 1) return Fail("ERR unknown command '{}'", name);
+  std::string echo;
+  for (const std::string_view word : args.From(1)) {
+    if (echo.size() >= kLongestEcho) break;
+    echo += fmt::format("'{}' ", word.substr(0, kLongestEcho - echo.size()));
+  }
+  return engine.FailWith(
+      fmt::format("ERR unknown command '{}', with args beginning with: {}", name, echo));
+}
+
+size_t BytesIn(Args args) {
+  size_t total = 0;
+  for (const std::string_view word : args) total += word.size();
+  return total;
+}
+
+// Evicts for what the command will add. Requires: maxmemory is set.
+Status MakeRoom(Engine& engine, const Client& client, const Request& request) {
+  constexpr size_t kLarge = Entry::kLongestInlineValue;
+  const Command& command = *request.command;
+  size_t incoming = command.flags.HasAny(kDenyOom) ? BytesIn(request.args.From(1)) : 0;
+  if (incoming > kLarge) [[unlikely]] {
+    if (engine.evictor.CanNeverFit(incoming)) return Fail(errors::kOutOfMemory);
+    incoming = Heap::SizeFor(incoming);
+    // A string that is about to be replaced gives its room back.
+    const Entry* old =
+        engine.keyspace.db(client.db).table().Get(engine.storage.hash(request.args[1]));
+    if (old != nullptr && command.acl.HasAny(Acl::kString))
+      incoming -= std::min(incoming, old->MemoryUsage(1));
+  }
+  if (client.Is(ClientFlag::kInMulti)) [[unlikely]] {
+    // A command that is only queued adds nothing yet. A transaction may write one key many times,
+    // so its size is a guess, which may cost no more than a part of the data.
+    const size_t most = engine.config.maxmemory / 8;
+    incoming = command.name == "exec" ? std::min(client.transaction->incoming_bytes(), most) : 0;
+  }
+  if (!engine.busy()) engine.evictor.MakeRoom(incoming);
+  return {};
+}
+
 }  // namespace
 
 Status Engine::CheckForm(const Request& request) {
   if (request.command == nullptr) [[unlikely]]
-    return UnknownCommand(request.args);
+    return UnknownCommand(*this, request.args);
   if (!request.command->Takes(request.args.size())) [[unlikely]] {
     return Fail(errors::kWrongArity, request.command->name);
   }
@@ -72,7 +123,7 @@ Status Engine::Admit(Client& client, const Request& request) {
     flags = RefinedFlags(request);
   if (loading) [[unlikely]]
     return flags.HasAny(kLoading) ? Status() : Fail(errors::kLoadingData);
-  if (config.maxmemory != 0) EBB_TRY(MakeRoom(client, request));
+  if (config.maxmemory != 0) EBB_TRY(MakeRoom(*this, client, request));
   EBB_TRY(CheckWrite(client, flags));
   if (RefusesStaleData() && !flags.HasAny(kStale)) [[unlikely]]
     return Fail(errors::kStaleData);
@@ -80,7 +131,8 @@ Status Engine::Admit(Client& client, const Request& request) {
     return Fail(busy_refusal_);
   if (pause.Holds(flags)) [[unlikely]] {
     // Replicas go on acknowledging, or a long pause would seem to be their silence.
-    if (!client.Is(ClientFlag::kReplica) || request.command->name != "replconf") Postpone(client);
+    if (!client.Is(ClientFlag::kReplica) || request.command->name != "replconf")
+      pause.Postpone(client);
   }
   return {};
 }
@@ -90,24 +142,6 @@ Flags<CommandFlag> Engine::RefinedFlags(const Request& request) {
   Flags<CommandFlag> flags = command.flags;
   if (command.refine_flags != nullptr) command.refine_flags(*this, request.args, flags);
   return flags;
-}
-
-Status Engine::UnknownCommand(Args args) {
-  constexpr size_t kLongestEcho = 128;
-  const std::string_view name = args[0].substr(0, kLongestEcho);
-  if (commands.Resolve(args.first(1)) != nullptr) {
-    return FailWith(fmt::format("ERR unknown subcommand '{}'. Try {} HELP.",
-                                args[1].substr(0, kLongestEcho),
-                                absl::AsciiStrToUpper(std::string(name))));
-  }
-  if (args.size() == 1) return Fail("ERR unknown command '{}'", name);
-  std::string echo;
-  for (const std::string_view word : args.From(1)) {
-    if (echo.size() >= kLongestEcho) break;
-    echo += fmt::format("'{}' ", word.substr(0, kLongestEcho - echo.size()));
-  }
-  return FailWith(
-      fmt::format("ERR unknown command '{}', with args beginning with: {}", name, echo));
 }
 
 }  // namespace ebb

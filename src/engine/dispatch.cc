@@ -118,19 +118,6 @@ tl::unexpected<Error> Engine::FailWith(std::string message) {
   return Fail("{}", error_text_);
 }
 
-void Engine::Postpone(Client& client) {
-  client.flags.Set(ClientFlag::kPostponed);
-  postponed_.push_back(&client);
-}
-
-void Engine::WakePostponed() {
-  for (Client* client : std::exchange(postponed_, {})) {
-    client->flags.Set(ClientFlag::kPostponed, false);
-    client->active_at = steady_now_;
-    client->Wake();
-  }
-}
-
 // What surrounds a command that is not part of another: it is atomic, in the journal too.
 Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin origin) {
   const Journal::Unit atomic(journal);
@@ -198,8 +185,7 @@ Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
     journal.Append(call.db.index(), call.args);
   }
-  if (has_rule_work_) [[unlikely]]
-    FinishRuleWork();
+  relay.EndCommand();
 
   stopwatch = clock.Stopwatch();
   RecordDuration(call, stopwatch - began);

@@ -40,7 +40,7 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       clock(time_source),
       commands(table),
       storage(seed),
-      keyspace(config, storage, *this),
+      keyspace(config, storage, relay),
       expirer(keyspace, clock),
       evictor(keyspace, expirer),
       compactor(keyspace),
@@ -78,7 +78,7 @@ void Engine::Attach(Client& client) {
 
 void Engine::Detach(Client& client) {
   if (client.Is(ClientFlag::kBlocked)) blocking.Forget(client);
-  if (client.Is(ClientFlag::kPostponed)) std::erase(postponed_, &client);
+  if (client.Is(ClientFlag::kPostponed)) pause.Forget(client);
   receipts.Forget(client);
   Reset(client);
   client_limits->Forget(client);

@@ -14,10 +14,10 @@
 #include "config/settings.h"
 #include "engine/blocking.h"
 #include "engine/call.h"
+#include "engine/change_relay.h"
 #include "engine/claims.h"
 #include "engine/client.h"
 #include "engine/command_table.h"
-#include "engine/feed.h"
 #include "engine/journal.h"
 #include "engine/latency_log.h"
 #include "engine/monitors.h"
@@ -81,7 +81,7 @@ struct Request {
 // Runs commands, one at a time, and the upkeep between them. It knows no socket, and no clock but
 // the one that it is given. Everything here is guarded by the engine lock, which a Turn holds,
 // except `commands` and `storage.hash`.
-class Engine final : private KeyspaceObserver {
+class Engine {
  public:
   // Holds the lock. It reads the clock at its start, and flushes the journal at its end, before
   // any of its replies can leave.
@@ -100,7 +100,7 @@ class Engine final : private KeyspaceObserver {
          uint64_t seed);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  ~Engine() override;
+  ~Engine();
 
   // Clients (engine.cc).
   void Attach(Client& client);
@@ -121,29 +121,28 @@ class Engine final : private KeyspaceObserver {
   // Runs a command inside a transaction or script, which makes its own checks and reports the
   // error.
   Status RunNested(Call& call);
-  // Runs a blocked command again, if its user still may.
-  // False if it was refused.
+  // Runs a blocked command again. False if its user no longer may, and it was refused.
   bool Resume(Client& client, const Command& command, Args args);
   void CountCall(Client& client, const Command& command) {
     ++stats.commands[command.id].calls;
     ++stats.commands_processed;
     ++client.commands_run;
   }
+  Reply& ReplyFor(Client& client);
+  // Writes an error reply, and counts it.
+  void SendError(Reply& reply, std::string_view message);
+  // The error lasts until the next call.
+  tl::unexpected<Error> FailWith(std::string message);
+  // The client whose command is running, if any.
+  Client* current_client() const { return current_client_; }
+
+  // Admission (admission.cc).
   // Fails unless the command exists and takes that many words.
   Status CheckForm(const Request& request);
   // Fails if the server's state forbids a command with these flags. It changes nothing.
   Status CheckWrite(const Client& client, Flags<CommandFlag> flags) const;
   // Whether only commands flagged kStale may run.
   bool RefusesStaleData() const { return role.is_cut_off && !config.replica_serve_stale_data; }
-  Reply& ReplyFor(Client& client);
-  // Writes an error reply, and counts it.
-  void SendError(Reply& reply, std::string_view message);
-  // The error lasts until the next call.
-  tl::unexpected<Error> FailWith(std::string message);
-  void Postpone(Client& client);
-  void WakePostponed();
-  // The client whose command is running, if any.
-  Client* current_client() const { return current_client_; }
 
   // For a command that overruns to call now and then: lets go of the lock for a moment, in which
   // other clients get `refusal` for any command not flagged kAllowBusy, and time stands still.
@@ -179,6 +178,7 @@ class Engine final : private KeyspaceObserver {
   const Clock& clock;
   const CommandTable& commands;
   Storage storage;
+  ChangeRelay relay{*this};
   Keyspace keyspace;
   Expirer expirer;
   Evictor evictor;
@@ -208,48 +208,20 @@ class Engine final : private KeyspaceObserver {
   const std::string run_id;
 
  private:
-  // What the keyspace tells (changes.cc).
-  void OnChange(Db& db, const Key& key, const Event& event, MemberNames members) override;
-  void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) override;
-  void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) override;
-  void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) override;
-  void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) override;
-  void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
-                      const DyingMember& member) override;
-  void OnRenewal(Db& db, const Key& key, Deadline deadline) override;
-  void OnRuledWrite(Db& db, const Key& key, Deadline deadline) override;
-  void OnContentsLeaving(Db& db, const Db* incoming) override;
-  void JournalRemoval(const Db& db, Args words);
-  void JournalDeadline(size_t db, std::string_view key, Deadline deadline);
-  // Does what rules have left for the end of a command.
-  void FinishRuleWork();
-  // Without those of rules, for which a read must not wait on the log, or fail with it.
-  uint64_t changes_by_commands() const { return keyspace.changes() - changes_by_rules_; }
-
-  // Whether the command may run now (admission.cc).
+  // Fails if the command may not run, and postpones the client if it may not yet.
   Status Admit(Client& client, const Request& request);
   Flags<CommandFlag> RefinedFlags(const Request& request);
-  Status UnknownCommand(Args args);
-  Status MakeRoom(const Client& client, const Request& request);  // memory_limit.cc
 
   void Refuse(Client& client, const Request& request, const Error& error);
   Status RunOutermost(Client& client, const Request& request, Call::Origin origin);
   Status Invoke(Call& call, Nanos& stopwatch);
   void RecordDuration(const Call& call, Nanos took);
+  // Without those of rules, for which a read must not wait on the log, or fail with it.
+  uint64_t changes_by_commands() const { return keyspace.changes() - relay.changes_by_rules(); }
   void ReadClock();
   void CatchUpWithClock();
   void Tick();
 
-  struct RuledWrite {
-    size_t db;
-    std::string key;
-    Deadline deadline;
-  };
-
-  Feed feed_{*this};
-  std::vector<RuledWrite> ruled_writes_;  // To be journalled after the command's own record.
-  uint64_t changes_by_rules_ = 0;
-  bool has_rule_work_ = false;
   UsageKeeper usage_keeper_{keyspace, started_at};
   std::mutex lock_;
   Host* host_ = nullptr;
@@ -263,7 +235,6 @@ class Engine final : private KeyspaceObserver {
 
   std::map<uint64_t, Client*> clients_;
   uint64_t last_client_id_ = 0;
-  std::vector<Client*> postponed_;
   std::vector<std::function<void()>> tick_work_;
   DiscardedReply discarded_reply_;
   std::string error_text_;

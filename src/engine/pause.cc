@@ -31,11 +31,21 @@ void Pause::ReleaseWrites() {
   Settle();
 }
 
+void Pause::Postpone(Client& client) {
+  client.flags.Set(ClientFlag::kPostponed);
+  postponed_.push_back(&client);
+}
+
 void Pause::Settle() {
   const Scope before = scope_;
   scope_ = std::max(asked_, holds_ > 0 ? Scope::kWrites : Scope::kNothing);
   engine_.DecideFateOfDueKeys();
-  if (scope_ < before) engine_.WakePostponed();
+  if (scope_ >= before) return;
+  for (Client* client : std::exchange(postponed_, {})) {
+    client->flags.Set(ClientFlag::kPostponed, false);
+    client->active_at = engine_.steady_now();
+    client->Wake();
+  }
 }
 
 }  // namespace ebb

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "base/clock.h"
 #include "engine/command.h"
@@ -8,6 +9,7 @@
 
 namespace ebb {
 
+class Client;
 class Engine;
 
 // CLIENT PAUSE, and the pause of writes in a failover or a shutdown. While one lasts the data does
@@ -34,6 +36,10 @@ class Pause {
   void HoldWrites();
   void ReleaseWrites();
 
+  // The client runs nothing until the pause narrows or ends.
+  void Postpone(Client& client);
+  void Forget(Client& client) { std::erase(postponed_, &client); }
+
  private:
   void Settle();
 
@@ -42,6 +48,7 @@ class Pause {
   Scope asked_ = Scope::kNothing;
   int holds_ = 0;
   Timers::Id timer_;
+  std::vector<Client*> postponed_;
 };
 
 }  // namespace ebb

@@ -92,7 +92,7 @@ void Db::Bury(Slot& slot, Death cause) {
       observer.OnKeyToFeed(*this, *rule, slot.entry(), cause);
   }
   keyspace_.usage().OnDeath(slot.entry(), slot.key().hash);
-  observer.OnDeath(*this, slot.key(), slot.entry(), cause);
+  observer.OnDeath(*this, slot.key(), cause);
   observer.OnChange(*this, slot.key(),
                     cause == Death::kExpired ? events::kExpired : events::kEvicted, {});
   slot.Erase();

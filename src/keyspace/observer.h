@@ -48,12 +48,11 @@ class KeyspaceObserver {
   virtual void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) = 0;
 
   // No command asked for these two, so nothing else journals them. They may change other keys.
-  // The entry is still whole.
-  virtual void OnDeath(Db& db, const Key& key, const Entry& entry, Death cause) = 0;
-  // The members have gone.
+  virtual void OnDeath(Db& db, const Key& key, Death cause) = 0;
   virtual void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) = 0;
 
-  // Under a rule with a feed, these come before the two above. They change no key.
+  // Under a rule with a feed, these come before the two above, while what dies is still whole. They
+  // change no key.
   virtual void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) = 0;
   virtual void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
                               const DyingMember& member) = 0;

@@ -203,7 +203,7 @@ Status EndPause(Call& call) {
   return call.reply.Ok();
 }
 
-constexpr Flags<CommandFlag> kOwn = kNoScript | kLoading | kStale;
+constexpr Flags<CommandFlag> kOwn = kNoScript | kLoading | kStale | kKeepsCaching;
 constexpr Flags<CommandFlag> kOperator = kOwn | kAdmin;
 
 // clang-format off

@@ -225,7 +225,7 @@ Status Debug(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "debug", .run = Debug, .arity = AtLeast(2),
-     .flags = kAdmin | kNoScript | kLoading | kStale,
+     .flags = kAdmin | kNoScript | kLoading | kStale | kDebugging,
      .syntax = "<SLEEP seconds | SET-ACTIVE-EXPIRE flag | LOG message | OBJECT key | PROTOCOL "
                "type | RELOAD [NOSAVE] [NOFLUSH] [MERGE] | LOADAOF | POPULATE count [prefix [size]] "
                "| DIGEST | DIGEST-VALUE [key [key ...]] | HTSTATS db | HTSTATS-KEY key | ERROR text "

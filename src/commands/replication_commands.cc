@@ -80,7 +80,9 @@ Status ReplConf(Call& call) {
   if (args.size() % 2 != 0) return Fail(errors::kSyntax);
   if (args.Eat("ACK")) return Acknowledge(call, args);
   if (args.Eat("GETACK")) {
-    if (args = args.From(1); call.replaying() && args.Eat("RULES", 1))
+    if (!call.replaying()) return {};
+    if (PrimaryLink* link = ReplicationOf(call).link()) link->AcknowledgeSoon();
+    if (args = args.From(1); args.Eat("RULES", 1))
       ReplicationOf(call).rule_check.NotePrimarysDigest(args.front());
     return {};
   }

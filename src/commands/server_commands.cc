@@ -53,7 +53,7 @@ Status ShutDown(Call& call) {
   using enum Persistence::FinalSave;
   const auto save = how.save ? kAlways : (how.no_save ? kNever : kIfSavePoints);
   EBB_TRY(shutdown.Begin({.save = save, .now = how.now || !call.may_block(), .force = how.force}));
-  return shutdown.waiting() ? call.Block({}) : Status();
+  return shutdown.waiting() ? shutdown.Await(call) : Status();
 }
 
 Status Lolwut(Call& call) {

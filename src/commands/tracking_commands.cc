@@ -157,7 +157,7 @@ Status Describe(Call& call) {
   return reply.Field("prefixes").BulkArray(tracker.prefixes);
 }
 
-constexpr Flags<CommandFlag> kFlags = kNoScript | kLoading | kStale;
+constexpr Flags<CommandFlag> kFlags = kNoScript | kLoading | kStale | kKeepsCaching;
 
 // clang-format off
 constexpr Command kRows[] = {

@@ -58,8 +58,8 @@ constexpr Flags<CommandFlag> kQuick = kAnyState | kFast | kAllowBusy;
 constexpr Command kRows[] = {
     {.name = "multi", .run = Multi, .arity = 1, .flags = kQuick | kNeverQueued,
      .acl = Acl::kTransaction, .summary = "Starts queueing commands, to run as one."},
-    {.name = "exec", .run = Exec, .arity = 1, .flags = kAnyState | kSkipSlowlog | kNeverQueued,
-     .acl = Acl::kTransaction,
+    {.name = "exec", .run = Exec, .arity = 1,
+     .flags = kAnyState | kSkipSlowlog | kNeverQueued | kRunsQueue, .acl = Acl::kTransaction,
      .summary = "Runs the queued commands, unless a watched key has changed."},
     {.name = "discard", .run = Discard, .arity = 1, .flags = kQuick | kNeverQueued,
      .acl = Acl::kTransaction, .summary = "Drops the queued commands."},

@@ -23,7 +23,7 @@ Result<Flags<CommandFlag>> FlagsInContext(const Client& client, const Command& c
   }
   if (!client.Is(ClientFlag::kInMulti)) return command.flags;
   if (command.flags.HasAny(kNoMulti)) return Fail("ERR Command not allowed inside a transaction");
-  return command.name == "exec" ? client.transaction->FlagsFor(command) : command.flags;
+  return command.flags.HasAny(kRunsQueue) ? client.transaction->FlagsFor(command) : command.flags;
 }
 
 Status UnknownCommand(Engine& engine, Args args) {
@@ -68,7 +68,8 @@ Status MakeRoom(Engine& engine, const Client& client, const Request& request) {
     // A command that is only queued adds nothing yet. A transaction may write one key many times,
     // so its size is a guess, which may cost no more than a part of the data.
     const size_t most = engine.config.maxmemory / 8;
-    incoming = command.name == "exec" ? std::min(client.transaction->incoming_bytes(), most) : 0;
+    incoming =
+        command.flags.HasAny(kRunsQueue) ? std::min(client.transaction->incoming_bytes(), most) : 0;
   }
   if (!engine.busy()) engine.evictor.MakeRoom(incoming);
   return {};
@@ -131,7 +132,7 @@ Status Engine::Admit(Client& client, const Request& request) {
     return Fail(busy_refusal_);
   if (pause.Holds(flags)) [[unlikely]] {
     // Replicas go on acknowledging, or a long pause would seem to be their silence.
-    if (!client.Is(ClientFlag::kReplica) || request.command->name != "replconf")
+    if (!client.Is(ClientFlag::kReplica) || flags.HasAny(kWrite | kMayReplicate))
       pause.Postpone(client);
   }
   return {};

@@ -62,14 +62,6 @@ void Blocking::DbChanged(size_t db) {
   for (; queue != queues_.end() && queue->first.first == db; ++queue) MarkReady(queue);
 }
 
-void Blocking::Retry(Client& client) {
-  Waiter& waiter = waiters_.at(&client);
-  const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
-  waiter.blocked_again = false;
-  const bool ran = engine_.Resume(client, *waiter.command, Args(words));
-  if (!waiter.blocked_again) Release(client, ran);
-}
-
 void Blocking::TimeOut(Client& client) {
   waiters_.at(&client).on_timeout(engine_.ReplyFor(client));
   Release(client);
@@ -91,6 +83,13 @@ void Blocking::Forget(Client& client) {
     if (queue->second.clients.empty()) queues_.erase(queue);
   }
   client.flags.Set(ClientFlag::kBlocked, false);
+}
+
+void Blocking::FailAllIn(const Command& command, std::string_view error) {
+  for (auto next = waiters_.begin(); next != waiters_.end();) {
+    const auto& [client, waiter] = *next++;
+    if (waiter.command == &command) FailWith(*client, error);
+  }
 }
 
 void Blocking::MarkReady(size_t db, std::string_view key) {
@@ -127,6 +126,14 @@ void Blocking::Serve(const KeyId& key) {
     const bool satisfied = !wanted || (entry != nullptr && entry->type() == *wanted);
     if (satisfied && !client.Is(ClientFlag::kCloseNow)) Retry(client);
   }
+}
+
+void Blocking::Retry(Client& client) {
+  Waiter& waiter = waiters_.at(&client);
+  const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
+  waiter.blocked_again = false;
+  const bool ran = engine_.Resume(client, *waiter.command, Args(words));
+  if (!waiter.blocked_again) Release(client, ran);
 }
 
 void Blocking::Release(Client& client, bool counts_as_call) {

@@ -49,12 +49,13 @@ class Blocking {
   }
 
   // These require: the client is blocked.
-  // Runs its command again now, for a wait that is on no key.
-  void Retry(Client& client);
   void TimeOut(Client& client);
   void FailWith(Client& client, std::string_view error);
   // Ends the wait with no reply.
   void Forget(Client& client);
+
+  // FailWith() for each client that is blocked in the command.
+  void FailAllIn(const Command& command, std::string_view error);
 
  private:
   using KeyId = std::pair<size_t, std::string>;
@@ -87,10 +88,11 @@ class Blocking {
   void MarkReady(Queues::iterator queue);
   void ServeEachReady();
   void Serve(const KeyId& key);
+  void Retry(Client& client);
   void Release(Client& client, bool counts_as_call = true);
 
   Engine& engine_;
-  std::map<const Client*, Waiter> waiters_;
+  std::map<Client*, Waiter> waiters_;
   Queues queues_;
   std::deque<KeyId> ready_;
 };

@@ -38,6 +38,9 @@ enum CommandFlag : uint32_t {
   kMayReplicate = 1 << 17,     // Not a write, yet it may reach the journal.
   kWhileSubscribed = 1 << 18,  // Allowed to a RESP2 subscriber.
   kNeverQueued = 1 << 19,      // Runs at once inside MULTI.
+  kRunsQueue = 1 << 20,        // It is admitted, or refused, for the whole transaction.
+  kKeepsCaching = 1 << 21,     // It does not use up a CLIENT CACHING.
+  kDebugging = 1 << 22,        // Despite kNoScript, scripts may run it under `scripts_may_debug`.
 };
 EBB_FLAGS(CommandFlag)
 

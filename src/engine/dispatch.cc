@@ -21,7 +21,7 @@ void AdvancePassingModes(Client& client) {
   if (!client.Is(kSkipThisReply | kSkipNextReply | kCachingChosen)) [[likely]]
     return;
   const Command* command = client.last_command;
-  if (!client.Is(kInMulti) && (command == nullptr || !command->name.starts_with("client|")))
+  if (!client.Is(kInMulti) && (command == nullptr || !command->flags.HasAny(kKeepsCaching)))
     client.flags.Set(kCachingChosen, false);
   client.flags.Set(kSkipThisReply, client.Is(kSkipNextReply));
   client.flags.Set(kSkipNextReply, false);
@@ -63,7 +63,7 @@ Status Engine::Execute(Client& client, const Request& request) {
 void Engine::Refuse(Client& client, const Request& request, const Error& error) {
   if (request.command != nullptr) ++stats.commands[request.command->id].rejected;
   std::string message = error.Message();
-  if (request.command != nullptr && request.command->name == "exec") {
+  if (request.command != nullptr && request.command->flags.HasAny(kRunsQueue)) {
     EndTransaction(client);
     message.replace(0, message.starts_with("ERR ") ? 4 : 0,
                     "EXECABORT Transaction discarded because of: ");

@@ -38,6 +38,9 @@ class PrimaryLink final : private Link {
   void Cancel();
   bool finished() const { return finished_; }
 
+  // Has the offset acknowledged at the end of this turn.
+  void AcknowledgeSoon() { was_asked_ = true; }
+
   Stage stage() const { return stage_; }
   // In steady time. Empty if it has never been up.
   std::optional<Nanos> down_since() const { return down_since_; }
@@ -83,6 +86,7 @@ class PrimaryLink final : private Link {
   std::optional<Nanos> down_since_;
   uint64_t snapshot_bytes_ = 0;
   std::string last_problem_;
+  bool was_asked_ = false;
 
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> finished_ = false;

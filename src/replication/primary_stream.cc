@@ -94,10 +94,8 @@ class PrimaryLink::Stream {
     const uint64_t errors_before = engine_.stats.error_replies;  // EXEC reports none of its own.
     const Status status = engine_.Execute(client_, request);
     if (link_.cancelled_) return Problem("it is no longer wanted");
-    if (status && engine_.stats.error_replies <= errors_before) [[likely]] {
-      was_asked_ |= request.command->name == "replconf";
+    if (status && engine_.stats.error_replies <= errors_before) [[likely]]
       return {};
-    }
     link_.replicas_.ForgetHistory();
     engine_.role.is_cut_off = true;
     return Problem(fmt::format("Ebb cannot apply its {}: {}", request.args[0].substr(0, 64),
@@ -107,8 +105,8 @@ class PrimaryLink::Stream {
   std::vector<std::string> AcknowledgementIfDue() {
     const uint64_t durable_before = durable_;
     NoteDurability();
-    if (!was_asked_ && durable_ == durable_before && engine_.steady_now() < next_due_) return {};
-    was_asked_ = false;
+    const bool was_asked = std::exchange(link_.was_asked_, false);
+    if (!was_asked && durable_ == durable_before && engine_.steady_now() < next_due_) return {};
     next_due_ = engine_.steady_now() + 900ms;
     return {"REPLCONF", "ACK", std::to_string(link_.history_.offset()), "FACK",
             std::to_string(durable_)};
@@ -132,7 +130,6 @@ class PrimaryLink::Stream {
   std::vector<size_t> request_ends_;  // Offsets in the input.
   size_t parsed_ = 0;
 
-  bool was_asked_ = false;
   Nanos next_due_{};
   Mark mark_;
   uint64_t durable_ = 0;

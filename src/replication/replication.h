@@ -42,7 +42,7 @@ class Replication {
   void Follow(HostAndPort primary, PrimaryLink::Handover handover = {});
   void Lead();
   // Null on a primary, and while a replica starts.
-  const PrimaryLink* link() const { return link_.get(); }
+  PrimaryLink* link() const { return link_.get(); }
 
   // Pauses writes until a replica has them all, then trades places with it.
   void BeginFailover(const Failover& failover);

@@ -33,6 +33,11 @@ Status Shutdown::Begin(const Options& options) {
   return {};
 }
 
+Status Shutdown::Await(Call& call) {
+  awaited_in_ = &call.command;
+  return call.Block({});
+}
+
 void Shutdown::Abort() {
   log::Notice("Shutdown manually aborted");
   Resume();
@@ -83,10 +88,7 @@ void Shutdown::Resume() {
   if (!std::exchange(give_up_at_, std::nullopt)) return;
   engine_.timers.Cancel(timer_);
   engine_.pause.ReleaseWrites();
-  for (const auto& [id, client] : engine_.clients()) {
-    if (client->Is(ClientFlag::kBlocked) && client->last_command->name == "shutdown")
-      engine_.blocking.FailWith(*client, kNotStopped);
-  }
+  if (awaited_in_ != nullptr) engine_.blocking.FailAllIn(*awaited_in_, kNotStopped);
 }
 
 }  // namespace ebb

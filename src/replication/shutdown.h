@@ -12,6 +12,9 @@
 
 namespace ebb {
 
+class Call;
+struct Command;
+
 // The orderly end of the server. If a replica is behind, writes pause until it has caught up or
 // shutdown-timeout has passed; then the files are finished, and the engine stops. Guarded by the
 // engine lock.
@@ -27,10 +30,12 @@ class Shutdown {
       : engine_(engine), history_(history), replicas_(replicas) {}
 
   // On success, the engine has stopped or is waiting(). A wait that has begun keeps its timeout
-  // and takes these options. If it comes to nothing, clients blocked in SHUTDOWN get the error.
+  // and takes these options.
   Status Begin(const Options& options);
   bool waiting() const { return give_up_at_.has_value(); }
-  // Requires: waiting().
+  // These require: waiting().
+  // Blocks the caller, who gets an error if the server goes on after all.
+  Status Await(Call& call);
   void Abort();
 
  private:
@@ -46,6 +51,7 @@ class Shutdown {
   Options options_;
   std::optional<Nanos> give_up_at_;  // Steady time.
   Timers::Id timer_;
+  const Command* awaited_in_ = nullptr;
 };
 
 }  // namespace ebb

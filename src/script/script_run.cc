@@ -46,7 +46,7 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
     return Fail("ERR Wrong number of args calling Redis command from script");
   }
   if (command->flags.HasAny(kNoScript) &&
-      !(call_.config.scripts_may_debug && command->name == "debug")) {
+      !(call_.config.scripts_may_debug && command->flags.HasAny(kDebugging))) {
     return Fail("ERR This Redis command is not allowed from script");
   }
   if (call_.engine.RefusesStaleData() && !command->flags.HasAny(kStale))

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -39,6 +40,10 @@ class Journal {
     Journal& journal_;
   };
 
+  // What encloses a unit of several records.
+  static constexpr std::string_view kMulti = "*1\r\n$5\r\nMULTI\r\n";
+  static constexpr std::string_view kExec = "*1\r\n$4\r\nEXEC\r\n";
+
   bool has_readers() const { return !readers_.empty() && !muted_; }
   // Nothing is recorded while the log is being replayed.
   void set_muted(bool muted) { muted_ = muted; }
@@ -66,14 +71,21 @@ class Journal {
   void Abandon();
 
  private:
+  struct Extent {
+    size_t begin;
+    size_t size;
+  };
+
   void Record(std::optional<size_t> db, Args words);
+  void BeginRecord(std::optional<size_t> db);
   void CloseUnit();
+  std::string WithoutMessages(std::string_view records) const;
 
   std::vector<JournalReader*> readers_;
   Buffer pending_;
+  std::vector<Extent> messages_;  // Where they are in pending_, in order.
   std::optional<size_t> selected_db_;
   bool muted_ = false;
-  bool has_messages_ = false;
   int depth_ = 0;
   size_t unit_records_ = 0;
   size_t unit_begin_ = 0;

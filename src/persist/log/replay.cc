@@ -15,8 +15,6 @@ namespace ebb {
 namespace {
 
 constexpr size_t kCommandsPerBatch = 256;
-constexpr std::string_view kMulti = "*1\r\n$5\r\nMULTI\r\n";
-constexpr std::string_view kExec = "*1\r\n$4\r\nEXEC\r\n";
 
 bool StartsWith(std::string_view text, std::string_view record) {
   return EqualsIgnoringCase(text.substr(0, record.size()), record);
@@ -77,10 +75,11 @@ class Replayer {
     if (rest.empty()) return 0;
     if (rest.front() == '#') return rest.find('\n') + 1;  // An annotation.
     if (rest.front() != '*') return ProblemAt(place, "no command starts here");
-    if (const bool opens = StartsWith(rest, kMulti); opens || StartsWith(rest, kExec)) {
+    if (const bool opens = StartsWith(rest, Journal::kMulti);
+        opens || StartsWith(rest, Journal::kExec)) {
       if (opens == in_transaction) return ProblemAt(place, "MULTI and EXEC do not pair up");
       in_transaction = opens;
-      return (opens ? kMulti : kExec).size();
+      return (opens ? Journal::kMulti : Journal::kExec).size();
     }
     RequestParser parser;
     const Result<size_t> length = batch_.Add(client_, parser, rest, {.longest_bulk = UINT32_MAX});

@@ -92,9 +92,9 @@ void HoldLock(Call& call, KeyWriter& key, int64_t token, Deadline wanted) {
   const Deadline deadline = key.ChooseDeadline(wanted, false);
   Slot& slot = key.Overwrite();
   slot.Assign(Type::kString, owner, deadline);
-  slot.SetPinned(true);
   key.Announce(events::kSet);
   key.Announce(events::kExpire);
+  slot.SetPinned(true);
   call.engine.lock_tokens.Put(call.db.index(), call.key(1), {token, kNever});
   call.JournalAs("LOCK", key.name(), owner, deadline, "TOKEN", token);
 }

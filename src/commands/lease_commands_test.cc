@@ -122,6 +122,24 @@ TEST_F(LockTest, NoRuleShortensOrSlidesALock) {
   EXPECT_EQ(Run("PTTL k"), ":100000");
 }
 
+TEST_F(LockTest, OnlyWhatKeepsTheTokenIsSparedByEviction) {
+  const auto survivors = [this](std::string_view change) {
+    Run("FLUSHALL");
+    Run("LOCK k 7 1000");
+    Run(change);
+    Run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
+    RunDueWork();
+    Run("CONFIG SET maxmemory 0");
+    return engine.keyspace.key_count();
+  };
+  for (const char* change : {"PEXPIRE k 5000", "PERSIST k", "LOCK k 7 5000", "COPY k other"})
+    EXPECT_EQ(survivors(change), 1) << change;
+  for (const char* change :
+       {"RENAME k other", "MOVE k 1", "APPEND k 0", "INCR k", "SETBIT k 0 1",
+        "EVAL \"redis.call('RESTORE', 'k', 0, redis.call('DUMP', 'k'), 'REPLACE')\" 0"})
+    EXPECT_EQ(survivors(change), 0) << change;
+}
+
 TEST_F(LockTest, AReplayedLockKeepsItsTokenAndIsNeverEvicted) {
   const std::string token = Run("LOCK k ann 100");
   TestEngine restarted;

@@ -28,6 +28,9 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
   Keyspace& keyspace = db_.keyspace_;
   if (exists()) {
     slot_.CoverMembers();
+    // A lock that is copied, moved or edited is a plain string.
+    if (entry().pinned() && !ChangesOnlyDeadline(event)) [[unlikely]]
+      slot_.SetPinned(false);
     keyspace.usage().OnChange(slot_.entry());
   }
   uncommitted_ = false;

@@ -33,6 +33,10 @@ inline constexpr Event kKeyMiss = {"keymiss", EventClass::kKeyMiss};
 
 }  // namespace events
 
+inline bool ChangesOnlyDeadline(const Event& event) {
+  return &event == &events::kExpire || &event == &events::kPersist;
+}
+
 using MemberNames = std::span<const std::string_view>;
 
 enum class Death : uint8_t { kExpired, kEvicted };

@@ -103,6 +103,26 @@ def test_on_a_full_disk_only_the_writes_of_a_pipeline_get_errors(start_server, p
     assert crash_and_restart(server)("EXISTS", "old", "new") == 2
 
 
+def break_fsync(server):
+    """Restarts the server with a log that takes writes, but cannot be synced."""
+    server.stop()
+    path = increment(server)
+    path.unlink()
+    path.symlink_to("/dev/null")
+    server.start()
+    return server.connect()
+
+
+@pytest.mark.parametrize(("policy", "trigger"), [("always", "INCR n"), ("no", "SHUTDOWN")])
+def test_after_a_failed_fsync_one_rewrite_mends_the_log(start_server, policy, trigger):
+    server = start_server(*LOGGED, "--appendfsync", policy)
+    client = break_fsync(server)
+    assert isinstance(client.pipeline([("SET", "early", 1), trigger.split()])[1], Error)
+    wait_until(lambda: client("SET", "late", 1) == "OK")
+    assert client.info("persistence")["aof_rewrites"] == "1"
+    assert crash_and_restart(server)("EXISTS", "early", "late") == 2
+
+
 def test_on_a_full_disk_reads_go_on_though_they_renew_or_feed(start_server):
     rule = "--rule", "", "ttl", "1h", "sliding", "feed", "dead"
     server = start_server(*LOGGED, *rule, "--expiry-strategy", "lazy")

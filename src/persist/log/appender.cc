@@ -18,6 +18,7 @@ void Appender::SwitchTo(Descriptor file) {
   if (file_) earlier_files_.push_back(std::move(file_));
   else engine_.journal.AddReader(*this);
   file_ = std::make_shared<Descriptor>(std::move(file));
+  if (lost_data()) loss_ = Loss::kInEarlierFile;
   if (!earlier_files_.empty()) RequestSync();
 }
 
@@ -28,7 +29,8 @@ void Appender::Close() {
     file_.reset();
   }
   unwritten_.Clear();
-  listed_ = lost_data_ = false;
+  listed_ = false;
+  loss_ = Loss::kNone;
   engine_.receipts.Review();
   engine_.receipts.set_wanted(false);
   engine_.receipts.Confirm(offset_);
@@ -37,18 +39,20 @@ void Appender::Close() {
 
 void Appender::MarkListed() {
   listed_ = true;
+  if (loss_ == Loss::kInEarlierFile) {
+    loss_ = Loss::kNone;
+    earlier_files_.clear();
+  }
   engine_.receipts.set_wanted(true);
   RequestSync();
 }
 
 void Appender::Tick() {
-  if (!unwritten_.empty()) {
-    unwritten_.Consume(unwritten_.size() - WriteSome(unwritten_.view()).size());
-    if (unwritten_.empty() && !lost_data_) {
-      log::Notice("The log can be written again");
-      engine_.receipts.Recover();
-      RequestSync();
-    }
+  RetryUnwritten();
+  if (!engine_.receipts.failure().empty() && unwritten_.empty() && !lost_data()) {
+    log::Notice("The log can be written again");
+    engine_.receipts.Recover();
+    RequestSync();
   }
   // The last tick before a second has passed.
   constexpr Nanos kSyncPeriod = std::chrono::milliseconds(900);
@@ -61,18 +65,19 @@ void Appender::Tick() {
 Outcome<> Appender::SyncNow() {
   if (!file_) return {};
   engine_.journal.Flush();
-  unwritten_.Consume(unwritten_.size() - WriteSome(unwritten_.view()).size());
+  RetryUnwritten();
   worker_.Drain();
   const uint64_t written = offset_ - unwritten_.size();
   const Outcome<> outcome = SyncJob()();
   engine_.receipts.Review();
   if (outcome) engine_.receipts.Confirm(written);
+  else if (listed_) NoteLoss(outcome.error());
   return outcome;
 }
 
 void Appender::RequestSync() {
   const uint64_t written = offset_ - unwritten_.size();
-  if (!listed_ || lost_data_ || (written <= synced_offset_ && earlier_files_.empty())) return;
+  if (!listed_ || lost_data() || (written <= synced_offset_ && earlier_files_.empty())) return;
   sync_again_ = syncing_;
   if (std::exchange(syncing_, true)) return;
   sync_began_ = engine_.steady_now();
@@ -103,6 +108,10 @@ std::string_view Appender::WriteSome(std::string_view bytes) {
   return bytes;
 }
 
+void Appender::RetryUnwritten() {
+  unwritten_.Consume(unwritten_.size() - WriteSome(unwritten_.view()).size());
+}
+
 Worker::Job Appender::SyncJob() {
   earlier_files_.push_back(file_);
   return [files = std::exchange(earlier_files_, {})]() -> Outcome<> {
@@ -116,15 +125,16 @@ Worker::Job Appender::SyncJob() {
 void Appender::FinishSync(const Outcome<>& outcome, uint64_t offset) {
   syncing_ = false;
   if (!listed_) return;
-  if (!outcome) {
-    lost_data_ = true;
-    RefuseWrites(outcome.error());
-    return;
-  }
+  if (!outcome) return NoteLoss(outcome.error());
   synced_offset_ = std::max(synced_offset_, offset);
   engine_.receipts.Confirm(offset);
   if (std::exchange(sync_again_, false)) RequestSync();
   for (const auto& listener : listeners_) listener();
+}
+
+void Appender::NoteLoss(const std::string& why) {
+  loss_ = Loss::kInThisFile;
+  RefuseWrites(why);
 }
 
 void Appender::RefuseWrites(const std::string& why) {

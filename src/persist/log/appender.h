@@ -25,9 +25,10 @@ class Appender final : private JournalReader {
   // Goes on in this file. Requires: unwritten_bytes() == 0, and that no command is half done.
   void SwitchTo(Descriptor file);
   void Close();
-  // Says that the manifest lists the file. Until then, nothing in it counts as being on disk.
+  // Says that the manifest lists the file, after a base of all that came before. Until the first
+  // call, nothing counts as being on disk.
   void MarkListed();
-  // Retries a write that failed, and keeps to `everysec`.
+  // Retries a write that failed, takes writes again once all is well, and keeps to `everysec`.
   void Tick();
   // Waits until everything is on disk.
   Outcome<> SyncNow();
@@ -43,16 +44,20 @@ class Appender final : private JournalReader {
   bool listed() const { return listed_; }
   size_t unwritten_bytes() const { return unwritten_.size(); }
   bool syncing() const { return syncing_; }
-  // After a failed fsync the kernel may have dropped the data, so the file cannot be trusted.
-  bool lost_data() const { return lost_data_; }
+  // After a failed fsync the kernel may have dropped the data, so the log cannot be trusted until a
+  // rewrite that began later is listed.
+  bool lost_data() const { return loss_ != Loss::kNone; }
 
  private:
   using File = std::shared_ptr<Descriptor>;
+  enum class Loss : uint8_t { kNone, kInThisFile, kInEarlierFile };
 
   void Consume(std::string_view records) override;
   std::string_view WriteSome(std::string_view bytes);
+  void RetryUnwritten();
   Worker::Job SyncJob();
   void FinishSync(const Outcome<>& outcome, uint64_t offset);
+  void NoteLoss(const std::string& why);
   void RefuseWrites(const std::string& why);
 
   Engine& engine_;
@@ -67,7 +72,7 @@ class Appender final : private JournalReader {
   bool listed_ = false;
   bool syncing_ = false;
   bool sync_again_ = false;
-  bool lost_data_ = false;
+  Loss loss_ = Loss::kNone;
   std::vector<std::function<void()>> listeners_;
 };
 

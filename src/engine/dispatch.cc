@@ -105,6 +105,8 @@ void Engine::SendError(Reply& reply, std::string_view message) {
   constexpr size_t kMostCodes = 128;  // Scripts can make them up.
   reply.Error(message);
   ++stats.error_replies;
+  if (current_client_ != nullptr && current_client_->Is(ClientFlag::kReplaying))
+    ++stats.replay_errors;
   const std::string_view code = message.substr(0, std::min<size_t>(message.find(' '), 32));
   if (const auto known = stats.errors_by_code.find(code); known != stats.errors_by_code.end()) {
     ++known->second;

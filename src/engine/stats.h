@@ -45,6 +45,7 @@ struct Stats {
   std::vector<CommandStats> commands;  // By Command::id.
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
   uint64_t error_replies = 0;
+  uint64_t replay_errors = 0;  // Those of them that answer a primary or the log.
   uint64_t commands_processed = 0;
   SlowTally slow;
   uint64_t evicted_scripts = 0;

@@ -91,10 +91,10 @@ class PrimaryLink::Stream {
 
   // A command that worked on the primary and fails here leaves the two apart.
   Outcome<> Execute(const Request& request) {
-    const uint64_t errors_before = engine_.stats.error_replies;  // EXEC reports none of its own.
+    const uint64_t errors_before = engine_.stats.replay_errors;  // EXEC reports none of its own.
     const Status status = engine_.Execute(client_, request);
     if (link_.cancelled_) return Problem("it is no longer wanted");
-    if (status && engine_.stats.error_replies <= errors_before) [[likely]]
+    if (status && engine_.stats.replay_errors == errors_before) [[likely]]
       return {};
     link_.replicas_.ForgetHistory();
     engine_.role.is_cut_off = true;

@@ -63,6 +63,16 @@ def test_a_replica_refuses_writes_but_passes_messages_on(primary, replica):
     assert client("PUBLISH", "news", "near") == 1
 
 
+def test_the_error_of_a_reader_that_a_write_wakes_is_not_taken_for_the_primarys(primary, replica):
+    reader, client = replica.connect(), replica.connect()
+    reader.send("XREAD", "BLOCK", 0, "STREAMS", "a", "b", "$", "$")
+    wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
+    primary.connect().pipeline([("SET", "a", 1), ("XADD", "b", "*", "f", 1), ("SET", "c", 1)])
+    assert code(reader.read()) == "WRONGTYPE"
+    wait_until(lambda: client("EXISTS", "c"))
+    assert syncs(primary) == (1, 0)
+
+
 def test_counting_on_a_replica_changes_nothing(primary, replica):
     primary.connect()("PFADD", "visitors", "a", "b")
     catch_up(replica, primary)

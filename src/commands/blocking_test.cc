@@ -46,6 +46,20 @@ TEST_F(BlockingTest, WaitersAreServedInTheOrderThatTheyCame) {
   EXPECT_EQ(ebb_.Run("EXISTS k"), ":0");
 }
 
+TEST_F(BlockingTest, AWaiterThatWouldWriteIsNotServedDuringAPause) {
+  for (const char* step :
+       {"XADD s 1 f v", "XGROUP CREATE s g 0", "XREADGROUP GROUP g a STREAMS s >"})
+    ebb_.Run(step);
+  TestClient& by_time = Waiter("XREADGROUP GROUP g b BLOCK 0 CLAIM 100 STREAMS s >");
+  TestClient& by_write = Waiter("BLPOP k 0");
+  for (const char* step : {"MULTI", "RPUSH k a", "CLIENT PAUSE 500 WRITE", "EXEC"}) ebb_.Run(step);
+  ebb_.Advance(200ms);
+  EXPECT_EQ(by_time.Read() + by_write.Read(), "");
+  ebb_.Advance(300ms);
+  EXPECT_EQ(by_time.Read(), "[[s [[1-0 [f v] :500 :1]]]]");
+  EXPECT_EQ(by_write.Read(), "[k a]");
+}
+
 TEST_F(BlockingTest, EveryWayOfMakingTheKeyWakesAWaiter) {
   const std::vector<std::vector<const char*>> ways = {
       {"RPUSH from 1", "RENAME from k"},

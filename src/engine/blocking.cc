@@ -62,6 +62,12 @@ void Blocking::DbChanged(size_t db) {
   for (; queue != queues_.end() && queue->first.first == db; ++queue) MarkReady(queue);
 }
 
+void Blocking::PauseEased() {
+  for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) {
+    if (std::exchange(queue->second.held, false)) MarkReady(queue);
+  }
+}
+
 void Blocking::TimeOut(Client& client) {
   waiters_.at(&client).on_timeout(engine_.ReplyFor(client));
   Release(client);
@@ -122,9 +128,11 @@ void Blocking::Serve(const KeyId& key) {
     if (entry != nullptr && db.IsDead(*entry)) entry = nullptr;
     if (entry == nullptr && queue.waiting_for_any_change == 0) return;
     Client& client = **next++;
-    const std::optional<Type> wanted = waiters_.at(&client).type;
-    const bool satisfied = !wanted || (entry != nullptr && entry->type() == *wanted);
-    if (satisfied && !client.Is(ClientFlag::kCloseNow)) Retry(client);
+    const Waiter& waiter = waiters_.at(&client);
+    const bool satisfied = !waiter.type || (entry != nullptr && entry->type() == *waiter.type);
+    if (!satisfied || client.Is(ClientFlag::kCloseNow)) continue;
+    if (engine_.pause.Holds(waiter.command->flags)) queue.held = true;
+    else Retry(client);
   }
 }
 

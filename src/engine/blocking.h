@@ -23,6 +23,7 @@ struct Command;
 
 // Clients whose last command waits. When a key that one waits on changes, its command runs again,
 // in the order in which the clients came; if it blocks again, it keeps its place and its timeout.
+// A pause holds such a command as it would a new one.
 class Blocking {
  public:
   explicit Blocking(Engine& engine) : engine_(engine) {}
@@ -43,6 +44,7 @@ class Blocking {
       MarkReady(db, key);
   }
   void DbChanged(size_t db);
+  void PauseEased();
   void ServeReady() {
     if (!ready_.empty()) [[unlikely]]
       ServeEachReady();
@@ -64,6 +66,7 @@ class Blocking {
     std::list<Client*> clients;
     size_t waiting_for_any_change = 0;
     bool ready = false;
+    bool held = false;  // A pause has kept one of its clients from being served.
   };
   // Searched by pair<size_t, string_view>, with no copy.
   struct KeyOrder {

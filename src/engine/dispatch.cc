@@ -124,9 +124,8 @@ tl::unexpected<Error> Engine::FailWith(std::string message) {
 Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin origin) {
   const Journal::Unit atomic(journal);
   const bool replaying = client.Is(ClientFlag::kReplaying);
-  const DueKeys usual = keyspace.due_keys();
   if (replaying) [[unlikely]]
-    keyspace.set_due_keys(DueKeys::kLive);
+    keyspace.set_replaying(true);
   Client* const outer = std::exchange(current_client_, &client);
   client.executing = true;
   const bool leaves_no_trace = client.Is(ClientFlag::kNoTouch);
@@ -147,7 +146,7 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   client.ReleaseInterjections();
   current_client_ = outer;
   if (replaying) [[unlikely]]
-    keyspace.set_due_keys(usual);
+    keyspace.set_replaying(false);
   if (!busy()) keyspace.EndCommand();
   return status;
 }

@@ -116,14 +116,12 @@ void Engine::EndTransaction(Client& client) {
 void Engine::ServeWhileBusy(const char* refusal) {
   Host* const host = host_;
   Client* const client = std::exchange(current_client_, nullptr);
-  const DueKeys due_keys = keyspace.due_keys();
   busy_refusal_ = refusal;
   lock_.unlock();
   if (host != nullptr) host->ServeOthers();
   std::this_thread::yield();  // To another reactor that waits for the lock.
   lock_.lock();
   busy_refusal_ = nullptr;
-  keyspace.set_due_keys(due_keys);
   current_client_ = client;
   host_ = host;
 }

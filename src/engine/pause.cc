@@ -41,6 +41,7 @@ void Pause::Settle() {
   scope_ = std::max(asked_, holds_ > 0 ? Scope::kWrites : Scope::kNothing);
   engine_.DecideFateOfDueKeys();
   if (scope_ >= before) return;
+  engine_.blocking.PauseEased();
   for (Client* client : std::exchange(postponed_, {})) {
     client->flags.Set(ClientFlag::kPostponed, false);
     client->active_at = engine_.steady_now();

@@ -72,10 +72,12 @@ class Keyspace {
   Nanos wall_time() const { return wall_time_; }
   void SetTime(Nanos wall_time);
 
-  DueKeys due_keys() const { return due_keys_; }
+  DueKeys due_keys() const { return replaying_ ? DueKeys::kLive : due_keys_; }
+  // What holds for every command but those that are replayed.
   void set_due_keys(DueKeys due_keys) { due_keys_ = due_keys; }
+  void set_replaying(bool replaying) { replaying_ = replaying; }
   // If not, rules only count: what they did is in the journal that is being followed.
-  bool rules_act() const { return due_keys_ == DueKeys::kReaped; }
+  bool rules_act() const { return due_keys() == DueKeys::kReaped; }
 
   // Grows with each change that a command makes. Expiry and eviction do not count.
   uint64_t changes() const { return changes_; }
@@ -110,6 +112,7 @@ class Keyspace {
   Instant now_ = 0;
   Nanos wall_time_{};
   DueKeys due_keys_ = DueKeys::kReaped;
+  bool replaying_ = false;
   uint64_t changes_ = 0;
   std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
   RuleBook rules_{config_.rules};

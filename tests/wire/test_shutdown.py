@@ -58,6 +58,20 @@ def test_a_wait_that_is_aborted_or_ends_in_a_failed_save_lets_writes_go_on(prima
     assert client("INCR", "n") == 3
 
 
+def test_keys_expire_again_after_an_abort_that_came_during_a_script(primary, replica):
+    client, runner = primary.connect(), primary.connect()
+    with frozen(replica):
+        client.pipeline([("CONFIG", "SET", "busy-reply-threshold", 1), ("INCR", "n")])
+        primary.process.send_signal(signal.SIGTERM)
+        await_pause(client)
+        runner.send("EVAL_RO", "while true do end", 0)
+        wait_until(lambda: client("PING") != "PONG")
+        assert client.pipeline([("SHUTDOWN", "ABORT"), ("SCRIPT", "KILL")]) == ["OK", "OK"]
+        runner.read()
+    client("PEXPIRE", "n", 1)
+    wait_until(lambda: client("DBSIZE") == 0)
+
+
 @pytest.mark.parametrize(("timeout", "options"), [(1, ["FORCE"]), (1000, ["NOW"])])
 def test_the_timeout_or_now_leaves_a_stalled_replica_behind(primary, replica, timeout, options):
     client = primary.connect()

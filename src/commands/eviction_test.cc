@@ -157,6 +157,30 @@ TEST(Eviction, ALoweredLimitIsReachedInSlicesWhileWritesGoOn) {
   EXPECT_THAT(ebb.TakeJournal(), testing::HasSubstr("; DEL k"));
 }
 
+TEST(Eviction, AmongProtectedKeysEveryVictimIsFoundWithoutWalkingThemAgain) {
+  for (const EvictionPolicy policy : {kAllKeysLru, kVolatileTtl}) {
+    Cache ebb(policy);
+    ebb.Run("RULE SET keep PROTECT");
+    ebb.Run("RULE SET ruled TTL 1h");
+    ebb.Run("SELECT 1");
+    ebb.Put("lone", 0, 100);
+    ebb.Run("SELECT 0");
+    int kept = 0;
+    while (ebb.Put("keep", kept, 100) == "+OK") ++kept;
+    EXPECT_EQ(ebb.Count("lone"), 0);
+
+    for (int i = 0; i < 10; ++i) ebb.Run(fmt::format("DEL keep{}", i));
+    ebb.Fill("plain", 100, 100);
+    ebb.Fill("ruled", 100);
+    EXPECT_TRUE(ebb.engine.keyspace.shortlist().is_open());
+    EXPECT_EQ(ebb.Count("keep"), kept - 10);
+
+    for (int i = 10; i < kept; ++i) ebb.Run(fmt::format("DEL keep{}", i));
+    ebb.Fill("plain", 3000, 100);
+    EXPECT_FALSE(ebb.engine.keyspace.shortlist().is_open());
+  }
+}
+
 TEST(Eviction, WithoutItReadsAndDeletesGoOnAtTheLimit) {
   Cache ebb(kNoEviction);
   int stored = 0;

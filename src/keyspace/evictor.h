@@ -24,10 +24,11 @@ class Evictor {
   // Whether a value of this size is large, and would pass the limit even alone.
   bool CanNeverFit(size_t bytes) const;
 
-  // Call when the limit or the policy has changed.
+  // Call when the limit, the policy or the rules have changed.
   void Reconsider() {
     is_full_ = false;
     used_before_ = 0;
+    keyspace_.shortlist().Close();
   }
   bool HasWork() const { return !is_full_ && IsActive() && used() > limit(); }
   void Run(Budget& budget);

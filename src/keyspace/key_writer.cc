@@ -32,6 +32,7 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
     if (entry().pinned() && !ChangesOnlyDeadline(event)) [[unlikely]]
       slot_.SetPinned(false);
     keyspace.usage().OnChange(slot_.entry());
+    OfferToShortlist();
   }
   uncommitted_ = false;
   if (!std::exchange(changed_, true)) ++keyspace.changes_;
@@ -105,6 +106,12 @@ void KeyWriter::RaiseReplacement() {
   }
 }
 
+void KeyWriter::OfferToShortlist() {
+  Keyspace& keyspace = db_.keyspace_;
+  if (keyspace.shortlist().is_open() && keyspace.MayEvict(entry())) [[unlikely]]
+    keyspace.shortlist().Add({slot_.key().hash, db_.index()});
+}
+
 Deadline KeyWriter::ChooseUnderRule(Deadline wanted, bool relative) {
   const Instant now = db_.keyspace_.now();
   Random& random = db_.keyspace_.storage().random;
@@ -125,6 +132,7 @@ void KeyWriter::ObeyRule() {
   if (changed_) ruled = rule_->Bounded(ruled, deadline_chosen_, keyspace.now(), random);
   if (ruled == left) return;
   slot_.SetDeadline(ruled);
+  OfferToShortlist();
   keyspace.observer_.OnRuledWrite(db_, slot_.key(), ruled);
 }
 

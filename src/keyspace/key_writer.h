@@ -93,6 +93,7 @@ class KeyWriter {
 
   void RaiseArrival();
   void RaiseReplacement();
+  void OfferToShortlist();
   void Abandon();
   Deadline ChooseUnderRule(Deadline wanted, bool relative);
   void ObeyRule();

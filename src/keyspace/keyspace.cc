@@ -28,6 +28,7 @@ void Keyspace::Swap(Db& first, Db& second) {
   observer_.OnContentsLeaving(first, &second);
   observer_.OnContentsLeaving(second, &first);
   std::swap(first.table_, second.table_);
+  shortlist_.Close();
   ++changes_;
 }
 
@@ -35,6 +36,7 @@ void Keyspace::Install(Db& db, Owned<Table> table) {
   observer_.OnContentsLeaving(db, nullptr);
   const size_t keys = db.table().size();
   changes_ += keys;
+  shortlist_.Close();
   storage_.freer.Discard(std::exchange(db.table_, std::move(table)), std::max<size_t>(keys, 1));
 }
 

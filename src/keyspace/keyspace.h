@@ -15,6 +15,7 @@
 #include "keyspace/db.h"
 #include "keyspace/observer.h"
 #include "keyspace/rule_book.h"
+#include "keyspace/shortlist.h"
 #include "keyspace/usage.h"
 #include "memory/storage.h"
 
@@ -51,6 +52,7 @@ class Keyspace {
   Storage& storage() const { return storage_; }
   Usage& usage() { return usage_; }
   RuleBook& rules() { return rules_; }
+  Shortlist& shortlist() { return shortlist_; }
   KeyspaceStats& stats() { return stats_; }
 
   size_t db_count() const { return config_.databases; }
@@ -78,6 +80,12 @@ class Keyspace {
   void set_replaying(bool replaying) { replaying_ = replaying; }
   // If not, rules only count: what they did is in the journal that is being followed.
   bool rules_act() const { return due_keys() == DueKeys::kReaped; }
+
+  // Whether the policy, the rules and the key's pin all allow it.
+  bool MayEvict(const Entry& entry) {
+    const bool is_exempt = IsVolatile(config_.maxmemory_policy) && entry.deadline() == kNever;
+    return !entry.pinned() && !is_exempt && !rules_.Protects(entry.key());
+  }
 
   // Grows with each change that a command makes. Expiry and eviction do not count.
   uint64_t changes() const { return changes_; }
@@ -117,6 +125,7 @@ class Keyspace {
   std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
   RuleBook rules_{config_.rules};
   Usage usage_;
+  Shortlist shortlist_;
   KeyspaceStats stats_;
 };
 

@@ -9,23 +9,21 @@ namespace {
 constexpr size_t kFewestForThreshold = 1024;  // With fewer keys, it could not keep up with them.
 constexpr double kThresholdStep = 1.0 / 400;
 
+// With more victims than the shortlist would hold, a walk of this many buckets all but surely finds
+// one.
+constexpr size_t kKeysPerShortlistPlace = 64;
+constexpr size_t kLongestWalk = 32 * kKeysPerShortlistPlace;
+constexpr size_t kLeastShortlist = 64;
+
 }  // namespace
 
 VictimPicker::Victim VictimPicker::Pick(Budget& budget) {
   const Config& config = keyspace_.config();
-  if (std::exchange(policy_, config.maxmemory_policy) != policy_) {
-    threshold_.reset();
-    found_nothing_at_.reset();
-  }
+  if (std::exchange(policy_, config.maxmemory_policy) != policy_) threshold_.reset();
   const Ranking ranking = RankingOf(policy_);
   size_t candidates = 0;
-  size_t buckets = 0;
-  for (const Db& db : keyspace_.open_dbs()) {
-    candidates += CandidatesIn(db);
-    buckets += db.table().bucket_count();
-  }
-  if (ranking == Ranking::kNone || candidates == 0 || found_nothing_at_ == Version()) return {};
-  hands_.resize(keyspace_.open_db_count());
+  for (const Db& db : keyspace_.open_dbs()) candidates += CandidatesIn(db);
+  if (ranking == Ranking::kNone || candidates == 0) return {};
 
   // Eight at the default setting. Chance takes as many, or the hand would leave empty buckets
   // behind it.
@@ -34,20 +32,73 @@ VictimPicker::Victim VictimPicker::Pick(Budget& budget) {
   Search search = {.most_visits = ranking == Ranking::kChance ? usual_visits : 4 * usual_visits};
   if (has_scale && candidates >= kFewestForThreshold) search.good_enough = threshold_;
 
-  // Protected keys are no candidates, yet are counted as such, so the search needs an end.
-  for (size_t left = (2 * buckets) + search.most_visits; left > 0 && !search.done(); --left) {
+  if (keyspace_.shortlist().is_open()) {
+    SearchShortlist(search);
+  } else {
+    SearchByHand(candidates, search, budget);
+    if (search.visits == 0) OpenShortlist(search);
+  }
+  if (search.visits == 0) return {};
+  budget.Spend(static_cast<int64_t>(search.visits));
+
+  const double excess = static_cast<double>(search.visits) - static_cast<double>(usual_visits);
+  threshold_ = search.good_enough ? *search.good_enough + (excess * kThresholdStep) : search.lowest;
+  return search.victim;
+}
+
+void VictimPicker::Consider(Db& db, const Entry& entry, Search& search) {
+  const double score = keyspace_.usage().Score(entry);
+  if (search.visits++ == 0 || score < search.lowest) {
+    search.lowest = score;
+    search.victim = {&db, &entry};
+  }
+}
+
+// Protected keys are no candidates, yet are counted as such, so the search needs an end.
+void VictimPicker::SearchByHand(size_t candidates, Search& search, Budget& budget) {
+  hands_.resize(keyspace_.open_db_count());
+  for (size_t left = kLongestWalk; left > 0 && !search.done(); --left) {
     SearchBucket(PickDb(candidates), search);
     if (search.visits > 0) left = std::min(left, 4 * search.most_visits);
     budget.Spend();
   }
-  budget.Spend(static_cast<int64_t>(search.visits));
+}
 
-  if (search.visits == 0) found_nothing_at_ = Version();
-  else if (!search.good_enough) threshold_ = search.lowest;
-  else
-    *threshold_ +=
-        (static_cast<double>(search.visits) - static_cast<double>(usual_visits)) * kThresholdStep;
-  return search.victim;
+// This looks at every key at once, but the list then serves until victims are common again.
+void VictimPicker::OpenShortlist(Search& search) {
+  Shortlist& shortlist = keyspace_.shortlist();
+  shortlist.Open(kLeastShortlist + (keyspace_.key_count() / kKeysPerShortlistPlace));
+  for (Db& db : keyspace_.open_dbs()) {
+    const Table& table = db.table();
+    for (auto id = NextBucket(table, 0); id && shortlist.is_open();
+         id = NextBucket(table, *id + 1)) {
+      table.ForEachIn(*id, [&](const Entry& entry) {
+        if (!keyspace_.MayEvict(entry)) return;
+        shortlist.Add({keyspace_.storage().hash(entry.key()).hash, db.index()});
+        if (!search.done()) Consider(db, entry, search);
+      });
+    }
+  }
+}
+
+void VictimPicker::SearchShortlist(Search& search) {
+  Shortlist& shortlist = keyspace_.shortlist();
+  while (!shortlist.empty() && !search.done()) {
+    const Shortlist::Place place = shortlist.Draw(keyspace_.storage().random);
+    Db& db = keyspace_.db(place.db);
+    const size_t visits_before = search.visits;
+    db.table().ForEachIn(db.table().BucketOf(place.hash), [&](const Entry& entry) {
+      if (keyspace_.MayEvict(entry)) Consider(db, entry, search);
+    });
+    if (search.visits == visits_before) shortlist.Remove(place);
+  }
+}
+
+// The first from `from` on that may hold a candidate.
+std::optional<BucketId> VictimPicker::NextBucket(const Table& table, size_t from) const {
+  if (from >= table.bucket_count()) return std::nullopt;
+  if (IsVolatile(policy_)) return table.FindEarlier(kNever, from);
+  return static_cast<BucketId>(from);
 }
 
 size_t VictimPicker::CandidatesIn(const Db& db) const {
@@ -73,15 +124,8 @@ void VictimPicker::SearchBucket(Db& db, Search& search) {
     table.ForEachIn(id, [&](const Entry& entry) {
       if (position++ < hand.keys_passed || search.done()) return;
       ++hand.keys_passed;
-      const bool has_deadline = entry.deadline() != kNever;
-      any_deadline |= has_deadline;
-      if (entry.pinned() || (IsVolatile(policy_) && !has_deadline)) return;
-      if (keyspace_.rules().Protects(entry.key())) return;
-      const double score = keyspace_.usage().Score(entry);
-      if (search.visits++ == 0 || score < search.lowest) {
-        search.lowest = score;
-        search.victim = {&db, &entry};
-      }
+      any_deadline |= entry.deadline() != kNever;
+      if (keyspace_.MayEvict(entry)) Consider(db, entry, search);
     });
     // So that the hand skips the bucket from now on.
     if (IsVolatile(policy_) && !any_deadline) table.Tighten(id);
@@ -92,12 +136,8 @@ void VictimPicker::SearchBucket(Db& db, Search& search) {
 }
 
 void VictimPicker::Advance(const Table& table, Hand& hand) const {
-  size_t next = hand.coming.back() + 1;
-  if (IsVolatile(policy_)) {
-    const std::optional<BucketId> later = table.FindEarlier(kNever, next);
-    next = later ? *later : table.FindEarlier(kNever, 0).value_or(0);
-  }
-  if (next >= table.bucket_count()) next = 0;
+  const std::optional<BucketId> later = NextBucket(table, hand.coming.back() + 1);
+  const BucketId next = later ? *later : NextBucket(table, 0).value_or(0);
   std::shift_left(hand.coming.begin(), hand.coming.end(), 1);
   hand.coming.back() = next;
   hand.keys_passed = 0;

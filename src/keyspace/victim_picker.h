@@ -13,6 +13,7 @@ namespace ebb {
 // Chooses the key to evict. A hand goes round each database's buckets in order, which is random
 // order of keys and can be prefetched. It takes the first key that scores under a threshold, or
 // else the lowest of several; and the threshold moves so that it settles on the lowest few percent.
+// If the hand goes far and finds no key that may be evicted, the Shortlist takes its place.
 class VictimPicker {
  public:
   struct Victim {
@@ -39,8 +40,11 @@ class VictimPicker {
     bool done() const { return visits >= most_visits || (visits > 0 && lowest <= good_enough); }
   };
 
-  // Grows when the keys or the rules change.
-  uint64_t Version() const { return keyspace_.changes() + keyspace_.rules().edition(); }
+  void Consider(Db& db, const Entry& entry, Search& search);
+  void SearchByHand(size_t candidates, Search& search, Budget& budget);
+  void OpenShortlist(Search& search);
+  void SearchShortlist(Search& search);
+  std::optional<BucketId> NextBucket(const Table& table, size_t from) const;
   size_t CandidatesIn(const Db& db) const;
   Db& PickDb(size_t candidates) const;
   void SearchBucket(Db& db, Search& search);
@@ -49,8 +53,7 @@ class VictimPicker {
   Keyspace& keyspace_;
   EvictionPolicy policy_ = EvictionPolicy::kNoEviction;
   std::optional<double> threshold_;
-  std::vector<Hand> hands_;                   // By database.
-  std::optional<uint64_t> found_nothing_at_;  // A value of Version().
+  std::vector<Hand> hands_;  // By database.
 };
 
 }  // namespace ebb

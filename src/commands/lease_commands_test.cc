@@ -75,6 +75,15 @@ TEST_F(LeaseTest, AbandonedLeasesAreFreed) {
   EXPECT_TRUE(engine.leases.empty());
 }
 
+TEST_F(LeaseTest, ScatteredLeasesDoNotHoldOnToPages) {
+  const std::string stem(200, 'k');
+  for (int i = 0; i < 12'000; ++i)
+    RunWords({"GETLEASE", stem + std::to_string(i), i % 20 == 0 ? "100000" : "10"});
+  for (int tick = 0; tick < 10; ++tick) Advance(100ms);
+  EXPECT_LT(engine.storage.entries.held_bytes(), size_t{3} << 19);
+  EXPECT_EQ(Run("GETLEASE " + stem + "20 10"), "[busy 99000]");
+}
+
 TEST_F(LockTest, TheOwnerRenewsWithItsTokenAndAloneMayRelease) {
   const int64_t token = TokenIn(Run("LOCK k ann 100"));
   EXPECT_LT(token, int64_t{1} << 53);

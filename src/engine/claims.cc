@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <chrono>
 #include <utility>
+#include <vector>
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "keyspace/compactor.h"
 #include "keyspace/keyspace.h"
 
 namespace ebb {
@@ -18,7 +20,8 @@ int64_t TokenIn(const Entry& entry) { return ebb::Load<int64_t>(entry.value().da
 
 }  // namespace
 
-Claims::Claims(Keyspace& keyspace) : keyspace_(keyspace) {}
+Claims::Claims(Keyspace& keyspace, Compactor& compactor)
+    : keyspace_(keyspace), compactor_(compactor) {}
 
 Claims::~Claims() = default;
 
@@ -36,7 +39,7 @@ std::optional<Claims::Claim> Claims::Find(size_t db, const Key& key) const {
 
 void Claims::Put(size_t db, const Key& key, Claim claim) {
   Storage& storage = keyspace_.storage();
-  if (db >= tables_.size()) tables_.resize(db + 1);
+  while (db >= tables_.size()) compactor_.Include(tables_.emplace_back());
   if (!tables_[db]) tables_[db] = storage.heap.New<Table>(storage, Table::Role::kMembers);
   Slot slot = tables_[db]->Find(key);
   if (!slot.exists()) ++size_;

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/deadline.h"
 #include "base/hash.h"
@@ -14,6 +14,7 @@
 
 namespace ebb {
 
+class Compactor;
 class Keyspace;
 class Table;
 
@@ -25,7 +26,7 @@ class Claims {
     Deadline deadline;
   };
 
-  explicit Claims(Keyspace& keyspace);
+  Claims(Keyspace& keyspace, Compactor& compactor);
   Claims(const Claims&) = delete;
   Claims& operator=(const Claims&) = delete;
   ~Claims();
@@ -56,7 +57,8 @@ class Claims {
   Table* TableOf(size_t db) const { return db < tables_.size() ? tables_[db].get() : nullptr; }
 
   Keyspace& keyspace_;
-  std::vector<Owned<Table>> tables_;  // By database. Null until needed.
+  Compactor& compactor_;
+  std::deque<Owned<Table>> tables_;  // By database. Null until needed.
   size_t size_ = 0;
   int64_t last_token_ = 0;
 };

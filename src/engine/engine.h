@@ -187,8 +187,8 @@ class Engine {
   Receipts receipts;
   Timers timers;
   Blocking blocking;
-  Claims leases{keyspace};
-  Claims lock_tokens{keyspace};
+  Claims leases{keyspace, compactor};
+  Claims lock_tokens{keyspace, compactor};
   Pause pause{*this};
   Stats stats;
   SlowLog slow_log;

@@ -130,6 +130,8 @@ void Server(Engine& engine, InfoText& out) {
   out.Add("executable", kExecutable);
   out.Add("config_file", engine.settings.file_path());
   out.Add("io_threads_active", engine.config.io_threads > 1);
+  if (const Shutdown& shutdown = engine.services.replication->shutdown; shutdown.waiting())
+    out.Add("shutdown_in_milliseconds", shutdown.time_left() / 1ms);
 }
 
 void Clients(Engine& engine, InfoText& out) {

@@ -91,6 +91,17 @@ struct HostAndPort {
   bool operator==(const HostAndPort&) const = default;
 };
 
+// How a signal stops the server: SHUTDOWN's options.
+enum class ShutdownOption : uint8_t {
+  kSave = 1 << 0,
+  kNoSave = 1 << 1,
+  kNow = 1 << 2,
+  kForce = 1 << 3,
+  kSafe = 1 << 4,  // These two are Valkey's, for cluster mode, and are only read back.
+  kFailover = 1 << 5,
+};
+EBB_FLAGS(ShutdownOption)
+
 enum class Supervisor : uint8_t { kNone, kSystemd, kAuto };
 
 enum class ClientCertificates : uint8_t { kRequired, kIgnored, kOptional };
@@ -227,6 +238,8 @@ struct Config {
   int64_t repl_ping_replica_period = 10;
   int64_t repl_timeout = 60;
   int64_t shutdown_timeout = 10;
+  Flags<ShutdownOption> shutdown_on_sigint;
+  Flags<ShutdownOption> shutdown_on_sigterm;
 
   // Observing.
   std::string logfile;

@@ -78,8 +78,6 @@ constexpr Meaningless kMeaningless[] = {
     {"proc-title-template", "{title} {listen-addr} {server-mode}"},
     {"server-cpulist", "", "server_cpulist"},
     {"set-proc-title", "yes"},
-    {"shutdown-on-sigint", "default"},
-    {"shutdown-on-sigterm", "default"},
     {"socket-mark-id", "0"},
     {"syslog-enabled", "no"},
     {"syslog-facility", "local0"},

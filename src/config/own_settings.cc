@@ -235,6 +235,11 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Seconds of silence after which either end drops the link."},
       {"shutdown-timeout", Integer(config.shutdown_timeout, 0, INT32_MAX),
        "Seconds that a shutdown waits for replicas to catch up, with writes paused."},
+      {"shutdown-on-sigterm", ShutdownOptions(config.shutdown_on_sigterm),
+       "The options of SHUTDOWN with which SIGTERM stops the server. Valkey's safe and failover do "
+       "nothing."},
+      {"shutdown-on-sigint", ShutdownOptions(config.shutdown_on_sigint),
+       "Likewise for SIGINT."},
 
       // Observing.
       {"logfile", Text(config.logfile),

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +17,18 @@
 
 namespace ebb::values {
 namespace {
+
+// In any letter case.
+std::optional<size_t> FindName(std::span<const std::string_view> names, std::string_view word) {
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (EqualsIgnoringCase(word, names[index])) return index;
+  }
+  return std::nullopt;
+}
+
+Outcome<> NotOneOf(std::string_view choices) {
+  return Problem(fmt::format("argument(s) must be one of the following: {}", choices));
+}
 
 Outcome<int64_t> ReadInteger(std::string_view text) {
   if (const auto number = ParseInt(text)) return *number;
@@ -83,10 +96,7 @@ constexpr std::string_view kClientClassNames[] = {"normal", "slave", "pubsub"};
 
 std::optional<size_t> FindClientClass(std::string_view name) {
   if (EqualsIgnoringCase(name, "replica")) return static_cast<size_t>(ClientClass::kReplica);
-  for (size_t i = 0; i < std::size(kClientClassNames); ++i) {
-    if (EqualsIgnoringCase(name, kClientClassNames[i])) return i;
-  }
-  return std::nullopt;
+  return FindName(kClientClassNames, name);
 }
 
 Outcome<> ParseOutputLimits(const Words& words, std::array<OutputLimit, 3>& field) {
@@ -134,6 +144,34 @@ Outcome<> AddSavePoints(const Words& words, std::vector<SavePoint>& field) {
   }
   field = std::move(points);
   return {};
+}
+
+// In the order of the enumerators' bits.
+constexpr std::string_view kShutdownOptionNames[] = {"save",  "nosave", "now",
+                                                     "force", "safe",   "failover"};
+constexpr std::string_view kShutdownSyntax = "default, save, nosave, now, force";
+
+Outcome<> ParseShutdownOptions(const Words& words, Flags<ShutdownOption>& field) {
+  if (words.empty()) return NotOneOf(kShutdownSyntax);
+  Flags<ShutdownOption> options;
+  for (const std::string& word : words) {
+    if (const auto bit = FindName(kShutdownOptionNames, word))
+      options.Set(static_cast<ShutdownOption>(1 << *bit));
+    else if (!EqualsIgnoringCase(word, "default")) return NotOneOf(kShutdownSyntax);
+  }
+  if (options.HasAll(ShutdownOption::kSave | ShutdownOption::kNoSave))
+    return Problem("shutdown options SAVE and NOSAVE can't be used simultaneously");
+  field = options;
+  return {};
+}
+
+Words NamesOf(Flags<ShutdownOption> options) {
+  Words names;
+  for (size_t bit = 0; bit < std::size(kShutdownOptionNames); ++bit) {
+    if (options.HasAny(static_cast<ShutdownOption>(1 << bit)))
+      names.emplace_back(kShutdownOptionNames[bit]);
+  }
+  return names.empty() ? Words{"default"} : names;
 }
 
 }  // namespace
@@ -329,6 +367,13 @@ Value EventClasses(Flags<EventClass>& field) {
       });
 }
 
+Value ShutdownOptions(Flags<ShutdownOption>& field) {
+  return {.syntax = fmt::format("any of {}", kShutdownSyntax),
+          .parse = [&field](const Words& words) { return ParseShutdownOptions(words, field); },
+          .lines = [&field] { return std::vector<Words>{NamesOf(field)}; },
+          .has_many_words = true};
+}
+
 Value Rules(std::vector<Rule>& field) {
   return {.syntax = "prefix option ...",
           .parse = [&field](const Words& words) -> Outcome<> {
@@ -396,10 +441,9 @@ Value Choice(std::vector<std::string_view> names, std::function<size_t()> get,
              std::function<void(size_t)> set) {
   const std::string syntax = fmt::to_string(fmt::join(names, ", "));
   auto parse = [names, syntax, set = std::move(set)](const std::string& word) -> Outcome<> {
-    const auto found = std::ranges::find_if(
-        names, [&](std::string_view name) { return EqualsIgnoringCase(name, word); });
-    if (found == names.end()) return Problem("argument(s) must be one of the following: " + syntax);
-    set(found - names.begin());
+    const std::optional<size_t> index = FindName(names, word);
+    if (!index) return NotOneOf(syntax);
+    set(*index);
     return {};
   };
   return OneWord(syntax, std::move(parse), [names = std::move(names), get = std::move(get)] {

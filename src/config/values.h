@@ -53,6 +53,7 @@ Value Address(std::optional<HostAndPort>& field);
 Value WordList(std::vector<std::string>& field, size_t max_words);
 Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);
+Value ShutdownOptions(Flags<ShutdownOption>& field);
 Value Rules(std::vector<Rule>& field);
 // The rules are checked later, against the command table.
 Value Users(std::vector<Words>& field);

@@ -43,6 +43,10 @@ void Shutdown::Abort() {
   Resume();
 }
 
+Nanos Shutdown::time_left() const {
+  return std::max(Nanos::zero(), give_up_at_.value_or(Nanos::zero()) - engine_.steady_now());
+}
+
 // One that will never acknowledge, such as `redis-cli --rdb`, is not waited for.
 bool Shutdown::IsBehind(const Replica& replica) const {
   return replica.speaks_psync && !replica.wants_only_snapshot &&

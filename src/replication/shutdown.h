@@ -37,6 +37,7 @@ class Shutdown {
   // Blocks the caller, who gets an error if the server goes on after all.
   Status Await(Call& call);
   void Abort();
+  Nanos time_left() const;
 
  private:
   bool IsBehind(const Replica& replica) const;

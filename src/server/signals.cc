@@ -10,6 +10,17 @@
 #include "replication/replication.h"
 
 namespace ebb {
+namespace {
+
+Shutdown::Options OptionsFor(Flags<ShutdownOption> chosen) {
+  using enum ShutdownOption;
+  Shutdown::Options options = {.now = chosen.HasAny(kNow), .force = chosen.HasAny(kForce)};
+  if (chosen.HasAny(kSave)) options.save = Persistence::FinalSave::kAlways;
+  if (chosen.HasAny(kNoSave)) options.save = Persistence::FinalSave::kNever;
+  return options;
+}
+
+}  // namespace
 
 Signals::Signals(Engine& engine, Reactor& reactor) : engine_(engine), reactor_(reactor) {
   for (const int ignored : {SIGPIPE, SIGHUP, SIGXFSZ}) std::signal(ignored, SIG_IGN);
@@ -29,8 +40,11 @@ void Signals::OnReady(uint32_t /*events*/) {
   log::Notice("Received {}; shutting down", is_interrupt ? "SIGINT" : "SIGTERM");
   reactor_.Post([this, is_interrupt] {
     Shutdown& shutdown = engine_.services.replication->shutdown;
-    // A second Ctrl-C cuts the wait short. A failure is in the log, and the server goes on.
-    std::ignore = shutdown.Begin({.now = is_interrupt && shutdown.waiting()});
+    const Config& config = engine_.config;
+    Shutdown::Options options =
+        OptionsFor(is_interrupt ? config.shutdown_on_sigint : config.shutdown_on_sigterm);
+    options.now |= is_interrupt && shutdown.waiting();  // A second Ctrl-C cuts the wait short.
+    std::ignore = shutdown.Begin(options);  // A failure is in the log, and the server goes on.
   });
 }
 

@@ -47,7 +47,9 @@ def test_a_wait_that_is_aborted_or_ends_in_a_failed_save_lets_writes_go_on(prima
         stopper.send("SHUTDOWN")
         await_pause(client)
         assert client.info("clients")["paused_reason"] == "shutdown_in_progress"
+        assert 0 < int(client.info("server")["shutdown_in_milliseconds"]) <= 1_000_000
         assert client.pipeline([("SHUTDOWN", "ABORT"), ("INCR", "n")]) == ["OK", 2]
+        assert "shutdown_in_milliseconds" not in client.info("server")
         assert stopper.read() == NOT_STOPPED
         assert client("SHUTDOWN", "ABORT") == Error("ERR No shutdown in progress.")
 
@@ -81,6 +83,20 @@ def test_the_timeout_or_now_leaves_a_stalled_replica_behind(primary, replica, ti
         assert primary.process.wait(30) == 0
     assert ("Waiting for replicas" in primary.log) == ("NOW" not in options)
     assert f"Lagging replica 127.0.0.1:{replica.port}" in primary.log
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+def test_each_signal_has_its_own_options(primary, replica, how):
+    client, setting = primary.connect(), f"shutdown-on-{how.name.lower()}"
+    assert "simultaneously" in client("CONFIG", "SET", setting, "save nosave").text
+    assert "one of the following" in client("CONFIG", "SET", setting, "soon").text
+    client("CONFIG", "SET", setting, "NOW default save")
+    assert client("CONFIG", "GET", setting)[1] == b"save now"
+    with frozen(replica):
+        client("INCR", "n")
+        primary.process.send_signal(how)
+        assert primary.process.wait(30) == 0
+    assert (primary.directory / "dump.rdb").exists()
 
 
 def test_a_replica_is_heard_while_all_clients_are_paused(primary, replica):

@@ -8,10 +8,12 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
 #include "engine/args.h"
+#include "resp/resp_writer.h"
 
 namespace ebb {
 namespace {
@@ -79,6 +81,19 @@ bool Understands(Make make, Args words) {
   return LeastThatKnows(name) <= make && (make >= Make::kRedis || !HasOptionOfRedis(name, words));
 }
 
+// Turns LOCK key owner deadline TOKEN token into a SET, or gives nothing. Offsets count bytes and
+// must fall between the same commands on every server, so it is one command of the same length. The
+// padding is a first PXAT, which the second overrides.
+std::optional<Buffer> LockAsSet(Args lock, size_t length) {
+  if (lock.size() != 6 || lock[0] != "LOCK") return std::nullopt;
+  constexpr std::string_view kPadding = "999999999";  // For a token of 16 digits.
+  Buffer set;
+  AppendRequest(set, std::array<std::string_view, 7>{"SET", lock[1], lock[2], "PXAT", kPadding,
+                                                     "PXAT", lock[3]});
+  if (set.size() != length) return std::nullopt;
+  return set;
+}
+
 }  // namespace
 
 std::string_view NameOf(Make make) {
@@ -94,22 +109,23 @@ bool CanLoad(Make make, rdb::Version version) {
 
 Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
   partial_.Append(bytes);
-  size_t passed = 0;
   while (true) {
     words_.Clear();
     const Result<size_t> length =
-        parser_.Parse(partial_.view().substr(passed), {.longest_bulk = UINT32_MAX}, words_);
+        parser_.Parse(partial_.view(), {.longest_bulk = UINT32_MAX}, words_);
     if (!length) return Problem(length.error().Message());
-    if (*length == 0) break;
-    if (!words_.views.empty() && !Understands(make_, Args(words_.views))) {
+    if (*length == 0) return {};
+    const Args words(words_.views);
+    if (words.empty() || Understands(make_, words)) {
+      out.Append(partial_.view().substr(0, *length));
+    } else if (const std::optional<Buffer> set = LockAsSet(words, *length)) {
+      out.Append(set->view());
+    } else {
       return Problem(fmt::format("{} cannot apply this {}", NameOf(make_),
-                                 absl::AsciiStrToUpper(std::string(words_.views[0]))));
+                                 absl::AsciiStrToUpper(std::string(words[0]))));
     }
-    passed += *length;
+    partial_.Consume(*length);
   }
-  out.Append(partial_.view().substr(0, passed));
-  partial_.Consume(passed);
-  return {};
 }
 
 }  // namespace ebb

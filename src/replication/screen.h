@@ -18,7 +18,8 @@ std::string_view NameOf(Make make);
 bool CanLoad(Make make, rdb::Version version);
 
 // Redis and Valkey pass over a command of their primary's that fails, and are silently wrong from
-// then on. This lets through only what the replica is known to understand.
+// then on. This lets through only what the replica is known to understand, and gives it a lock as
+// a plain string.
 class Screen {
  public:
   explicit Screen(Make make) : make_(make) {}

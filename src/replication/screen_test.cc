@@ -37,6 +37,21 @@ TEST(Screen, KnowsTheOptionsThatValkeyLacks) {
   EXPECT_FALSE(Passes(Make::kValkey, {"XTRIM", "k", "MAXLEN", "1", "DELREF"}));
 }
 
+TEST(Screen, ALockBecomesASetOnlyIfThatKeepsTheOffsets) {
+  Buffer lock;
+  AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1800000000000", "TOKEN",
+                                                    "1800000000000000"});
+  Buffer out;
+  ASSERT_TRUE(Screen(Make::kValkey).Pass(lock.view(), out));
+  Words words;
+  EXPECT_EQ(RequestParser().Parse(out.view(), {}, words).value(), lock.size());
+  EXPECT_EQ(words.views.front(), "SET");
+  EXPECT_EQ(words.views.back(), "1800000000000");
+
+  AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1", "TOKEN", "1"});
+  EXPECT_FALSE(Screen(Make::kValkey).Pass(lock.view(), out));
+}
+
 TEST(Screen, JudgesARestoreByItsPayload) {
   using namespace std::string_literals;
   EXPECT_TRUE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0b\0checksum"s}));

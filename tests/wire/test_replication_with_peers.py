@@ -63,9 +63,7 @@ def test_a_peer_is_cut_off_at_what_only_ebb_has(start_server, start_peer):
     wait_until(lambda: reader("KEYS", "*") == [b"later"])
 
 
-def test_a_peer_follows_what_rules_and_leases_do_and_syncs_anew_after_a_lock(
-    start_server, start_peer
-):
+def test_a_peer_follows_what_rules_leases_and_locks_do(start_server, start_peer):
     ebb, peer = start_server(*NO_SYNC_DELAY), start_peer()
     writer = ebb.connect()
     follow(peer, ebb)
@@ -77,9 +75,15 @@ def test_a_peer_follows_what_rules_and_leases_do_and_syncs_anew_after_a_lock(
     catch_up(peer, ebb)
     assert peer.connect()("XRANGE", "dead", "-", "+") == writer("XRANGE", "dead", "-", "+")
     assert peer.connect()("PEXPIRETIME", "filled") == writer("PEXPIRETIME", "filled") > 0
-    assert writer.info("stats")["sync_full"] == "1"
 
     writer("LOCK", "job", "ann", 600_000)
-    wait_until(lambda: peer.connect()("GET", "job") == b"ann")
-    assert writer.info("stats")["sync_full"] == "2"
+    assert writer("WAIT", 1, 0) == 1
+    assert peer.connect()("GET", "job") == b"ann"
+    assert peer.connect()("PEXPIRETIME", "job") == writer("PEXPIRETIME", "job")
     assert peer.connect().info("stats")["unexpected_error_replies"] == "0"
+    # Only a peer whose offset is exactly Ebb's can take over.
+    assert writer("FAILOVER") == "OK"
+    wait_until(lambda: writer.info().get("master_link_status") == "up")
+    assert (
+        writer.info("stats")["sync_full"] == peer.connect().info("stats")["sync_partial_ok"] == "1"
+    )

@@ -16,7 +16,7 @@ constexpr Nanos kClockStaleAfter = std::chrono::microseconds(25);
 
 // CLIENT REPLY SKIP applies to the command after its own, and CLIENT CACHING to the next command or
 // transaction that is not CLIENT.
-void AdvancePassingModes(Client& client) {
+void UseUpOneShotModes(Client& client) {
   using enum ClientFlag;
   if (!client.Is(kSkipThisReply | kSkipNextReply | kCachingChosen)) [[likely]]
     return;
@@ -40,7 +40,7 @@ Status Engine::Execute(Client& client, const Request& request) {
 
   if (const Status admitted = Admit(client, request); !admitted) [[unlikely]] {
     Refuse(client, request, admitted.error());
-    AdvancePassingModes(client);
+    UseUpOneShotModes(client);
     return tl::unexpected(admitted.error());
   }
   if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
@@ -49,12 +49,12 @@ Status Engine::Execute(Client& client, const Request& request) {
   if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
     client.transaction->Add(request, RefinedFlags(request));
     ReplyFor(client).Simple("QUEUED");
-    AdvancePassingModes(client);
+    UseUpOneShotModes(client);
     return {};
   }
   const Status status = RunOutermost(client, request, Call::Origin::kClient);
   if (!busy()) blocking.ServeReady();
-  AdvancePassingModes(client);
+  UseUpOneShotModes(client);
   // Returning it whole would wait for the stores that have just made it.
   if (!status) return tl::unexpected(status.error());
   return {};

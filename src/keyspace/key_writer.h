@@ -14,7 +14,7 @@ namespace ebb {
 //
 // A handler looks, changes the value through one of the Slots below, and then calls Commit().
 // Having changed nothing, it need call nothing. Two writers must not be open on one key, and the
-// key must not be looked up again while one is. The key's rule has its way as the writer closes.
+// key must not be looked up again while one is. The key's rule is applied as the writer closes.
 class KeyWriter {
  public:
   KeyWriter(const KeyWriter&) = delete;

@@ -16,8 +16,8 @@ void UsageKeeper::Run(Budget& budget) {
   while (db_ < keyspace_.open_db_count()) {
     if (!budget.Spend()) return;
     cursor_ = keyspace_.db(db_).table().Scan(cursor_, [&](const Entry& entry) {
-      keyspace_.usage().Refresh(
-          const_cast<Entry&>(entry));  // Usage is no part of the table's order.
+      // Usage is no part of the table's order.
+      keyspace_.usage().Refresh(const_cast<Entry&>(entry));
       budget.Spend();
     });
     if (cursor_ == 0) ++db_;

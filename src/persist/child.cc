@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "engine/engine.h"
+#include "persist/files.h"
 
 namespace ebb {
 namespace {
@@ -59,26 +60,23 @@ Outcome<> OutcomeOf(int status, int complaints) {
 }  // namespace
 
 Outcome<> Child::Start(Task task) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return SystemProblem("cannot open a pipe");
-  Descriptor read_end(ends[0]);
-  const Descriptor write_end(ends[1]);
+  Pipe complaints = EBB_TRY(OpenPipe(O_NONBLOCK));
 
   const pid_t parent = getpid();
   const Nanos began = engine_.clock.Steady();
   const pid_t id = fork();
   if (id < 0) return SystemProblem("cannot fork");
-  if (id == 0) LiveAsChild(task, parent, write_end.get());
+  if (id == 0) LiveAsChild(task, parent, complaints.write_end.get());
 
   last_fork_took_ = engine_.clock.Steady() - began;
   engine_.latency_log.Note("fork", last_fork_took_);
   ++forks_;
   id_ = id;
   task_ = std::move(task);
-  complaints_ = std::move(read_end);
+  complaints_ = std::move(complaints.read_end);
   engine_.keyspace.usage().IgnoreUses(true);
   engine_.compactor.set_paused(true);
-  timer_ = engine_.timers.At(engine_.steady_now() + kWatchPeriod, [this] { Watch(); });
+  WatchSoon();
   return {};
 }
 
@@ -89,13 +87,14 @@ void Child::Kill() {
   Forget();
 }
 
+void Child::WatchSoon() {
+  timer_ = engine_.timers.At(engine_.steady_now() + kWatchPeriod, [this] { Watch(); });
+}
+
 void Child::Watch() {
   int status = 0;
   const pid_t ended = waitpid(id_, &status, WNOHANG);
-  if (ended == 0) {
-    timer_ = engine_.timers.At(engine_.steady_now() + kWatchPeriod, [this] { Watch(); });
-    return;
-  }
+  if (ended == 0) return WatchSoon();
   const Outcome<> outcome = ended < 0
                                 ? Outcome<>(SystemProblem("cannot wait for the child process"))
                                 : OutcomeOf(status, complaints_.get());

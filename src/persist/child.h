@@ -47,6 +47,7 @@ class Child {
   Nanos last_fork_took() const { return last_fork_took_; }
 
  private:
+  void WatchSoon();
   void Watch();
   void Forget();
 

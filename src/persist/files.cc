@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -27,6 +28,12 @@ Outcome<Descriptor> OpenFile(const Path& path, int flags) {
   Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0644));
   if (!file.valid()) return SystemProblem("cannot open " + path.string());
   return file;
+}
+
+Outcome<Pipe> OpenPipe(int flags) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), flags | O_CLOEXEC) != 0) return SystemProblem("cannot open a pipe");
+  return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 Outcome<rdb::Input> ReadInSteps(const Path& path, uint64_t size, size_t step,

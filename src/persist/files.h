@@ -21,6 +21,12 @@ uint64_t SizeOfFile(const Path& path);
 void RemoveFile(const Path& path);
 Outcome<Descriptor> OpenFile(const Path& path, int flags);
 
+struct Pipe {
+  Descriptor read_end;
+  Descriptor write_end;
+};
+Outcome<Pipe> OpenPipe(int flags = 0);
+
 // Reads the file's first `size` bytes, at most `step` at a time. `before_read` is told how many
 // have been read, and may fail the reading.
 Outcome<rdb::Input> ReadInSteps(const Path& path, uint64_t size, size_t step = SIZE_MAX,

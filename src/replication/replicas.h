@@ -30,7 +30,8 @@ struct Replica {
     kIntroduced,
     kWaiting,     // For a snapshot to be started.
     kReceiving,   // The snapshot.
-    kInstalling,  // It finds a snapshot's end mark only if nothing follows, so it speaks first.
+    kInstalling,  // Sent nothing until it acknowledges: Redis finds the end mark only if it is
+                  // last.
     kStreaming,
   };
 

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "base/file.h"
 #include "engine/engine.h"
@@ -19,7 +19,7 @@ Transfer::~Transfer() {
 }
 
 Outcome<> Transfer::Start(Engine& engine, bool diskless, rdb::Scope scope) {
-  const Descriptor sink = EBB_TRY(diskless ? OpenPipe() : OpenFile(engine.config.dir));
+  const Descriptor sink = EBB_TRY(diskless ? ThroughPipe() : ThroughFile(engine.config.dir));
   if (diskless) mark_ = engine.storage.random.HexDigits(kReplicationIdSize);
   const auto work = [&dataset = engine.services.persistence->dataset, to = sink.get(),
                      scope]() -> Outcome<> {
@@ -57,17 +57,16 @@ Outcome<std::string_view> Transfer::Next(size_t most) {
   return bytes_.view();
 }
 
-Outcome<Descriptor> Transfer::OpenPipe() {
+Outcome<Descriptor> Transfer::ThroughPipe() {
   constexpr int kPipeSize = 1 << 20;
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemProblem("cannot open a pipe");
-  source_ = Descriptor(ends[0]);
+  Pipe ends = EBB_TRY(OpenPipe());
+  source_ = std::move(ends.read_end);
   fcntl(source_.get(), F_SETFL, O_NONBLOCK);
   fcntl(source_.get(), F_SETPIPE_SZ, kPipeSize);
-  return Descriptor(ends[1]);
+  return std::move(ends.write_end);
 }
 
-Outcome<Descriptor> Transfer::OpenFile(const std::string& directory) {
+Outcome<Descriptor> Transfer::ThroughFile(const std::string& directory) {
   std::string path = directory + "/temp-replica-XXXXXX";
   source_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
   if (!source_.valid()) return SystemProblem("cannot make a file in " + directory);

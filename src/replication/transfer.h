@@ -38,8 +38,9 @@ class Transfer {
   rdb::Version version() const { return version_; }
 
  private:
-  Outcome<Descriptor> OpenPipe();
-  Outcome<Descriptor> OpenFile(const std::string& directory);
+  // These open source_, and give the end that the child writes.
+  Outcome<Descriptor> ThroughPipe();
+  Outcome<Descriptor> ThroughFile(const std::string& directory);
   std::string Header() const;
 
   Child& child_;

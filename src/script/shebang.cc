@@ -17,8 +17,7 @@ namespace {
 constexpr std::string_view kShebang = "#!";
 
 std::string_view WithoutByteOrderMark(std::string_view text) {
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 Outcome<Flags<ScriptFlag>> AddFlags(Flags<ScriptFlag> flags, std::string_view list) {

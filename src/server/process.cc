@@ -6,15 +6,16 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdlib>
 #include <filesystem>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "persist/files.h"
 
 namespace ebb {
 namespace {
@@ -50,15 +51,13 @@ Process::Process(const Config& config) : config_(config) {
 
 Outcome<> Process::Detach() {
   if (!config_.daemonize || !supervisor_.empty()) return {};  // systemd watches this very process.
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemProblem("cannot open a pipe");
-  const Descriptor from_child(ends[0]);
-  to_parent_ = Descriptor(ends[1]);
+  Pipe readiness = EBB_TRY(OpenPipe());
+  to_parent_ = std::move(readiness.write_end);
   const pid_t child = fork();
   if (child < 0) return SystemProblem("cannot fork");
   if (child > 0) {
     to_parent_ = {};
-    AwaitChild(child, from_child);
+    AwaitChild(child, readiness.read_end);
   }
   setsid();
   return {};

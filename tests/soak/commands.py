@@ -242,7 +242,6 @@ class Interpreter:
             least = max(self._model.last_token + 1, self._model.now * 1000)
             is_fit = isinstance(self._actual, int) and self._actual >= least
             item.token = self._model.last_token = self._actual if is_fit else least
-        item.is_lock = True
         self._model.write(key, item, self._later(life))
         return item.token
 

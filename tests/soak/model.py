@@ -46,8 +46,11 @@ class Item:
     value: Any  # Bytes, a list, or a dictionary by member.
     deadline: int = NEVER
     member_deadlines: dict[bytes, int] = field(default_factory=dict)
-    is_lock: bool = False
     token: int | None = None
+
+    @property
+    def is_lock(self) -> bool:
+        return self.token is not None
 
 
 class Model:

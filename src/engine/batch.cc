@@ -9,6 +9,9 @@ namespace {
 constexpr size_t kProbesTogether = 64;
 // More keys of one command would be out of the cache again by the time that it reached them.
 constexpr size_t kMostProbesPerCommand = 512;
+constexpr size_t kRequestsAhead = 3;
+// From there on, the processor sees the pattern and fetches ahead by itself.
+constexpr size_t kMostOfValue = 4096;
 // Above this, a batch's arrays are not kept for the next.
 constexpr size_t kMostWordsKept = size_t{16} << 10;
 
@@ -23,6 +26,7 @@ void Batch::Clear() {
   }
   items_.clear();
   probes_.clear();
+  long_values_.clear();
   prepared_ = 0;
 }
 
@@ -61,6 +65,7 @@ void Batch::AddProbes(const Command& command, Args args, size_t first_word) {
 }
 
 void Batch::PrepareFrom(size_t index) {
+  long_values_.clear();
   const size_t begin = items_[index].first_probe;
   for (prepared_ = index; prepared_ < items_.size(); ++prepared_) {
     Item& item = items_[prepared_];
@@ -88,8 +93,10 @@ void Batch::PrefetchEntries(std::span<Probe> probes) {
       continue;
     }
     probe.entry->PrefetchRest();
+    if (probe.entry->has_long_value()) NoteLongValue(probe);
     any_object |= probe.entry->holds_object();
   }
+  std::ranges::reverse(long_values_);
   if (!any_object) return;
   PrefetchMembers(probes, Object::PrefetchStep::kIndex);
   PrefetchMembers(probes, Object::PrefetchStep::kMember);
@@ -102,6 +109,27 @@ void Batch::PrefetchMembers(std::span<const Probe> probes, Object::PrefetchStep 
     const size_t at = request.command->member_at;
     const bool names_member = at != 0 && at < request.args.size();
     probe.entry->object().Prefetch(names_member ? request.args[at] : std::string_view(), step);
+  }
+}
+
+void Batch::NoteLongValue(const Probe& probe) {
+  // Commands on keys as such, like EXPIRE and DEL, seldom look at the value.
+  if (items_[probe.item].request.command->acl.HasAny(Acl::kKeyspace)) return;
+  const std::string_view bytes = probe.entry->value().substr(0, kMostOfValue);
+  Prefetch(&bytes.front());  // These two have its pages translated.
+  Prefetch(&bytes.back());
+  long_values_.push_back({probe.item, bytes});
+}
+
+// The processor drops prefetches that come faster than memory answers them, so long values are
+// fetched a few at a time, while the commands before theirs run.
+void Batch::PrefetchLongValues(size_t index) {
+  for (; !long_values_.empty() && long_values_.back().item <= index + kRequestsAhead;
+       long_values_.pop_back()) {
+    const std::string_view bytes = long_values_.back().bytes;
+    for (size_t offset = kCacheLine; offset < bytes.size(); offset += kCacheLine) {
+      Prefetch(&bytes[offset]);
+    }
   }
 }
 

@@ -32,6 +32,7 @@ class Batch {
     if (index >= prepared_) [[unlikely]] {
       PrepareFrom(index);
     }
+    if (!long_values_.empty()) PrefetchLongValues(index);
     return items_[index].request;
   }
 
@@ -50,17 +51,25 @@ class Batch {
     const Table* table = nullptr;
     const Entry* entry = nullptr;
   };
+  // It may be freed before its turn comes, so the bytes are only ever prefetched.
+  struct LongValue {
+    size_t item = 0;
+    std::string_view bytes;
+  };
 
   void AddProbes(const Command& command, Args args, size_t first_word);
   void PrepareFrom(size_t index);
   void PrefetchEntries(std::span<Probe> probes);
   void PrefetchMembers(std::span<const Probe> probes, Object::PrefetchStep step) const;
+  void NoteLongValue(const Probe& probe);
+  void PrefetchLongValues(size_t index);
 
   Engine& engine_;
   Words words_;
   std::vector<uint64_t> hashes_;  // Parallel to the words.
   std::vector<Item> items_;
   std::vector<Probe> probes_;
+  std::vector<LongValue> long_values_;  // Of the prepared requests, the last first.
   size_t prepared_ = 0;
 };
 

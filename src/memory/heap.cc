@@ -12,11 +12,12 @@
 #include <jemalloc/jemalloc.h>
 
 // One arena, since one thread at a time holds the engine. Freed pages go back to the system within
-// about a second, off the request path.
+// about a second, off the request path. That goes for the largest blocks too, which by default are
+// given back at once, so that each big reply would fault its buffer in afresh.
 // NOLINTNEXTLINE(readability-identifier-naming)
 const char* malloc_conf =
     "narenas:1,background_thread:true,max_background_threads:1,dirty_decay_ms:1000,"
-    "muzzy_decay_ms:0";
+    "muzzy_decay_ms:0,oversize_threshold:0";
 #endif
 
 namespace ebb {

@@ -56,18 +56,21 @@ class Entry {
     Prefetch(bytes());
     Prefetch(bytes() + kHeadSize - 1);
   }
-  // Starts to fetch more of it, and the beginning of a value that lies outside the slot.
+  // Starts to fetch the rest of its key, and a short value or the beginning of an Object.
   void PrefetchRest() const {
-    constexpr size_t kMostPrefetched = 32 * kCacheLine;
-    const size_t last = std::min(size(), kMostPrefetched) - 1;
+    const size_t last = size() - 1 - (value_size_ > kLongestShortValue ? value_size_ : 0);
     for (size_t offset = kHeadSize + kCacheLine - 1; offset < last; offset += kCacheLine) {
       Prefetch(bytes() + offset);
     }
     Prefetch(bytes() + last);
-    if (form() == Form::kInline) return;
+    if (!holds_object()) return;
     const auto* first = Load<const char*>(value_area());
     Prefetch(first);
     Prefetch(first + kCacheLine);
+  }
+  // Whether the value is bytes, and more of them than PrefetchRest() fetches.
+  bool has_long_value() const {
+    return value_size_ > kLongestShortValue || form() == Form::kSpilled;
   }
 
   Deadline deadline() const {
@@ -119,6 +122,7 @@ class Entry {
   };
 
   static constexpr size_t kHeadSize = 48;
+  static constexpr size_t kLongestShortValue = 2 * kCacheLine;
   static constexpr size_t kSpilledKey = kLongestInlineKey + 1;
   static constexpr uint64_t kNarrowNever = (uint64_t{1} << 48) - 1;
 

@@ -12,12 +12,12 @@ void Buffer::Absorb(Buffer& other) {
   other.Clear();
 }
 
-void Buffer::Insert(size_t offset, std::string_view bytes) {
-  if (bytes.empty()) return;  // There may be no block.
+void Buffer::Replace(size_t offset, size_t count, std::string_view bytes) {
+  if (count == 0 && bytes.empty()) return;  // There may be no block.
   Reserve(bytes.size());
-  std::memmove(front_ + offset + bytes.size(), front_ + offset, size() - offset);
-  CopyBytes(front_ + offset, bytes);
-  back_ += bytes.size();
+  const std::string_view rest = view().substr(offset + count);
+  std::memmove(front_ + offset + bytes.size(), rest.data(), rest.size());
+  back_ = CopyBytes(front_ + offset, bytes) + rest.size();
 }
 
 void Buffer::Grow(size_t count) {

@@ -38,7 +38,9 @@ class Buffer {
   void Append(std::string_view bytes) { Commit(CopyBytes(Reserve(bytes.size()), bytes)); }
   // Moves all of `other` to the back, without copying if this is empty.
   void Absorb(Buffer& other);
-  void Insert(size_t offset, std::string_view bytes);
+  // Puts `bytes` in place of `count` others.
+  void Replace(size_t offset, size_t count, std::string_view bytes);
+  void Insert(size_t offset, std::string_view bytes) { Replace(offset, 0, bytes); }
   void Truncate(size_t new_size) { back_ = front_ + new_size; }
 
   void Consume(size_t count) {

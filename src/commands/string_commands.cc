@@ -39,7 +39,7 @@ Status GetEx(Call& call) {
   EBB_TRY(key.Expect(Type::kString));
   const Deadline deadline = EBB_TRY(lifetime.Parse(call));
 
-  call.reply.Bulk(key.entry().value());
+  ReplyWithString(call.reply, &key.entry());
   if (lifetime.has_time())
     ExpireKeyAt(call, key, key.ChooseDeadline(deadline, lifetime.is_relative()));
   else if (lifetime.has_keyword()) PersistKey(call, key);

@@ -5,6 +5,8 @@
 namespace ebb {
 namespace {
 
+using std::string_literals::operator""s;
+
 TEST(Strings, AValueSurvivesGrowingOutOfItsSlotAndKeepsItsDeadline) {
   TestEngine ebb;
   std::string model(Entry::kLongestInlineValue - 2, 'a');
@@ -15,6 +17,37 @@ TEST(Strings, AValueSurvivesGrowingOutOfItsSlotAndKeepsItsDeadline) {
     ASSERT_EQ(ebb.Run("GET k"), model);
   }
   EXPECT_EQ(ebb.Run("PTTL k"), ":500");
+}
+
+// Inside a transaction, the first reply is still unsent when the change comes.
+TEST(Strings, ALongValueInAnUnsentReplyIsUntouchedByAnyChangeToItsKey) {
+  const std::string value(20'000, 'a');
+  const std::string other(value.size(), 'b');
+  for (const std::string& change :
+       {"SET k " + other, "APPEND k " + other, "SETRANGE k 0 b"s, "SETBIT k 0 1"s, "SET k short"s,
+        "BITFIELD k SET u8 0 0"s, "BITOP NOT k k"s, "DEL k"s, "RENAME k j"s, "FLUSHALL"s}) {
+    TestEngine ebb;
+    const size_t when_empty = ebb.engine.storage.used_bytes();
+    for (const std::string& line : {"SET k " + value, "MULTI"s, "GET k"s, change}) ebb.Run(line);
+    EXPECT_TRUE(ebb.Run("EXEC").starts_with("[" + value + " ")) << change.substr(0, 12);
+    ebb.Run("FLUSHALL");
+    ebb.RunDueWork();
+    EXPECT_EQ(ebb.engine.storage.used_bytes(), when_empty);
+  }
+}
+
+TEST(Strings, ALongValueIsChangedInPlaceOnceItsReadersHaveBeenServed) {
+  TestEngine ebb;
+  const auto place = [&] {
+    return static_cast<const void*>(
+        ebb.engine.keyspace.db(0).Peek(ebb.engine.storage.hash("k"))->value().data());
+  };
+  ebb.RunWords({"SET", "k", std::string(20'000, 'a')});
+  const void* const first = place();
+  ebb.Run("GET k");
+  ebb.Run("SETRANGE k 0 b");
+  EXPECT_EQ(place(), first);
+  EXPECT_EQ(ebb.Run("GET k"), "b" + std::string(19'999, 'a'));
 }
 
 TEST(Strings, AnOverflowChangesNothing) {

@@ -16,7 +16,10 @@ inline constexpr Event kSet = {"set", EventClass::kString};
 
 // The value, or null for no entry.
 inline Replied ReplyWithString(Reply& reply, const Entry* entry) {
-  return entry == nullptr ? reply.Null() : reply.Bulk(entry->value());
+  constexpr size_t kLongestCopied = Entry::kLongestInlineValue;
+  if (entry == nullptr) return reply.Null();
+  const std::string_view value = entry->value();
+  return value.size() > kLongestCopied ? reply.BorrowedBulk(entry->LendValue()) : reply.Bulk(value);
 }
 
 // Fails if a string of `size` + `more` bytes would pass proto-max-bulk-len or maxmemory.

@@ -59,10 +59,14 @@ std::string TestClient::RunWords(const std::vector<std::string>& words) {
 }
 
 std::string TestClient::Read() {
+  std::string sent;
+  client_.output.ForEachRun([&](std::string_view run) {
+    sent += run;
+    return true;
+  });
+  client_.output.Consume(sent.size());
   std::vector<std::string> replies;
-  for (std::string_view resp = client_.output.view(); !resp.empty();)
-    replies.push_back(TakeReply(resp));
-  client_.output.Clear();
+  for (std::string_view resp = sent; !resp.empty();) replies.push_back(TakeReply(resp));
   return fmt::to_string(fmt::join(replies, " "));
 }
 

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/flags.h"
 #include "config/config.h"
@@ -121,8 +120,8 @@ class Client final : private GrowthGuard {
   Flags<ClientFlag> flags;
   bool executing = false;  // Not a flag: writing one byte of those would stall the next read.
   size_t db = 0;
-  Buffer output;  // Its connection takes this at the end of each turn.
-  RespWriter reply{output, this};
+  Outbox output;  // Its connection takes this at the end of each turn.
+  RespWriter reply{output, *this};
   std::unique_ptr<Transaction> transaction;  // From its first MULTI on.
   size_t registered_bytes = 0;               // What its subscriptions, watches and prefixes take.
   std::shared_ptr<const User> user;          // Set by AccessControl.
@@ -161,8 +160,8 @@ class Client final : private GrowthGuard {
  private:
   bool MayGrow(size_t more) override;
 
-  Buffer interjections_;
-  RespWriter interjections_writer_{interjections_, this};
+  Outbox interjections_;
+  RespWriter interjections_writer_{interjections_, *this};
 };
 
 }  // namespace ebb

@@ -61,10 +61,7 @@ void Receipts::Refuse(std::vector<Receipt>& receipts) const {
     if (client.executing || client.Is(ClientFlag::kCloseNow)) {
       client.Close();  // It is in the middle of a reply.
     } else {
-      const std::string rest(client.output.view().substr(receipt.end));
-      client.output.Truncate(receipt.begin);
-      client.reply.Error(failure_);
-      client.output.Append(rest);
+      client.reply.ReplaceWithError(receipt.begin, receipt.end, failure_);
     }
     Release(client);
   }

@@ -36,12 +36,12 @@ void* Heap::Allocate(size_t size, size_t alignment) {
 void* Heap::AllocateZeroed(size_t size) { return Count(std::calloc(size, 1)); }
 
 void* Heap::Reallocate(void* block, size_t size) {
-  used_ -= SizeOf(block);
+  Disown(block);
   return Count(std::realloc(block, size));
 }
 
 void Heap::Free(void* block) {
-  used_ -= SizeOf(block);
+  Disown(block);
   std::free(block);
 }
 

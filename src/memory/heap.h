@@ -36,6 +36,8 @@ class Heap final : public std::pmr::memory_resource {
   void* AllocateZeroed(size_t size);
   void* Reallocate(void* block, size_t size);
   void Free(void* block);
+  // Stops counting a block, which someone else will pass to free().
+  void Disown(const void* block) { used_ -= SizeOf(block); }
   // What the block really takes, all of which may be used.
   static size_t SizeOf(const void* block);
   // What a large block of this size would take.

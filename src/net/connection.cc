@@ -36,13 +36,12 @@ Connection::Connection(Reactor& reactor, Engine& engine, Descriptor socket, cons
       engine_(engine),
       transport_(std::move(socket), tls),
       client_(this),
-      watched_events_(EPOLLIN),
-      handshaking_(tls != nullptr) {
+      watched_events_(EPOLLIN) {
   client_.descriptor = transport_.descriptor();
   engine_.Attach(client_);
   TakeLimits();
   reactor_.poller().Watch(transport_.descriptor(), watched_events_, this);
-  if (!handshaking_) return;
+  if (!transport_.handshaking()) return;
   handshake_timer_ = engine_.timers.At(engine_.steady_now() + kLongestHandshake, [this] {
     log::Verbose("Closing {}, whose TLS handshake has stalled", client_.address);
     client_.Close();
@@ -70,7 +69,7 @@ void Connection::Gather(Batch& batch) {
         batch.Add(client_, parser_, input_.view().substr(parsed_), limits_);
     // The requests before an error may change the limits that it broke, so they run first. So
     // may the end of a handshake, whose certificate can log the client in.
-    if (!length && request_ends_.empty() && !handshaking_) protocol_error_ = length.error();
+    if (!length && request_ends_.empty() && !handshake_timer_) protocol_error_ = length.error();
     if (!length) break;
     if (*length == 0) {
       has_requests_ = false;
@@ -82,9 +81,8 @@ void Connection::Gather(Batch& batch) {
 }
 
 void Connection::Run(Batch& batch, const bool& abandoned) {
-  if (handshaking_) [[unlikely]]
-    ReviewHandshake();
-  if (!request_ends_.empty()) client_.output.Reserve(usual_output_size_);
+  ReviewHandshake();
+  if (!request_ends_.empty()) client_.output.tail().Reserve(usual_output_size_);
   client_.unread_bytes = input_.size();
   const Nanos stop_at = engine_.stopwatch() + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
@@ -110,8 +108,7 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
 }
 
 bool Connection::Settle() {
-  if (handshaking_) [[unlikely]]
-    ReviewHandshake();  // An overrun may have skipped Run().
+  ReviewHandshake();  // An overrun may have skipped Run().
   if (requests_run_ < request_ends_.size()) {
     parsed_ = requests_run_ == 0 ? 0 : request_ends_[requests_run_ - 1];
     parser_ = {};
@@ -119,7 +116,7 @@ bool Connection::Settle() {
   }
   if (requests_run_ > 0) {
     usual_request_size_ = std::min(parsed_ / requests_run_, kMostForeseen);
-    usual_output_size_ = std::min(client_.output.size(), kMostForeseen);
+    usual_output_size_ = std::min(client_.output.copied_size(), kMostForeseen);
   }
   input_.Consume(std::exchange(parsed_, 0));
   client_.batches += requests_run_ > 0 ? 1 : 0;
@@ -153,7 +150,7 @@ bool Connection::Settle() {
   }
   if (client_.Is(ClientFlag::kCloseNow) || IsFinished()) [[unlikely]] {
     if (transport_.broken()) log::Verbose("Lost {}: {}", client_.address, transport_.problem());
-    engine_.timers.Cancel(handshake_timer_);
+    if (handshake_timer_) engine_.timers.Cancel(*handshake_timer_);
     engine_.Detach(client_);
     reactor_.poller().Unwatch(transport_.descriptor());
     return false;
@@ -176,8 +173,7 @@ void Connection::Report() {
 
 void Connection::Flush() {
   if (transport_.WantsToWrite(!unsent_.empty()) && !transport_.broken()) {
-    const size_t sent = transport_.Send(unsent_.view());
-    unsent_.Consume(sent);
+    const size_t sent = transport_.Send(unsent_);
     newly_sent_ += sent;
     reactor_.NoteSent(*this);
     // The next turn reports it, and a replica is given no more until then.
@@ -202,9 +198,9 @@ void Connection::Receive() {
 }
 
 void Connection::ReviewHandshake() {
-  if (!transport_.tls()->established()) return;
-  handshaking_ = false;
-  engine_.timers.Cancel(handshake_timer_);
+  if (!handshake_timer_ || transport_.handshaking()) return;
+  engine_.timers.Cancel(*handshake_timer_);
+  handshake_timer_.reset();
   if (engine_.config.tls.auth_clients_user == CertificateField::kNone) return;
   if (const std::optional<std::string> name = transport_.tls()->PeerName())
     engine_.acl->LogInByCertificate(client_, *name);
@@ -213,8 +209,7 @@ void Connection::ReviewHandshake() {
 bool Connection::IsBackedUp() const { return unsent_.size() > kOutputMark; }
 
 bool Connection::IsFinished() const {
-  if (transport_.broken() || (handshaking_ && transport_.ended())) return true;
-  return closing_ && unsent_.empty() && !transport_.holds_output();
+  return transport_.broken() || (closing_ && unsent_.empty() && !transport_.holds_output());
 }
 
 void Connection::TakeLimits() {
@@ -225,7 +220,7 @@ void Connection::TakeLimits() {
 
 void Connection::Watch() {
   // A refusal can be sent only after the handshake.
-  const bool reads = !transport_.ended() && (!closing_ || handshaking_);
+  const bool reads = !transport_.ended() && (!closing_ || transport_.handshaking());
   const uint32_t events =
       (reads ? EPOLLIN : 0U) | (transport_.WantsToWrite(!unsent_.empty()) ? EPOLLOUT : 0U);
   if (std::exchange(watched_events_, events) != events)

@@ -69,7 +69,7 @@ class Connection final : public Watcher, private Link {
   size_t read_size_ = kSmallestRead;
   RequestParser parser_;
   RequestLimits limits_;
-  Buffer unsent_;
+  Outbox unsent_;
   // Buffers start with this much room, since growing one copies it.
   size_t usual_request_size_ = 0;
   size_t usual_output_size_ = 0;
@@ -85,11 +85,10 @@ class Connection final : public Watcher, private Link {
 
   uint32_t watched_events_;
   bool readable_ = false;
-  bool has_requests_ = false;  // The input may hold a whole request.
-  bool held_ = false;          // The client could run no command at its last turn.
-  bool closing_ = false;       // It goes once its output has.
-  bool handshaking_ = false;
-  Timers::Id handshake_timer_;
+  bool has_requests_ = false;                  // The input may hold a whole request.
+  bool held_ = false;                          // The client could run no command at its last turn.
+  bool closing_ = false;                       // It goes once its output has.
+  std::optional<Timers::Id> handshake_timer_;  // Until a turn has seen the handshake end.
 
   // The reactor's lists that it is on.
   bool queued_ = false;

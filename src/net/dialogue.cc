@@ -21,7 +21,9 @@ Status Dialogue::Connect(const std::string& host, const std::string& port, const
   return {};
 }
 
-void Dialogue::Queue(std::span<const std::string_view> words) { AppendRequest(unsent_, words); }
+void Dialogue::Queue(std::span<const std::string_view> words) {
+  AppendRequest(unsent_.tail(), words);
+}
 
 Result<std::string> Dialogue::ReadLine() {
   constexpr size_t kLongestLine = 64 << 10;
@@ -43,7 +45,7 @@ bool Dialogue::Exchange() {
   const bool writes = transport_->WantsToWrite(!unsent_.empty());
   const int events = writes ? POLLIN | POLLOUT : POLLIN;
   if (!WaitUntilReady(transport_->descriptor(), events, patience_)) return false;
-  if (writes) unsent_.Consume(transport_->Send(unsent_.view()));
+  if (writes) transport_->Send(unsent_);
   received_.Reserve(kReadSize);
   transport_->Receive(received_);
   return true;

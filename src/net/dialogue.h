@@ -29,7 +29,7 @@ class Dialogue {
 
   std::chrono::milliseconds patience_;
   std::optional<Transport> transport_;
-  Buffer unsent_;
+  Outbox unsent_;
   Buffer received_;
 };
 

@@ -12,13 +12,15 @@ namespace {
 // How much is encrypted or decrypted at a time: many records, but few enough to stay in the cache.
 constexpr size_t kTlsStride = 128 << 10;
 
+iovec ToIovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
 }  // namespace
 
 Transport::Transport(Descriptor socket, const TlsContext& tls)
     : socket_(std::move(socket)), tls_(tls ? std::make_unique<TlsSession>(tls) : nullptr) {}
 
 Transport::~Transport() {
-  if (!tls_ || broken() || !tls_->established()) return;
+  if (!tls_ || broken() || handshaking()) return;
   tls_->Finish();
   FlushRecords();
 }
@@ -31,8 +33,10 @@ size_t Transport::Receive(Buffer& into) {
   return count;
 }
 
-size_t Transport::Send(std::string_view bytes) {
-  return tls_ ? SendRecords(bytes) : WriteSocket(bytes);
+size_t Transport::Send(Outbox& unsent) {
+  const size_t taken = tls_ ? SendRecords(unsent) : SendPlain(unsent);
+  unsent.Consume(taken);
+  return taken;
 }
 
 size_t Transport::ReadSocket(char* room, size_t size) {
@@ -44,12 +48,26 @@ size_t Transport::ReadSocket(char* room, size_t size) {
   return 0;
 }
 
-size_t Transport::WriteSocket(std::string_view bytes) {
-  const ssize_t sent = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+size_t Transport::WriteSocket(std::span<iovec> runs) {
+  const msghdr message = {.msg_iov = runs.data(), .msg_iovlen = runs.size()};
+  // The kernel takes less time over send().
+  const ssize_t sent = runs.size() == 1
+                           ? send(socket_.get(), runs[0].iov_base, runs[0].iov_len, MSG_NOSIGNAL)
+                           : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
   if (sent >= 0) [[likely]]
     return sent;
   NoteSystemError("could not write");
   return 0;
+}
+
+size_t Transport::SendPlain(const Outbox& unsent) {
+  std::array<iovec, 128> runs;
+  size_t count = 0;
+  unsent.ForEachRun([&](std::string_view run) {
+    runs[count++] = ToIovec(run);
+    return count < runs.size();
+  });
+  return WriteSocket({runs.data(), count});
 }
 
 // Not inlined, so that a plain read does without its large frame.
@@ -62,21 +80,29 @@ size_t Transport::WriteSocket(std::string_view bytes) {
   FlushRecords();  // The handshake's next step, or the alert that says why it failed.
   if (!goes_on) problem_ = goes_on.error();
   else ended_ |= !*goes_on;
+  if (ended_ && handshaking() && !broken()) problem_ = "it left during the TLS handshake";
   if (tls_->output.size() > 4 * kTlsStride) problem_ = "it provokes TLS alerts and reads none";
   return into.size() - before;
 }
 
-size_t Transport::SendRecords(std::string_view bytes) {
+size_t Transport::SendRecords(const Outbox& unsent) {
   FlushRecords();
-  if (bytes.empty() || holds_output() || broken() || !tls_->established()) return 0;
-  bytes = bytes.substr(0, kTlsStride);
-  if (const Outcome<> encrypted = tls_->Encrypt(bytes); !encrypted) problem_ = encrypted.error();
+  if (holds_output() || broken() || handshaking()) return 0;
+  size_t taken = 0;
+  unsent.ForEachRun([&](std::string_view run) {
+    run = run.substr(0, kTlsStride - taken);
+    if (const Outcome<> encrypted = tls_->Encrypt(run); !encrypted) problem_ = encrypted.error();
+    taken += run.size();
+    return taken < kTlsStride && !broken();
+  });
   FlushRecords();
-  return bytes.size();
+  return taken;
 }
 
 void Transport::FlushRecords() {
-  if (holds_output()) tls_->output.Consume(WriteSocket(tls_->output.view()));
+  if (!holds_output()) return;
+  iovec records = ToIovec(tls_->output.view());
+  tls_->output.Consume(WriteSocket({&records, 1}));
 }
 
 void Transport::NoteSystemError(std::string_view action) {

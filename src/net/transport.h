@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/uio.h>
+
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,6 +12,7 @@
 #include "base/descriptor.h"
 #include "net/tls.h"
 #include "net/tls_session.h"
+#include "resp/outbox.h"
 
 namespace ebb {
 
@@ -29,12 +33,13 @@ class Transport {
   // Reads the socket once, and gives how many bytes it appended. A plain read takes no more than
   // there is room for.
   size_t Receive(Buffer& into);
-  // Gives how many of the bytes it took.
-  size_t Send(std::string_view bytes);
+  // Takes what it can from the front, and gives how many bytes that was.
+  size_t Send(Outbox& unsent);
 
+  bool handshaking() const { return tls_ && !tls_->established(); }
   // Whether Send() has work to do, given whether its owner has bytes for it.
   bool WantsToWrite(bool has_bytes) const {
-    return tls_ ? holds_output() || (has_bytes && tls_->established()) : has_bytes;
+    return holds_output() || (has_bytes && !handshaking());
   }
   // Whether something that Send() took has yet to reach the socket.
   bool holds_output() const { return tls_ && !tls_->output.empty(); }
@@ -47,9 +52,10 @@ class Transport {
 
  private:
   size_t ReadSocket(char* room, size_t size);
-  size_t WriteSocket(std::string_view bytes);
+  size_t WriteSocket(std::span<iovec> runs);
+  size_t SendPlain(const Outbox& unsent);
   size_t ReceiveRecords(Buffer& into);
-  size_t SendRecords(std::string_view bytes);
+  size_t SendRecords(const Outbox& unsent);
   void FlushRecords();
   void NoteSystemError(std::string_view action);
 

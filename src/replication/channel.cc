@@ -27,10 +27,12 @@ Outcome<> Channel::Send(std::span<const std::string_view> words) {
 }
 
 Outcome<> Channel::SendBytes(std::string_view bytes) {
+  Outbox unsent;
+  unsent.Append(bytes);
   while (true) {
-    bytes.remove_prefix(transport_->Send(bytes));
+    transport_->Send(unsent);
     if (transport_->broken()) return Problem(transport_->problem());
-    if (bytes.empty() && !transport_->holds_output()) return {};
+    if (unsent.empty() && !transport_->holds_output()) return {};
     // Otherwise a handshake waits for the other end.
     EBB_TRY(transport_->WantsToWrite(true) ? Await(descriptor(), POLLOUT) : Receive());
   }

@@ -166,7 +166,8 @@ void Replicas::Feed(Replica& replica, Client& client, size_t fresh_bytes) {
     client.Wake();
     if (!replica.screen) {
       client.output.Append(bytes);
-    } else if (const Outcome<> passed = replica.screen->Pass(bytes, client.output); !passed) {
+    } else if (const Outcome<> passed = replica.screen->Pass(bytes, client.output.tail());
+               !passed) {
       barriers_[replica.make] = history_.offset();
       return Drop(client, passed.error());
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/loan.h"
 #include "base/result.h"
 
 namespace ebb {
@@ -36,6 +37,8 @@ class Reply {
 
   virtual Replied Integer(int64_t value) = 0;
   virtual Replied Bulk(std::string_view bytes) = 0;
+  // The same, for bytes that need not be copied.
+  virtual Replied BorrowedBulk(Loan loan) { return Bulk(loan.bytes); }
   virtual Replied Null() = 0;
   virtual Replied NullArray() = 0;
   virtual Replied Bool(bool value) = 0;

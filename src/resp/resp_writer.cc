@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <string>
+#include <utility>
 
 namespace ebb {
 namespace {
@@ -21,6 +23,12 @@ char* WriteHeader(char* at, char type, int64_t number) {
   return EndLine(at);
 }
 
+char* WriteLine(char* at, char type, std::string_view text) {
+  const auto breaks_line = [](char byte) { return byte == '\r' || byte == '\n'; };
+  *at++ = type;
+  return EndLine(std::ranges::replace_copy_if(text, at, breaks_line, ' ').out);
+}
+
 char* WriteBulk(char* at, std::string_view bytes) {
   return EndLine(CopyBytes(WriteHeader(at, '$', static_cast<int64_t>(bytes.size())), bytes));
 }
@@ -33,6 +41,13 @@ Replied RespWriter::Integer(int64_t value) {
 
 Replied RespWriter::Bulk(std::string_view bytes) {
   return Emit(kLongestHeader + bytes.size() + 2, [&](char* at) { return WriteBulk(at, bytes); });
+}
+
+Replied RespWriter::BorrowedBulk(Loan loan) {
+  if (!guard_.MayGrow(kLongestHeader + loan.bytes.size() + 2)) return {};
+  Emit(kLongestHeader, [&](char* at) { return WriteHeader(at, '$', std::ssize(loan.bytes)); });
+  out_.Append(std::move(loan));
+  return Raw("\r\n");
 }
 
 Replied RespWriter::Bool(bool value) {
@@ -59,7 +74,7 @@ Replied RespWriter::Begin(Aggregate kind, size_t count) {
 
 Replied RespWriter::EndUncounted(Mark mark, Aggregate kind, size_t count) {
   std::array<char, kLongestHeader> header;
-  out_.Insert(mark, {header.data(), WriteAggregate(header.data(), kind, count)});
+  out_.Replace(mark, mark, {header.data(), WriteAggregate(header.data(), kind, count)});
   return {};
 }
 
@@ -71,12 +86,14 @@ void RespWriter::RawAsPush(std::string_view array) {
   });
 }
 
+void RespWriter::ReplaceWithError(size_t begin, size_t end, std::string_view text) {
+  std::string line(text.size() + 3, '\0');
+  WriteLine(line.data(), '-', text);
+  out_.Replace(begin, end, line);
+}
+
 Replied RespWriter::Line(char type, std::string_view text) {
-  const auto breaks_line = [](char byte) { return byte == '\r' || byte == '\n'; };
-  return Emit(text.size() + 3, [&](char* at) {
-    *at++ = type;
-    return EndLine(std::ranges::replace_copy_if(text, at, breaks_line, ' ').out);
-  });
+  return Emit(text.size() + 3, [&](char* at) { return WriteLine(at, type, text); });
 }
 
 char* RespWriter::WriteAggregate(char* at, Aggregate kind, size_t count) const {

@@ -17,6 +17,21 @@ std::string_view TypeName(Type type) {
   return kNames[static_cast<size_t>(type)];
 }
 
+Loan Entry::LendValue() const {
+  auto spill = Load<Spill>(value_area());
+  if (spill.lent == nullptr) {
+    spill.lent = SharedBlock::Share(spill.data).release();
+    Store(value_area(), spill);
+  }
+  return {spill.view(), spill.lent->Borrow()};
+}
+
+void Entry::Spill::Release(Heap& heap) const {
+  if (lent == nullptr) return heap.Free(data);
+  heap.Disown(data);
+  SharedBlock::LetGo()(lent);
+}
+
 size_t Entry::MemoryUsage(size_t samples) const {
   size_t total = size_classes::SlotSizeFor(size());
   if (key_size_ == kSpilledKey) total += Load<Spill>(key_area()).capacity;

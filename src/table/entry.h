@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/deadline.h"
+#include "base/loan.h"
 #include "table/object.h"
 
 namespace ebb {
@@ -45,6 +46,9 @@ class Entry {
       return Load<Spill>(value_area()).view();
     return {value_area(), value_size_};
   }
+  // The value, which a change to the entry will then leave alone.
+  // Requires: value().size() > kLongestInlineValue.
+  Loan LendValue() const;
   // Requires: holds_object(), and that it is a T.
   template <class T = Object>
   T& object() const {
@@ -115,10 +119,13 @@ class Entry {
 
   struct Spill {
     std::string_view view() const { return {data, size}; }
+    // Frees the block, or leaves that to its last borrower.
+    void Release(Heap& heap) const;
 
     char* data;
     uint32_t size;
     uint32_t capacity;
+    SharedBlock* lent = nullptr;  // The entry's own hold, from the first loan to the next change.
   };
 
   static constexpr size_t kHeadSize = 48;

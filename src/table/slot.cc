@@ -30,7 +30,8 @@ char* Slot::AssignUninitialized(Type type, size_t size, Deadline deadline) {
     return Replace(type, Form::kInline, size, deadline);
   }
   Spill spill{};
-  if (exists() && entry_->form() == Form::kSpilled) spill = Load<Spill>(entry_->value_area());
+  if (exists() && entry_->form() == Form::kSpilled && TakeBackSpill())
+    spill = Load<Spill>(entry_->value_area());
   if (size <= spill.capacity && spill.capacity - size <= size / 4) {
     entry_->form_ = static_cast<uint32_t>(Form::kInline);  // So that Replace() leaves the block.
     spill.size = size;
@@ -87,7 +88,7 @@ char* Slot::Splice(size_t offset, size_t removed, size_t inserted) {
 }
 
 char* Slot::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
-  auto spill = Load<Spill>(entry_->value_area());
+  Spill spill = OwnSpill();
   const auto reallocate = [&](size_t capacity) {
     spill.data = static_cast<char*>(storage().heap.Reallocate(spill.data, capacity));
     spill.capacity = CapacityOf(spill.data);
@@ -194,6 +195,28 @@ Handle Slot::MoveTo(Form form, size_t area_size, Width width) {
   }
   entry_ = entry;
   return std::exchange(handle_, handle);
+}
+
+// False while the value is on loan.
+bool Slot::TakeBackSpill() {
+  auto spill = Load<Spill>(entry_->value_area());
+  if (spill.lent == nullptr) return true;
+  if (!SharedBlock::TakeBack(spill.lent)) return false;
+  spill.lent = nullptr;
+  Store(entry_->value_area(), spill);
+  return true;
+}
+
+// Gives the value's block, after moving the value out of one that is on loan.
+Slot::Spill Slot::OwnSpill() {
+  if (!TakeBackSpill()) {
+    const auto lent = Load<Spill>(entry_->value_area());
+    const Spill copy = NewSpill(lent.size);
+    CopyBytes(copy.data, lent.view());
+    Store(entry_->value_area(), copy);
+    lent.Release(storage().heap);
+  }
+  return Load<Spill>(entry_->value_area());
 }
 
 Slot::Spill Slot::NewSpill(size_t size) const {

@@ -39,7 +39,11 @@ class Slot {
   void AssignMoved(Slot& source);
 
   // These require: exists() and !entry().holds_object().
-  char* mutable_value() { return const_cast<char*>(entry_->value().data()); }
+  char* mutable_value() {
+    if (entry_->form() == Form::kSpilled) [[unlikely]]
+      return OwnSpill().data;
+    return entry_->value_area();
+  }
   // Replaces `removed` bytes at `offset` with `inserted` unfilled ones, and returns where those
   // begin. Appending takes amortised constant time.
   char* Splice(size_t offset, size_t removed, size_t inserted);
@@ -66,6 +70,8 @@ class Slot {
   bool ResizeInPlace(size_t area_size);
   Handle MoveTo(Form form, size_t area_size, Width width);
   char* SpliceSpilled(size_t offset, size_t removed, size_t inserted);
+  bool TakeBackSpill();
+  Spill OwnSpill();
   Spill NewSpill(size_t size) const;
   void TakeFlagsOf(const Entry& other);
 

@@ -9,6 +9,19 @@ namespace ebb {
 namespace {
 
 struct SetOptions {
+  // In place: a copy of fresh fields would wait until the last SET's value had reached the cache.
+  Status Parse(Args args, KeyCount keys) {
+    const bool single = keys == KeyCount::kOne;
+    while (!args.empty()) {
+      if (lifetime.Eat(args)) continue;
+      if (!xx && args.Eat("NX")) nx = true;
+      else if (!nx && args.Eat("XX")) xx = true;
+      else if (single && args.Eat("GET")) get = true;
+      else if (!single || nx || xx || !condition.Eat(args)) return Fail(errors::kSyntax);
+    }
+    return {};
+  }
+
   StringLifetime With(Deadline deadline) const {
     return {deadline, lifetime.is_relative(), lifetime.has_keyword()};
   }
@@ -18,27 +31,14 @@ struct SetOptions {
   LifetimeOption lifetime{"KEEPTTL"};
 };
 
-Result<SetOptions> ParseSetOptions(Args args, KeyCount keys) {
-  SetOptions options;
-  const bool single = keys == KeyCount::kOne;
-  while (!args.empty()) {
-    if (options.lifetime.Eat(args)) continue;
-    if (!options.xx && args.Eat("NX")) options.nx = true;
-    else if (!options.nx && args.Eat("XX")) options.xx = true;
-    else if (single && args.Eat("GET")) options.get = true;
-    else if (!single || options.nx || options.xx || !options.condition.Eat(args))
-      return Fail(errors::kSyntax);
-  }
-  return options;
-}
-
 void ReplyWithOld(Call& call, KeyWriter& key) {
   key.CountAsRead();
   ReplyWithString(call.reply, key.exists() ? &key.entry() : nullptr);
 }
 
 Status Set(Call& call) {
-  const SetOptions options = EBB_TRY(ParseSetOptions(call.args.From(3), KeyCount::kOne));
+  SetOptions options;
+  EBB_TRY(options.Parse(call.args.From(3), KeyCount::kOne));
   const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
 
   KeyWriter key = call.Write(1);
@@ -54,9 +54,10 @@ Status Set(Call& call) {
 }
 
 void FindSetKey(Args args, KeyVisitor visit) {
-  const Result<SetOptions> options = ParseSetOptions(args.From(3), KeyCount::kOne);
-  if (options && options->get) visit(1, use::kReadAndUpdate);
-  else if (options && options->condition.given()) visit(1, use::kUpdate | Access::kCompare);
+  SetOptions options;
+  const bool is_sound = options.Parse(args.From(3), KeyCount::kOne).has_value();
+  if (is_sound && options.get) visit(1, use::kReadAndUpdate);
+  else if (is_sound && options.condition.given()) visit(1, use::kUpdate | Access::kCompare);
   else visit(1, use::kOverwrite);
 }
 
@@ -108,7 +109,8 @@ Status MSetEx(Call& call) {
       EBB_TRY(ToIntegerIn(call.args[1], 1, INT32_MAX, "ERR invalid numkeys value"));
   const size_t end = 2 + (2 * count);
   if (end > call.args.size()) return Fail("ERR wrong number of key-value pairs");
-  const SetOptions options = EBB_TRY(ParseSetOptions(call.args.From(end), KeyCount::kMany));
+  SetOptions options;
+  EBB_TRY(options.Parse(call.args.From(end), KeyCount::kMany));
   const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
 
   if ((options.nx || options.xx) && !AllKeysAre(options.xx, call, 2, end))

@@ -99,3 +99,16 @@ def test_a_large_value_makes_the_round_trip(client):
     assert client("STRLEN", "large") == len(value)
     came_back_whole = client("GET", "large") == value  # pytest would print both sides.
     assert came_back_whole
+
+
+def test_a_slow_reader_gets_a_long_value_as_it_was_when_asked_for(server, client):
+    size = 16 << 20  # More than the sockets hold.
+    readers = []
+    for change in [("SETRANGE", "k", size - 1, "x"), ("SET", "k", b"y" * size), ("DEL", "k")]:
+        client("SET", "k", b"v" * size)
+        reader = server.connect()
+        reader.send("MGET", "k", "absent", "k")
+        reader.socket.recv(1, socket.MSG_PEEK)
+        readers.append(reader)
+        client(*change)
+    assert all(reader.read() == [b"v" * size, None, b"v" * size] for reader in readers)

@@ -6,9 +6,16 @@ from bench.rig import Rig, Row
 from tests.harness import Server
 
 _MILLIONS = (0.2, 2, 20)
+_STRETCHES = 40
+_RUNS = 5
 
 
 def rows(rig: Rig) -> Iterator[Row]:
+    yield from _costs(rig)
+    yield from _longest_waits(rig)
+
+
+def _costs(rig: Rig) -> Iterator[Row]:
     for millions in _MILLIONS:
         keys = rig.keys(millions)
         with rig.filled(0, "PING") as servers:
@@ -19,18 +26,37 @@ def rows(rig: Rig) -> Iterator[Row]:
             yield Row(f"{keys:,} keys: bytes a key, with its data", sizes)
             yield rig.rates(f"{keys:,} keys: GET", servers, f"GET {rig.key}", keys)
 
-    def longest_waits(server: Server) -> list[float]:
-        """For a batch of 60 KB of requests, and at last for a GET."""
-        keys = rig.keys(_MILLIONS[-1])
-        growing = rig.probe(server.port, "fill", keys, command=rig.set_for_an_hour)
-        steady = rig.probe(server.port, "fill", keys, command=rig.set_for_an_hour)
-        # Nine of every ten go, which leaves each page sparse.
-        stem = rig.key[:-1]
-        nine = " ".join(f"{stem}{digit}" for digit in range(9))
-        shrinking = rig.probe(server.port, "fill", keys // 10, command=f"DEL {nine}")
-        after = rig.probe(server.port, "pulse", 2)
-        return [found["max"] for found in (steady, growing, shrinking, after)]
 
-    phases = ("overwriting (the machine's noise)", "growing", "shrinking", "compacting")
-    for phase, waits in zip(phases, rig.each(longest_waits), strict=True):
-        yield Row(f"Longest wait while {phase}, ms", waits)
+def _longest_waits(rig: Rig) -> Iterator[Row]:
+    """Of Ebb alone. A stall of its own comes in the same stretch of every run, and one of the
+    machine's does not. So each stretch counts as in its best run, and the worst of those is given.
+    """
+    runs = []
+    for _ in range(_RUNS):
+        with rig.serve(rig.binaries["Ebb"]) as server:
+            runs.append(_waits_by_stretch(rig, server))
+    for phase in runs[0]:
+        by_stretch = list(zip(*(run[phase] for run in runs), strict=True))
+        yield Row(f"Longest wait that recurs while {phase}, ms", [max(map(min, by_stretch))])
+        yield Row(f"Longest wait in any run while {phase}, ms", [max(map(max, by_stretch))])
+
+
+def _waits_by_stretch(rig: Rig, server: Server) -> dict[str, list[float]]:
+    """For a batch of 60 KB of requests, and at last for a GET."""
+    keys = rig.keys(_MILLIONS[-1]) // _STRETCHES
+    patterns = [f"{stretch:02}{rig.key[2:]}" for stretch in range(_STRETCHES)]
+
+    def write(key: str) -> float:
+        return rig.probe(server.port, "fill", keys, command=f"SET {key} {rig.value} EX 3600")["max"]
+
+    def delete(key: str) -> float:
+        """Nine of every ten, which leaves each page sparse."""
+        commands = " ; ".join(f"DEL {key[:-1]}{digit}" for digit in range(9))
+        return rig.probe(server.port, "fill", keys // 10, command=commands)["max"]
+
+    return {
+        "growing": [write(key) for key in patterns],
+        "overwriting": [write(key) for key in patterns],
+        "shrinking and compacting": [delete(key) for key in patterns],
+        "giving back the rest": [rig.probe(server.port, "pulse", 0.25)["max"] for _ in range(8)],
+    }

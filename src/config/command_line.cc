@@ -84,9 +84,7 @@ Outcome<Invocation> ParseCommandLine(Arguments arguments, Settings& settings) {
     if (!read) return Problem("command line: " + read.error());
   }
   settings.config().dir = EBB_TRY(Absolute(settings.config().dir));
-  // Whoever turns snapshots off wants a pure cache, unless they ask for the log.
-  if (!settings.Mentioned("appendonly"))
-    settings.config().appendonly = !settings.config().save.empty();
+  settings.DeriveDefaults(settings.config());
   return invocation;
 }
 

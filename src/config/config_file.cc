@@ -71,6 +71,7 @@ Outcome<std::vector<Edit>> FindEdits(std::string_view text, const Settings& sett
   Settings on_file;
   ConfigReader reader(on_file, settings.start_directory());
   EBB_TRY(reader.ReadText(text, settings.file_path()));
+  on_file.DeriveDefaults(settings.config());  // As the file will, once it is rewritten.
   std::vector<Edit> edits;
   for (const Setting& setting : settings.table()) {
     const Setting& filed = *on_file.Find(setting.name);
@@ -111,7 +112,10 @@ Outcome<> ConfigReader::ReadText(std::string_view text, std::string_view origin)
 Outcome<> ConfigReader::ReadLine(std::string_view line) {
   const Words words = EBB_TRY(WordsOf(line));
   if (words.empty()) return {};
-  return ReadDirective(words.front(), Words(words.begin() + 1, words.end()));
+  const auto starts_comment = [](const std::string& word) { return word.starts_with('#'); };
+  Outcome<> read = ReadDirective(words.front(), Words(words.begin() + 1, words.end()));
+  if (read || std::ranges::none_of(words, starts_comment)) return read;
+  return Problem(read.error() + " (a comment needs a line of its own)");
 }
 
 Outcome<> ConfigReader::ReadDirective(std::string_view name, const Words& words) {

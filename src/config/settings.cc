@@ -183,6 +183,11 @@ Outcome<> Settings::Load(std::string_view name, const Words& words) {
   return {};
 }
 
+// Whoever turns snapshots off wants a pure cache, unless they ask for the log.
+void Settings::DeriveDefaults(const Config& others) {
+  if (!Mentioned("appendonly")) config_.appendonly = !others.save.empty();
+}
+
 void Settings::NoteFile(std::string_view path) {
   file_path_ = std::filesystem::absolute(path).lexically_normal();
   std::error_code deleted;

@@ -51,6 +51,9 @@ class Settings {
   // One line of a config file, or one option of the command line. Calls no hook.
   Outcome<> Load(std::string_view name, const values::Words& words);
 
+  // Gives the settings whose defaults depend on others the values that `others` implies.
+  void DeriveDefaults(const Config& others);
+
   // Absolute. Empty if the server started without one.
   const std::string& file_path() const { return file_path_; }
   // Where the process was when it read the file, before it entered `dir`.

@@ -87,7 +87,9 @@ Outcome<> Persistence::PrepareToStop(FinalSave save) {
   EBB_TRY(log.Finish());
   const bool saves = save == FinalSave::kAlways ||
                      (save == FinalSave::kIfSavePoints && !engine_.config.save.empty());
-  return saves ? snapshots.Save() : Outcome<>();
+  if (saves) EBB_TRY(snapshots.Save());
+  log.AwaitOrigin();
+  return {};
 }
 
 Outcome<> Persistence::WhileLoading(absl::FunctionRef<Outcome<>()> load) {
@@ -127,7 +129,8 @@ Outcome<std::string> Persistence::Check(const Path& path) {
                     "Start-up drops that record, unless aof-load-truncated is off",
                     torn->path.string(), torn->offset));
   }));
-  return fmt::format("{} is sound, and holds {} keys", path.string(), engine_.keyspace.key_count());
+  const size_t keys = engine_.keyspace.key_count();
+  return fmt::format("{} is sound, and holds {} key{}", path.string(), keys, keys == 1 ? "" : "s");
 }
 
 // During the first load, Start() sees to it.

@@ -86,6 +86,7 @@ Outcome<> Snapshots::Conclude(const Outcome<>& outcome, uint64_t changes) {
     changes_saved_ = changes;
     last_saved_ = engine_.clock.Now();
     log::Notice("DB saved on disk");
+    after_saving();
   } else {
     log::Warning("The snapshot failed: {}", outcome.error());
   }

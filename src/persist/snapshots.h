@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "persist/dataset.h"
@@ -41,6 +42,8 @@ class Snapshots {
   uint64_t unsaved_changes() const;
   Instant last_saved() const { return last_saved_; }
   const JobRecord& record() const { return record_; }
+
+  std::function<void()> after_saving;
 
  private:
   bool IsAtSavePoint() const;

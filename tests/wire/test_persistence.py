@@ -193,6 +193,43 @@ def test_a_strange_snapshot_beside_a_log_stops_start_up(start_server):
     assert server.connect()("KEYS", "*") == [b"theirs"]
 
 
+def test_a_backup_that_is_put_back_beside_the_log_stops_start_up(start_server, tmp_path):
+    server = start_server(persistent=True)
+    server.connect().pipeline([("SET", "k", "backed up"), ("SAVE",), ("SET", "k", "later")])
+    backup = shutil.copy(server.directory / "dump.rdb", tmp_path / "backup.rdb")
+    server.stop()
+    shutil.copy(backup, server.directory / "dump.rdb")
+    assert "an old one that has been put back" in refusal_to_start(server)
+    shutil.rmtree(server.directory / "appendonlydir")
+    server.start()
+    assert server.connect()("GET", "k") == b"backed up"
+
+
+def test_a_crash_just_after_a_snapshot_does_not_stop_start_up(start_server):
+    server = start_server(persistent=True)
+    server.connect()("SET", "k", 1)
+    server.restart()
+    origin = server.directory / "appendonlydir/appendonly.aof.origin"
+    before = origin.read_bytes()
+    server.connect().pipeline([("INCR", "k"), ("SAVE",), ("INCR", "k")])
+    server.kill()
+    origin.write_bytes(before)
+    server.start()
+    assert server.connect()("GET", "k") == b"3"
+
+
+def test_another_servers_log_beats_a_snapshot_only_if_it_is_asked_for(start_server):
+    server = start_server("--appendonly", "no", persistent=True)
+    server.connect()("SET", "k", "snapshot")
+    server.stop()
+    (server.directory / "appendonly.aof").write_bytes(encode("SET", "k", "log"))
+    server.flags = [flag for flag in server.flags if flag not in ("--appendonly", "no")]
+    assert f"move {server.directory / 'appendonly.aof'} away" in refusal_to_start(server)
+    server.flags += LOGGED
+    server.start()
+    assert server.connect()("GET", "k") == b"log"
+
+
 def test_a_second_server_is_kept_out_of_the_directory(start_server, binary):
     server = start_server(*LOGGED)
     command = [binary, "--port", str(free_port()), "--dir", server.directory]

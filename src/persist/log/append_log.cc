@@ -11,7 +11,7 @@
 
 namespace ebb {
 
-AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, const Snapshots& snapshots,
+AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& snapshots,
                      Post post)
     : worker_(std::move(post)),
       appender(engine, worker_, child),
@@ -22,14 +22,19 @@ AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, const Snaps
       directory_(engine.config) {
   dataset.KeepInAux(
       [this](Purpose purpose, rdb::AuxFields& aux) {
-        const bool is_current = appender.listed() || (enabled_ && phase_ == Phase::kListing);
-        if (is_current && purpose == Purpose::kSnapshot) aux.emplace(LogDirectory::kIdField, id_);
+        if (is_current() && purpose == Purpose::kSnapshot)
+          LogDirectory::Stamp(aux, id_, snapshots_.path());
       },
       nullptr);
+  snapshots.after_saving = [this] { NoteSnapshot(); };
 }
 
 bool AppendLog::ExistsOnDisk() const {
   return MayExist(directory_.manifest_path()) || MayExist(directory_.single_file_path());
+}
+
+Outcome<> AppendLog::CheckOrigin() const {
+  return directory_.CheckOriginOf(snapshots_.path(), engine_.settings.Mentioned("appendonly"));
 }
 
 Outcome<> AppendLog::Load() {
@@ -107,6 +112,14 @@ void AppendLog::Tick() {
   if (child_.running()) return;
   if (phase_ == Phase::kPrepared) Fork();
   else if (phase_ == Phase::kIdle && (wanted_ || IsRewriteDue())) Prepare();
+}
+
+// If this fails, the previous snapshot merely passes for the latest.
+void AppendLog::NoteSnapshot() {
+  if (!is_current()) return;
+  worker_.Run([directory = directory_, id = id_, snapshot = snapshots_.path()] {
+    return directory.WriteOrigin(id, snapshot);
+  });
 }
 
 // An abandoned rewrite may have got as far as changing the manifest.

@@ -17,11 +17,11 @@ namespace ebb {
 // listing, and is not durable until the second.
 class AppendLog {
  public:
-  AppendLog(Engine& engine, Dataset& dataset, Child& child, const Snapshots& snapshots, Post post);
+  AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& snapshots, Post post);
 
   bool ExistsOnDisk() const;
   // Fails if the snapshot beside it may hold what it lacks.
-  Outcome<> CheckOrigin() const { return directory_.CheckOriginOf(snapshots_.path()); }
+  Outcome<> CheckOrigin() const;
   // Loads the files, and cuts off a torn tail. Requires: as for ReplayLog().
   Outcome<> Load();
   // At start-up: goes on from what Load() found, or else writes a base of the data there is.
@@ -32,6 +32,8 @@ class AppendLog {
   void Close();
   // Before the process ends: waits until the files hold everything.
   Outcome<> Finish();
+  // After the last snapshot: waits until the origin knows of it.
+  void AwaitOrigin() { worker_.Drain(); }
 
   // Also while the log is off, which leaves a base alone. Requires: !rewriting().
   Outcome<> Rewrite();
@@ -55,6 +57,9 @@ class AppendLog {
  private:
   enum class Phase : uint8_t { kIdle, kPreparing, kPrepared, kWritingBase, kListing };
 
+  // Whether the files hold everything, or are being listed as doing so.
+  bool is_current() const { return appender.listed() || (enabled_ && phase_ == Phase::kListing); }
+  void NoteSnapshot();
   Outcome<> ReadDirectory();
   bool IsRewriteDue() const;
   void Prepare();

@@ -7,16 +7,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <vector>
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "base/words.h"
-#include "persist/rdb/snapshot.h"
 
 namespace ebb {
 namespace {
 
 constexpr size_t kLargestManifest = 16 << 20;
+constexpr const char* kIdField = "ebb-log-id";
+constexpr const char* kNumberField = "ebb-snapshot-number";
 
 // The size, and a hash of both ends: the first has the time of writing, and the last the checksum.
 std::string FingerprintOf(const Path& snapshot) {
@@ -32,10 +35,15 @@ std::string FingerprintOf(const Path& snapshot) {
   return fmt::format("{}-{:x}", size, hash);
 }
 
-std::string LogIdIn(const Path& snapshot) {
+// Empty if there is none.
+std::string AuxFieldOf(const Path& snapshot, const char* name) {
   Outcome<rdb::Input> in = ReadInSteps(snapshot, SizeOfFile(snapshot));
   if (!in) return "";
-  return rdb::ReadLeadingAux(*in).value_or(rdb::AuxFields())[std::string(LogDirectory::kIdField)];
+  return rdb::ReadLeadingAux(*in).value_or(rdb::AuxFields())[name];
+}
+
+uint64_t NumberOf(const Path& snapshot) {
+  return ParseUnsigned(AuxFieldOf(snapshot, kNumberField)).value_or(0);
 }
 
 Outcome<> WriteText(const Path& path, std::string_view text) {
@@ -105,28 +113,45 @@ void LogDirectory::Sweep(const Manifest& manifest) const {
   }
 }
 
-std::string LogDirectory::ReadId() const { return ReadOrigin().front(); }
+std::string LogDirectory::ReadId() const { return ReadOrigin().id; }
 
-Outcome<> LogDirectory::WriteOrigin(const std::string& id, const Path& snapshot) const {
-  return WriteText(origin_path(), id + " " + FingerprintOf(snapshot) + "\n");
+void LogDirectory::Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous) {
+  aux.emplace(kIdField, id);
+  aux.emplace(kNumberField, std::to_string(NumberOf(previous) + 1));
 }
 
-Outcome<> LogDirectory::CheckOriginOf(const Path& snapshot) const {
-  const std::vector<std::string> origin = ReadOrigin();
-  if (origin.front().empty() || !MayExist(snapshot) || origin.back() == FingerprintOf(snapshot) ||
-      origin.front() == LogIdIn(snapshot)) {
+// The number is read first, so that it is never too high if the snapshot is replaced meanwhile.
+Outcome<> LogDirectory::WriteOrigin(const std::string& id, const Path& snapshot) const {
+  const uint64_t number = NumberOf(snapshot);
+  return WriteText(origin_path(), fmt::format("{} {} {}\n", id, FingerprintOf(snapshot), number));
+}
+
+Outcome<> LogDirectory::CheckOriginOf(const Path& snapshot, bool log_was_asked_for) const {
+  const Origin origin = ReadOrigin();
+  if (!MayExist(snapshot) || origin.fingerprint == FingerprintOf(snapshot)) return {};
+  std::string_view doubt;
+  if (origin.id.empty()) {
+    if (log_was_asked_for) return {};
+    doubt = "may be newer than the log, which another server wrote,";
+  } else if (origin.id != AuxFieldOf(snapshot, kIdField)) {
+    doubt = "was not saved alongside the log,";
+  } else if (NumberOf(snapshot) < origin.number) {
+    doubt = "is an old one that has been put back beside the log,";
+  } else {
     return {};
   }
+  const Path log = MayExist(manifest_path()) ? directory_ : single_file_path();
   return Problem(fmt::format(
-      "the snapshot {0} was not saved alongside the log in {1}, and only one of them can be "
-      "loaded. To load the snapshot, move {1} away. To load the log, move {0} away",
-      snapshot.string(), directory_.string()));
+      "the snapshot {0} {2} and only one of them can be loaded. To load the snapshot, move {1} "
+      "away. To load the log, move {0} away",
+      snapshot.string(), log.string(), doubt));
 }
 
-// Two words, which are empty if there is none.
-std::vector<std::string> LogDirectory::ReadOrigin() const {
-  auto words = SplitWords(ReadFile(origin_path(), kLargestManifest).value_or(""));
-  return words && words->size() == 2 ? *words : std::vector<std::string>(2);
+// Release 0.1.0 wrote no number.
+LogDirectory::Origin LogDirectory::ReadOrigin() const {
+  const auto words = SplitWords(ReadFile(origin_path(), kLargestManifest).value_or(""));
+  if (!words || words->size() < 2) return {};
+  return {(*words)[0], (*words)[1], words->size() > 2 ? ParseUnsigned((*words)[2]).value_or(0) : 0};
 }
 
 Outcome<> LogDirectory::Create() const {

@@ -2,24 +2,22 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "config/config.h"
 #include "persist/files.h"
 #include "persist/log/manifest.h"
+#include "persist/rdb/snapshot.h"
 
 namespace ebb {
 
 // The log's files on disk. It holds only their names, so any thread may have a copy.
 //
 // Beside the manifest is a file of Ebb's own, the origin, which tells the snapshots that the log
-// supersedes from one that somebody has put there to be loaded. It holds the log's id, which every
-// snapshot saved alongside the log carries, and the fingerprint of the snapshot that was there when
-// the log began.
+// supersedes from one that somebody has put there to be loaded. It holds the log's id, and the
+// fingerprint and number of the last snapshot that it knows of. Every snapshot saved alongside the
+// log carries the id and the next number, since a crash may come before the origin hears of it.
 class LogDirectory {
  public:
-  static constexpr std::string_view kIdField = "ebb-log-id";
-
   explicit LogDirectory(const Config& config);
 
   const std::string& stem() const { return stem_; }
@@ -42,13 +40,22 @@ class LogDirectory {
 
   // Empty if the log has no origin, as when Redis wrote it.
   std::string ReadId() const;
+  // Marks the snapshot that is about to replace `previous`.
+  static void Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous);
   Outcome<> WriteOrigin(const std::string& id, const Path& snapshot) const;
   // Fails if there is a snapshot that the log may not supersede.
-  Outcome<> CheckOriginOf(const Path& snapshot) const;
+  // `log_was_asked_for` says that appendonly is on by more than default.
+  Outcome<> CheckOriginOf(const Path& snapshot, bool log_was_asked_for) const;
 
  private:
+  struct Origin {
+    std::string id;
+    std::string fingerprint;
+    uint64_t number = 0;
+  };
+
   Path origin_path() const { return directory_ / (stem_ + ".origin"); }
-  std::vector<std::string> ReadOrigin() const;
+  Origin ReadOrigin() const;
   Outcome<> Create() const;
 
   Path directory_;

@@ -70,7 +70,7 @@ void Connection::Gather(Batch& batch) {
     // The requests before an error may change the limits that it broke, so they run first. So
     // may the end of a handshake, whose certificate can log the client in.
     if (!length && request_ends_.empty() && !handshake_timer_) protocol_error_ = length.error();
-    if (!length) break;
+    if (!length || *length > most_unread_) break;  // Settle() sees to one that is too long.
     if (*length == 0) {
       has_requests_ = false;
       break;
@@ -125,12 +125,8 @@ bool Connection::Settle() {
   requests_run_ = 0;
   protocol_error_.reset();
 
-  constexpr size_t kMostUnreadFromStranger = 1 << 20;
   TakeLimits();
-  const size_t most_unread =
-      limits_.authenticated ? engine_.config.client_query_buffer_limit : kMostUnreadFromStranger;
-  if (input_.size() + client_.queued_bytes() > most_unread && !client_.Is(ClientFlag::kReplaying))
-      [[unlikely]] {
+  if (input_.size() + client_.queued_bytes() > most_unread_) [[unlikely]] {
     log::Warning("Closing {}, which passed client-query-buffer-limit", client_.address);
     ++engine_.stats.query_buffer_disconnections;
     client_.flags.Set(ClientFlag::kCloseNow);
@@ -213,9 +209,13 @@ bool Connection::IsFinished() const {
 }
 
 void Connection::TakeLimits() {
+  constexpr size_t kMostUnreadFromStranger = 1 << 20;
   const bool trusted = client_.Is(ClientFlag::kReplaying);
   limits_ = {.longest_bulk = trusted ? UINT32_MAX : engine_.config.proto_max_bulk_len,
              .authenticated = !engine_.NeedsAuthentication(client_)};
+  if (trusted) most_unread_ = SIZE_MAX;
+  else if (limits_.authenticated) most_unread_ = engine_.config.client_query_buffer_limit;
+  else most_unread_ = kMostUnreadFromStranger;
 }
 
 void Connection::Watch() {

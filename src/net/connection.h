@@ -69,6 +69,7 @@ class Connection final : public Watcher, private Link {
   size_t read_size_ = kSmallestRead;
   RequestParser parser_;
   RequestLimits limits_;
+  size_t most_unread_ = 0;
   Outbox unsent_;
   // Buffers start with this much room, since growing one copies it.
   size_t usual_request_size_ = 0;

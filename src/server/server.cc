@@ -43,11 +43,30 @@ Outcome<> StartLog(Settings& settings) {
   return set_level();
 }
 
-void AllowAllDescriptors() {
+// Clients must leave descriptors for the log and for snapshots.
+void FitClientsToDescriptors(Settings& settings) {
+  constexpr int64_t kOwnDescriptors = 32;
+  constexpr int64_t kDescriptorsOfAReactor = 2;
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+
+  Config& config = settings.config();
+  const int64_t spare = static_cast<int64_t>(std::min<rlim_t>(limit.rlim_max, INT64_MAX)) -
+                        kOwnDescriptors - (kDescriptorsOfAReactor * (config.io_threads - 1));
+  const int64_t most = std::max<int64_t>(spare, 1);
+  if (config.maxclients > most) {
+    log::Warning("maxclients is lowered from {} to {}, because 'ulimit -Hn' is {}",
+                 config.maxclients, most, limit.rlim_max);
+    config.maxclients = most;
+  }
+  settings.OnChange("maxclients", [&config, most]() -> Outcome<> {
+    if (config.maxclients <= most) return {};
+    return Problem(fmt::format(
+        "The operating system is not able to handle the specified number of clients, try with {}",
+        most));
+  });
 }
 
 uint64_t SecretSeed() {
@@ -64,7 +83,7 @@ Outcome<> Serve(Settings& settings) {
   EBB_TRY(process.Detach());
   log::Notice("Ebb {} is starting", EbbVersion());
   settings.LogThoseWithoutMeaning();
-  AllowAllDescriptors();
+  FitClientsToDescriptors(settings);
 
   const SystemClock clock;
   const CommandTable commands = AllCommands();

@@ -95,6 +95,25 @@ def test_a_client_that_sends_without_reading_is_cut_off_at_its_limit(start_serve
     assert client("PING") == "PONG"
 
 
+def test_a_request_past_the_query_buffer_limit_never_runs_however_it_arrives(start_server):
+    server = start_server("--client-query-buffer-limit", "1mb")
+    client = server.connect()
+    assert client("SET", "fits", b"x" * ((1 << 20) - 100)) == "OK"
+    with pytest.raises(ConnectionError):
+        client("SET", "too long", b"x" * (1 << 20))
+    assert server.connect()("KEYS", "*") == [b"fits"]
+
+
+def test_clients_leave_descriptors_for_a_snapshot(start_server):
+    server = start_server("--io-threads", 1, wrapper=("prlimit", "--nofile=40"))
+    assert "maxclients is lowered from 10000" in server.log
+    client = server.connect()
+    assert "not able to handle" in client("CONFIG", "SET", "maxclients", 100).text
+    crowd = [server.connect() for _ in range(40)]
+    assert crowd[-1].read() == Error("ERR max number of clients reached")
+    assert client("SAVE") == "OK"
+
+
 def test_out_of_descriptors_the_server_stays_calm_and_recovers(start_server):
     server = start_server()
     client = server.connect()

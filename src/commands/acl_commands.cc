@@ -1,6 +1,5 @@
 // ACL: users and their permissions.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
@@ -11,6 +10,8 @@
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/flag_names.h"
+
+#include "base/hex.h"
 
 namespace ebb {
 namespace {
@@ -101,7 +102,7 @@ Status GeneratePassword(Call& call) {
   std::vector<unsigned char> bytes((bits + 7) / 8);
   if (RAND_bytes(bytes.data(), static_cast<int>(bytes.size())) != 1)
     return Fail("ERR The system gave no random bytes");
-  return call.reply.Bulk(fmt::format("{:02x}", fmt::join(bytes, "")).substr(0, (bits + 3) / 4));
+  return call.reply.Bulk(ToHex(bytes).substr(0, (bits + 3) / 4));
 }
 
 void WriteRecord(const DenialLog::Record& record, Instant now, Reply& reply) {

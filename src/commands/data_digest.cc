@@ -1,7 +1,6 @@
 #include "commands/data_digest.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +12,8 @@
 #include "types/members.h"
 #include "types/sorted_set.h"
 #include "types/stream/stream.h"
+
+#include "base/hex.h"
 
 namespace ebb {
 namespace {
@@ -32,7 +33,7 @@ class Digest {
     Chain(std::string_view(big_endian.data(), big_endian.size()));
   }
 
-  std::string Hex() const { return fmt::format("{:02x}", fmt::join(bytes_, "")); }
+  std::string Hex() const { return ToHex(bytes_); }
 
  private:
   std::string_view view() const {

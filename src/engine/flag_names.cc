@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include <bit>
+
 namespace ebb {
 namespace {
 
@@ -23,6 +25,7 @@ constexpr std::string_view kAccessNames[] = {
 
 std::vector<std::string_view> Pick(uint32_t bits, std::span<const std::string_view> names) {
   std::vector<std::string_view> picked;
+  picked.reserve(std::popcount(bits));
   for (size_t bit = 0; bit < names.size(); ++bit) {
     if (((bits >> bit) & 1) != 0) picked.push_back(names[bit]);
   }

@@ -22,6 +22,14 @@ const char* malloc_conf =
 
 namespace ebb {
 
+Heap::Heap() {
+#ifdef EBB_JEMALLOC
+  // jemalloc 5.3.0 makes its first arena before it heeds oversize_threshold.
+  size_t never = SIZE_MAX;
+  mallctl("arena.0.oversize_threshold", nullptr, nullptr, &never, sizeof never);
+#endif
+}
+
 Heap::~Heap() { assert(used_ == 0); }
 
 void* Heap::Allocate(size_t size, size_t alignment) {

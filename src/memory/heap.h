@@ -26,7 +26,7 @@ using Owned = std::unique_ptr<T, HeapDeleter>;
 // draw on it through std::pmr. Allocation never fails. Guarded by the engine lock.
 class Heap final : public std::pmr::memory_resource {
  public:
-  Heap() = default;
+  Heap();
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
   ~Heap() override;

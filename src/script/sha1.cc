@@ -1,7 +1,8 @@
 #include "script/sha1.h"
 
-#include <fmt/format.h>
 #include <openssl/sha.h>
+
+#include "base/hex.h"
 
 namespace ebb {
 
@@ -11,8 +12,6 @@ Sha1Bytes Sha1(std::string_view bytes) {
   return digest;
 }
 
-std::string Sha1Hex(std::string_view bytes) {
-  return fmt::format("{:02x}", fmt::join(Sha1(bytes), ""));
-}
+std::string Sha1Hex(std::string_view bytes) { return ToHex(Sha1(bytes)); }
 
 }  // namespace ebb

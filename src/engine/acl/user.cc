@@ -9,6 +9,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/hex.h"
+
 namespace ebb {
 namespace {
 
@@ -40,7 +42,7 @@ std::string HashPassword(std::string_view password) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(password.data());
   // Going on would give every password the same hash.
   if (SHA256(bytes, password.size(), digest.data()) == nullptr) std::abort();
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return ToHex(digest);
 }
 
 User::User(std::string_view name, const RuleContext& context)

@@ -111,15 +111,12 @@ Status ReplayLock(Call& call) {
 }
 
 Status Lock(Call& call) {
-  constexpr Instant kRetryWhilePaused = 10;
   if (call.replaying()) return ReplayLock(call);
   const Deadline deadline =
       EBB_TRY(ParsePositiveDeadline(call, call.args[3], TimeForm::kMillisFromNow));
   const Nanos wait = EBB_TRY(ParseWait(call, call.args.From(4)));
   Engine& engine = call.engine;
   const bool resumed = call.origin == Call::Origin::kResumed;
-  if (resumed && engine.pause.active())
-    return WaitUntil(call, Deadline::At(call.now + kRetryWhilePaused), wait, &Reply::Null);
 
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));

@@ -171,9 +171,7 @@ void ListEditor::UnpackUnlessRoomFor(std::span<const std::string_view> elements)
   List(slot_.entry()).ForEach([&](const Element& element) {
     list->Push(ListEnd::kRight, element.text(), limit_);
   });
-  const bool pinned = slot_.entry().pinned();
   slot_.Assign(Type::kList, std::move(list), slot_.deadline());
-  slot_.SetPinned(pinned);
 }
 
 void ListEditor::PackIfSmall() {
@@ -185,9 +183,7 @@ void ListEditor::PackIfSmall() {
   std::string value(Packed::kHeaderSize, '\0');
   Store<uint16_t>(value.data(), list->size());
   for (size_t chunk = 0; chunk < list->run_count(); ++chunk) value += list->run(chunk).bytes;
-  const bool pinned = slot_.entry().pinned();
   slot_.Assign(Type::kList, value, slot_.deadline());
-  slot_.SetPinned(pinned);
 }
 
 }  // namespace ebb

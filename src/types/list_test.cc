@@ -116,10 +116,9 @@ TEST_P(ListModelTest, AgreesWithAVector) {
 
 INSTANTIATE_TEST_SUITE_P(Limits, ListModelTest, testing::Values(0, 4, 128, -1, -2, -5));
 
-TEST_F(ListTest, UnpacksPastTheLimitAndPacksAtHalfOfItKeepingItsDeadlineAndPin) {
+TEST_F(ListTest, UnpacksPastTheLimitAndPacksAtHalfOfItKeepingItsDeadline) {
   ListEditor editor(slot_, 8);
   slot_.SetDeadline(Deadline::At(99));
-  slot_.SetPinned(true);
   Fill(editor, 8, "a");
   EXPECT_FALSE(slot_.entry().holds_object());
   editor.Push(kLeft, "b");
@@ -128,7 +127,6 @@ TEST_F(ListTest, UnpacksPastTheLimitAndPacksAtHalfOfItKeepingItsDeadlineAndPin) 
   editor.Drop(kRight, 1);
   EXPECT_FALSE(slot_.entry().holds_object());
   EXPECT_EQ(slot_.deadline(), Deadline::At(99));
-  EXPECT_TRUE(slot_.entry().pinned());
 }
 
 TEST_F(ListTest, MoreEmptyElementsThanAPackedCountHoldsAreAllKept) {

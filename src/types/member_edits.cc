@@ -103,7 +103,6 @@ bool HideMembers(Slot& collection, Instant now) {
 MemberTable& Unpack(Slot& collection) {
   if (!collection.entry().holds_object()) {
     const Type type = collection.entry().type();
-    const bool pinned = collection.entry().pinned();
     const Members packed(&collection.entry());
     Storage& storage = collection.storage();
     Owned<PlainMemberTable> table = storage.heap.New<PlainMemberTable>(storage, type);
@@ -113,7 +112,6 @@ MemberTable& Unpack(Slot& collection) {
       table->Find(member.name.text()).Assign(Type::kString, member.value.text(), member.deadline);
     });
     collection.Assign(type, std::move(table), collection.deadline());
-    collection.SetPinned(pinned);
   }
   return collection.entry().object<MemberTable>();
 }

@@ -73,9 +73,7 @@ SortedTable& Unpack(Slot& slot, size_t expected) {
   members.ForEach([&](const Member& member) {
     table->Append(member.name.text(), ScoreOf(member), member.deadline);
   });
-  const bool pinned = slot.entry().pinned();
   slot.Assign(Type::kSortedSet, std::move(table), slot.deadline());
-  slot.SetPinned(pinned);
   return slot.entry().object<SortedTable>();
 }
 

@@ -84,4 +84,11 @@ std::string Quote(std::string_view bytes) {
   return quoted + '"';
 }
 
+std::string QuoteIfNeeded(std::string_view bytes) {
+  std::string quoted = Quote(bytes);
+  const bool is_plain = quoted.size() == bytes.size() + 2 && !bytes.empty() &&
+                        bytes.find_first_of(" '") == std::string_view::npos;
+  return is_plain ? std::string(bytes) : quoted;
+}
+
 }  // namespace ebb

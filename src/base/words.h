@@ -19,5 +19,7 @@ std::optional<std::vector<std::string>> SplitWords(std::string_view line);
 // Any bytes as one double-quoted word of printable ASCII, which SplitWords reads back. This is how
 // users' text enters a log or a config file.
 std::string Quote(std::string_view bytes);
+// The same, unless SplitWords would read them back as they are.
+std::string QuoteIfNeeded(std::string_view bytes);
 
 }  // namespace ebb

@@ -41,13 +41,6 @@ std::vector<std::string> Expand(const std::string& pattern) {
   return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
 }
 
-std::string QuoteIfNeeded(const std::string& word) {
-  std::string quoted = Quote(word);
-  const bool is_plain = quoted.size() == word.size() + 2 && !word.empty() &&
-                        word.find_first_of(" '") == std::string::npos;
-  return is_plain ? word : quoted;
-}
-
 std::string FormatLines(std::string_view name, const std::vector<Words>& lines,
                         std::string_view ending) {
   std::string text;

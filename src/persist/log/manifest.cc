@@ -40,11 +40,7 @@ Outcome<> ParseLine(std::string_view line, Manifest& manifest) {
 }
 
 std::string LineFor(const Manifest::Part& part, char type) {
-  const std::string quoted = Quote(part.name);
-  const bool is_plain =
-      quoted.size() == part.name.size() + 2 && part.name.find_first_of(" '") == std::string::npos;
-  return fmt::format("file {} seq {} type {}\n", is_plain ? part.name : quoted, part.sequence,
-                     type);
+  return fmt::format("file {} seq {} type {}\n", QuoteIfNeeded(part.name), part.sequence, type);
 }
 
 }  // namespace

@@ -85,11 +85,14 @@ Outcome<> Persistence::PrepareToStop(FinalSave save) {
   // In the middle of a script the data is not fit to save, but the journal ends before it.
   if (engine_.busy()) return log.appender.SyncNow();
   EBB_TRY(log.Finish());
-  const bool saves = save == FinalSave::kAlways ||
-                     (save == FinalSave::kIfSavePoints && !engine_.config.save.empty());
-  if (saves) EBB_TRY(snapshots.Save());
+  if (Saves(save)) EBB_TRY(snapshots.Save());
   log.AwaitOrigin();
   return {};
+}
+
+bool Persistence::Saves(FinalSave save) const {
+  return save == FinalSave::kAlways ||
+         (save == FinalSave::kIfSavePoints && !engine_.config.save.empty());
 }
 
 Outcome<> Persistence::WhileLoading(absl::FunctionRef<Outcome<>()> load) {

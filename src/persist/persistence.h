@@ -25,6 +25,8 @@ class Persistence {
 
   // Loads the log or else the snapshot, and opens the log.
   Outcome<> Start();
+  // Whether only that last snapshot would keep the latest writes.
+  bool NeedsFinalSave(FinalSave save) const { return Saves(save) && !log.enabled(); }
   // Makes the files hold everything. After a failure the server can go on.
   Outcome<> PrepareToStop(FinalSave save);
 
@@ -44,6 +46,7 @@ class Persistence {
   AppendLog log;
 
  private:
+  bool Saves(FinalSave save) const;
   Outcome<> LoadAtStart();
   Outcome<> FollowAppendOnly();
   void Tick();

@@ -18,7 +18,16 @@ constexpr char kNotStopped[] = "ERR Errors trying to SHUTDOWN. Check logs.";
 
 Status Shutdown::Begin(const Options& options) {
   options_ = options;
-  // No timer runs during a long script or a load, so a wait would not end.
+  // No timer runs during a long script or a load.
+  if (engine_.busy() && !engine_.loading &&
+      engine_.services.persistence->NeedsFinalSave(options.save)) {
+    log::Warning(
+        "The last snapshot must wait for a script. SCRIPT KILL or SHUTDOWN NOSAVE ends it");
+    engine_.timers.At(engine_.steady_now(), [this] {
+      if (!engine_.stopped()) std::ignore = Begin(options_);
+    });
+    return {};
+  }
   if (engine_.busy() || engine_.loading) return Finish();
   engine_.journal.Flush();
   if (options.now || engine_.config.shutdown_timeout == 0 || CountBehind() == 0) return Finish();

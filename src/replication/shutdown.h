@@ -29,8 +29,8 @@ class Shutdown {
   Shutdown(Engine& engine, const History& history, Replicas& replicas)
       : engine_(engine), history_(history), replicas_(replicas) {}
 
-  // On success, the engine has stopped or is waiting(). A wait that has begun keeps its timeout
-  // and takes these options.
+  // On success, the engine has stopped, is waiting(), or will begin again when a script has ended.
+  // A wait that has begun keeps its timeout and takes these options.
   Status Begin(const Options& options);
   bool waiting() const { return give_up_at_.has_value(); }
   // These require: waiting().

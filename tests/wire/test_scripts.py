@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.client import encode
+from tests.harness import encode, wait_until
 
 SPIN = "while true do end"
 
@@ -65,3 +65,16 @@ def test_only_shutdown_nosave_ends_a_script_that_has_written(server):
     other.send("SHUTDOWN", "NOSAVE")
     assert other.read_until_closed() == b""
     assert server.process.wait(30) == 0
+
+
+def test_a_signal_waits_for_a_script_if_only_a_snapshot_would_keep_the_data(server):
+    runner, killer = server.connect(), server.connect()
+    runner.pipeline([("CONFIG", "SET", "save", "3600 1"), ("SET", "k", "v")])
+    runner.send("EVAL", SPIN, 0)
+    wait_until_busy(killer)
+    server.process.terminate()
+    wait_until(lambda: "must wait for a script" in server.log)
+    killer.send("SCRIPT", "KILL")
+    server.process.wait(30)
+    server.restart()
+    assert server.connect()("GET", "k") == b"v"

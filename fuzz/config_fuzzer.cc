@@ -17,9 +17,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   ebb::Settings loaded;
   if (!ebb::ConfigReader(loaded).ReadText(text, "input")) return 0;
 
+  loaded.DeriveDefaults(loaded.config());
   const auto rewritten = ebb::RewriteConfigText("", loaded);
   ebb::Settings restarted;
   if (!rewritten || !ebb::ConfigReader(restarted).ReadText(*rewritten, "output")) std::abort();
+  restarted.DeriveDefaults(restarted.config());
   const std::string_view everything[] = {"*"};
   if (restarted.Get(everything) != loaded.Get(everything)) std::abort();
   return 0;

@@ -19,7 +19,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-f
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Werror)
   add_link_options($<$<CONFIG:Release,Debug,RelWithDebInfo>:-fuse-ld=lld>)
-  add_link_options($<$<CONFIG:Release>:LINKER:-z,pack-relative-relocs>)
+  add_link_options($<$<CONFIG:Release>:LINKER:-z,pack-relative-relocs,--icf=safe>)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON) # ThinLTO.
 endif()
 

@@ -218,6 +218,61 @@ def test_a_crash_just_after_a_snapshot_does_not_stop_start_up(start_server):
     assert server.connect()("GET", "k") == b"3"
 
 
+def test_saving_under_another_name_does_not_stop_start_up(start_server):
+    server = start_server(
+        "--appendonly", "no", "--enable-protected-configs", "yes", persistent=True
+    )
+    client = server.connect()
+    client.pipeline([("SET", "k", 1), ("SAVE",), ("CONFIG", "SET", "appendonly", "yes")])
+    finish_jobs(client)
+    server.flags += LOGGED
+    for save_first in (False, True):
+        if save_first:
+            client("SAVE")
+        assert client("CONFIG", "SET", "dbfilename", "a backup.rdb") == "OK"
+        client.pipeline([("SAVE",), ("SAVE",), ("INCR", "k")])
+        server.restart()
+        client = server.connect()
+    assert client("GET", "k") == b"3"
+
+
+def test_a_backup_that_was_moved_away_and_put_back_stops_start_up(start_server, tmp_path):
+    server = start_server(persistent=True)
+    server.connect().pipeline([("SET", "k", "backed up"), ("SAVE",), ("SET", "k", "later")])
+    server.restart()
+    backup = shutil.move(server.directory / "dump.rdb", tmp_path / "backup.rdb")
+    server.stop()
+    shutil.copy(backup, server.directory / "dump.rdb")
+    assert "an old one that has been put back" in refusal_to_start(server)
+
+
+def test_a_stale_log_that_could_not_be_replaced_does_not_beat_the_snapshot(start_server):
+    server = start_server(persistent=True)
+    client = server.connect()
+    client.pipeline([("SET", "k", "old"), ("CONFIG", "SET", "appendonly", "no")])
+    client.pipeline([("SET", "k", "new"), ("SAVE",)])
+    obstacle = server.directory / "appendonlydir/temp-appendonly.aof.manifest"
+    obstacle.mkdir()
+    client("CONFIG", "SET", "appendonly", "yes")
+    wait_until(lambda: "The rewrite of the log failed" in server.log)
+    server.kill()
+    obstacle.rmdir()
+    assert "was not saved alongside the log" in refusal_to_start(server)
+
+
+def test_the_origin_that_the_first_release_wrote_is_understood(start_server):
+    server = start_server("--appendonly", "no", persistent=True)
+    server.connect()("SET", "k", "snapshot")
+    server.flags += LOGGED
+    server.restart()
+    server.connect()("SET", "k", "log")
+    server.kill()
+    origin = server.directory / "appendonlydir/appendonly.aof.origin"
+    origin.write_text(" ".join(origin.read_text().split()[:2]) + "\n")
+    server.start()
+    assert server.connect()("GET", "k") == b"log"
+
+
 def test_another_servers_log_beats_a_snapshot_only_if_it_is_asked_for(start_server):
     server = start_server("--appendonly", "no", persistent=True)
     server.connect()("SET", "k", "snapshot")

@@ -23,7 +23,7 @@ AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& 
   dataset.KeepInAux(
       [this](Purpose purpose, rdb::AuxFields& aux) {
         if (is_current() && purpose == Purpose::kSnapshot)
-          LogDirectory::Stamp(aux, id_, snapshots_.path());
+          directory_.Stamp(aux, id_, snapshots_.path());
       },
       nullptr);
   snapshots.after_saving = [this] { NoteSnapshot(); };
@@ -199,8 +199,13 @@ void AppendLog::List() {
 Worker::Job AppendLog::ListingJob() const {
   return [directory = directory_, planned = planned_, id = id_,
           snapshot = snapshots_.path()]() -> Outcome<> {
-    EBB_TRY(directory.WriteOrigin(id, snapshot));
+    // A first log must not be found without its origin. An older log may not supersede the
+    // snapshot, so the origin must not say so until that log has been replaced.
+    const bool is_first =
+        !MayExist(directory.manifest_path()) && !MayExist(directory.single_file_path());
+    if (is_first) EBB_TRY(directory.WriteOrigin(id, snapshot));
     EBB_TRY(directory.WriteManifest(planned));
+    if (!is_first) EBB_TRY(directory.WriteOrigin(id, snapshot));
     directory.Sweep(planned);
     return {};
   };

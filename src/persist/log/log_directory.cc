@@ -115,27 +115,39 @@ void LogDirectory::Sweep(const Manifest& manifest) const {
 
 std::string LogDirectory::ReadId() const { return ReadOrigin().id; }
 
-void LogDirectory::Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous) {
+void LogDirectory::Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous) const {
+  // The file may have been moved away, and the origin may not have heard of it yet.
+  const uint64_t highest = std::max(ReadOrigin().Of(previous).number, NumberOf(previous));
   aux.emplace(kIdField, id);
-  aux.emplace(kNumberField, std::to_string(NumberOf(previous) + 1));
+  aux.emplace(kNumberField, std::to_string(highest + 1));
 }
 
 // The number is read first, so that it is never too high if the snapshot is replaced meanwhile.
 Outcome<> LogDirectory::WriteOrigin(const std::string& id, const Path& snapshot) const {
-  const uint64_t number = NumberOf(snapshot);
-  return WriteText(origin_path(), fmt::format("{} {} {}\n", id, FingerprintOf(snapshot), number));
+  Origin origin = ReadOrigin();
+  KnownSnapshot& latest = origin.Of(snapshot);
+  latest.number = std::max(latest.number, NumberOf(snapshot));
+  latest.fingerprint = FingerprintOf(snapshot);
+
+  std::string text = id + '\n';
+  for (const auto& [name, known] : origin.by_name) {
+    if (&known == &latest || MayExist(snapshot.parent_path() / name))
+      text += fmt::format("{} {} {}\n", known.fingerprint, known.number, Quote(name));
+  }
+  return WriteText(origin_path(), text);
 }
 
 Outcome<> LogDirectory::CheckOriginOf(const Path& snapshot, bool log_was_asked_for) const {
-  const Origin origin = ReadOrigin();
-  if (!MayExist(snapshot) || origin.fingerprint == FingerprintOf(snapshot)) return {};
+  Origin origin = ReadOrigin();
+  const KnownSnapshot& known = origin.Of(snapshot);
+  if (!MayExist(snapshot) || known.fingerprint == FingerprintOf(snapshot)) return {};
   std::string_view doubt;
   if (origin.id.empty()) {
     if (log_was_asked_for) return {};
     doubt = "may be newer than the log, which another server wrote,";
   } else if (origin.id != AuxFieldOf(snapshot, kIdField)) {
     doubt = "was not saved alongside the log,";
-  } else if (NumberOf(snapshot) < origin.number) {
+  } else if (NumberOf(snapshot) < known.number) {
     doubt = "is an old one that has been put back beside the log,";
   } else {
     return {};
@@ -147,11 +159,21 @@ Outcome<> LogDirectory::CheckOriginOf(const Path& snapshot, bool log_was_asked_f
       snapshot.string(), log.string(), doubt));
 }
 
-// Release 0.1.0 wrote no number.
+// Release 0.1.0 wrote one fingerprint, with no number or name. It is taken to be of this snapshot.
+LogDirectory::KnownSnapshot& LogDirectory::Origin::Of(const Path& snapshot) {
+  KnownSnapshot& known = by_name[snapshot.filename()];
+  if (const auto nameless = by_name.extract("")) known = nameless.mapped();
+  return known;
+}
+
 LogDirectory::Origin LogDirectory::ReadOrigin() const {
-  const auto words = SplitWords(ReadFile(origin_path(), kLargestManifest).value_or(""));
+  auto words = SplitWords(ReadFile(origin_path(), kLargestManifest).value_or(""));
   if (!words || words->size() < 2) return {};
-  return {(*words)[0], (*words)[1], words->size() > 2 ? ParseUnsigned((*words)[2]).value_or(0) : 0};
+  words->resize(std::max<size_t>(words->size(), 4));
+  Origin origin = {.id = words->front()};
+  for (size_t i = 1; i + 2 < words->size(); i += 3)
+    origin.by_name[(*words)[i + 2]] = {(*words)[i], ParseUnsigned((*words)[i + 1]).value_or(0)};
+  return origin;
 }
 
 Outcome<> LogDirectory::Create() const {

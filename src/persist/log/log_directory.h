@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "config/config.h"
@@ -13,9 +14,10 @@ namespace ebb {
 // The log's files on disk. It holds only their names, so any thread may have a copy.
 //
 // Beside the manifest is a file of Ebb's own, the origin, which tells the snapshots that the log
-// supersedes from one that somebody has put there to be loaded. It holds the log's id, and the
-// fingerprint and number of the last snapshot that it knows of. Every snapshot saved alongside the
-// log carries the id and the next number, since a crash may come before the origin hears of it.
+// supersedes from one that somebody has put there to be loaded. It holds the log's id and, for
+// each name that snapshots are saved under, the last one's fingerprint and the highest number yet.
+// Every snapshot saved alongside the log carries the id and the next number, since a crash may come
+// before the origin hears of it.
 class LogDirectory {
  public:
   explicit LogDirectory(const Config& config);
@@ -41,17 +43,22 @@ class LogDirectory {
   // Empty if the log has no origin, as when Redis wrote it.
   std::string ReadId() const;
   // Marks the snapshot that is about to replace `previous`.
-  static void Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous);
+  void Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous) const;
   Outcome<> WriteOrigin(const std::string& id, const Path& snapshot) const;
   // Fails if there is a snapshot that the log may not supersede.
   // `log_was_asked_for` says that appendonly is on by more than default.
   Outcome<> CheckOriginOf(const Path& snapshot, bool log_was_asked_for) const;
 
  private:
-  struct Origin {
-    std::string id;
+  struct KnownSnapshot {
     std::string fingerprint;
     uint64_t number = 0;
+  };
+  struct Origin {
+    KnownSnapshot& Of(const Path& snapshot);
+
+    std::string id;
+    std::map<std::string, KnownSnapshot> by_name;
   };
 
   Path origin_path() const { return directory_ / (stem_ + ".origin"); }

@@ -64,7 +64,8 @@ void Connection::Gather(Batch& batch) {
   first_request_ = batch.size();
   if (!has_requests_ || !may_run) return;
 
-  while (request_ends_.size() < kMostRequests) {
+  // Blank lines count too, or a backlog of them would hold up the reactor.
+  for (size_t left = kMostRequests; left > 0; --left) {
     const Result<size_t> length =
         batch.Add(client_, parser_, input_.view().substr(parsed_), limits_);
     // The requests before an error may change the limits that it broke, so they run first. So
@@ -221,8 +222,10 @@ void Connection::TakeLimits() {
 void Connection::Watch() {
   // A refusal can be sent only after the handshake.
   const bool reads = !transport_.ended() && (!closing_ || transport_.handshaking());
-  const uint32_t events =
+  uint32_t events =
       (reads ? EPOLLIN : 0U) | (transport_.WantsToWrite(!unsent_.empty()) ? EPOLLOUT : 0U);
+  // A hang-up is reported unasked. By its level, the reactor would spin while this client waits.
+  if (events == 0) events = EPOLLET;
   if (std::exchange(watched_events_, events) != events)
     reactor_.poller().Rewatch(transport_.descriptor(), events, this);
 }

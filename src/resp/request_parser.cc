@@ -127,6 +127,7 @@ Result<size_t> RequestParser::ParseInline(std::string_view input, Words& words) 
   }
   std::optional<std::vector<std::string>> split = SplitWords(input.substr(0, line_end));
   if (!split) return Fail("ERR Protocol error: unbalanced quotes in request");
+  if (split->empty()) return line_end + 1;
   const std::vector<std::string>& kept = words.unescaped.emplace_front(*std::move(split));
   words.views.insert(words.views.end(), kept.begin(), kept.end());
   return line_end + 1;

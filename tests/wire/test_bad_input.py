@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.harness import Error, encode, wait_until
+from tests.harness import Client, Error, encode, wait_until
 
 INT64_MAX = 2**63 - 1
 MB = 1 << 20
@@ -112,6 +112,35 @@ def test_clients_leave_descriptors_for_a_snapshot(start_server):
     crowd = [server.connect() for _ in range(40)]
     assert crowd[-1].read() == Error("ERR max number of clients reached")
     assert client("SAVE") == "OK"
+
+
+def test_a_client_that_hangs_up_while_it_waits_costs_no_processor_time(start_server, tmp_path):
+    server = start_server("--unixsocket", tmp_path / "s")
+    client = server.connect()
+    client("CLIENT", "PAUSE", 100_000, "WRITE")
+    link = socket.socket(socket.AF_UNIX)
+    link.connect(str(tmp_path / "s"))
+    with Client(link) as leaver:
+        leaver.send("SET", "k", "v")
+        wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
+
+    cpu_before = server.cpu_seconds()
+    time.sleep(0.5)
+    assert server.cpu_seconds() - cpu_before < 0.1
+    client("CLIENT", "UNPAUSE")
+    wait_until(lambda: client.info("clients")["connected_clients"] == "1")
+
+
+def test_a_backlog_of_blank_lines_takes_little_more_memory_than_its_size(server, client):
+    waiter = server.connect()
+    waiter.send("BLPOP", "list", 0)
+    wait_until(lambda: client.info("clients")["blocked_clients"] == "1")
+    waiter.send_raw(b"\n" * MB + encode("PING"))
+    wait_until(lambda: int(client.info("stats")["total_net_input_bytes"]) > MB)
+    before = server.rss()
+    client("LPUSH", "list", "x")
+    assert [waiter.read(), waiter.read()] == [[b"list", b"x"], "PONG"]
+    assert server.rss() - before < 16 * MB
 
 
 def test_out_of_descriptors_the_server_stays_calm_and_recovers(start_server):

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "base/glob.h"
 #include "commands/script_arguments.h"
@@ -52,14 +54,11 @@ Status Delete(Call& call) {
 }
 
 Status Flush(Call& call) {
-  if (call.args.size() > 3) {
-    return Fail("ERR unknown subcommand or wrong number of arguments for '{}'. Try FUNCTION HELP.",
-                call.args[1]);
-  }
-  if (!IsFlushMode(call.args.From(2))) {
-    return Fail("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
-  }
-  Libraries(call).Clear();
+  if (call.args.size() > 3) return call.FailSubcommand();
+  Args mode = call.args.From(2);
+  if (!IsFlushMode(mode)) return Fail("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
+  if (mode.Eat("ASYNC")) Libraries(call).ClearInSlices();
+  else Libraries(call).Clear();
   call.engine.keyspace.CountChange();
   return call.reply.Ok();
 }
@@ -88,13 +87,11 @@ Status Restore(Call& call) {
 
 void Describe(const Function& function, Reply& reply) {
   reply.Map(3);
-  reply.Bulk("name");
-  reply.Bulk(function.callable.name);
-  reply.Bulk("description");
+  reply.Field("name").Bulk(function.callable.name);
+  reply.Field("description");
   function.description ? reply.Bulk(*function.description) : reply.Null();
-  reply.Bulk("flags");
   const unsigned flags = function.callable.flags.bits();
-  reply.Set(std::popcount(flags));
+  reply.Field("flags").Set(std::popcount(flags));
   for (size_t bit = 0; bit < kScriptFlagNames.size(); ++bit) {
     if ((flags >> bit & 1) != 0) reply.Simple(kScriptFlagNames[bit]);
   }
@@ -102,16 +99,11 @@ void Describe(const Function& function, Reply& reply) {
 
 void Describe(std::string_view name, const Library& library, bool with_code, Reply& reply) {
   reply.Map(with_code ? 4 : 3);
-  reply.Bulk("library_name");
-  reply.Bulk(name);
-  reply.Bulk("engine");
-  reply.Bulk(kEngineName);
-  reply.Bulk("functions");
-  reply.Array(library.functions.size());
+  reply.Field("library_name").Bulk(name);
+  reply.Field("engine").Bulk(kEngineName);
+  reply.Field("functions").Array(library.functions.size());
   for (const Function& function : library.functions) Describe(function, reply);
-  if (!with_code) return;
-  reply.Bulk("library_code");
-  reply.Bulk(library.code);
+  if (with_code) reply.Field("library_code").Bulk(library.code);
 }
 
 Status List(Call& call) {
@@ -143,12 +135,10 @@ void Describe(const ScriptRun* run, Reply& reply) {
     return;
   }
   reply.Map(3);
-  reply.Bulk("name");
-  reply.Bulk(run->callable().name);
-  reply.Bulk("command");
-  reply.BulkArray(run->call().args);
-  reply.Bulk("duration_ms");
-  reply.Integer(std::chrono::floor<std::chrono::milliseconds>(run->elapsed()).count());
+  reply.Field("name").Bulk(run->callable().name);
+  reply.Field("command").BulkArray(run->call().args);
+  reply.Field("duration_ms")
+      .Integer(std::chrono::floor<std::chrono::milliseconds>(run->elapsed()).count());
 }
 
 Status Statistics(Call& call) {
@@ -156,16 +146,12 @@ Status Statistics(Call& call) {
   if (run != nullptr && run->kind() == ScriptKind::kEval) return Fail(run->busy_refusal());
   Reply& reply = call.reply;
   reply.Map(2);
-  reply.Bulk("running_script");
-  Describe(run, reply);
-  reply.Bulk("engines");
-  reply.Map(1);
-  reply.Bulk(kEngineName);
-  reply.Map(2);
-  reply.Bulk("libraries_count");
-  reply.Integer(std::ssize(Libraries(call).all()));
-  reply.Bulk("functions_count");
-  return reply.Integer(static_cast<int64_t>(Libraries(call).function_count()));
+  Describe(run, reply.Field("running_script"));
+  reply.Field("engines").Map(1);
+  reply.Field(kEngineName).Map(2);
+  reply.Field("libraries_count").Integer(std::ssize(Libraries(call).all()));
+  return reply.Field("functions_count")
+      .Integer(static_cast<int64_t>(Libraries(call).function_count()));
 }
 
 Status Kill(Call& call) {

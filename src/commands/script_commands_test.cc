@@ -264,5 +264,27 @@ TEST(Functions, OneThatOverrunsIsShownAndKilled) {
                           HasSubstr("only call FUNCTION KILL"), "+OK"));
 }
 
+TEST(Functions, AnAsyncFlushFreesManyLibrariesLaterAndLeavesNewOnesAlone) {
+  TestEngine ebb;
+  const auto load = [&](int number) {
+    LoadLibrary(ebb, fmt::format("l{}", number),
+                fmt::format("redis.register_function('f{0}', function() return {0} end)", number));
+  };
+  const Freer& freer = ebb.engine.storage.freer;
+  load(0);
+  ebb.Run("FUNCTION FLUSH ASYNC");
+  EXPECT_EQ(freer.pending(), 0);
+
+  for (int number = 0; number < 1000; ++number) load(number);
+  ebb.Run("FUNCTION FLUSH ASYNC");
+  EXPECT_GT(freer.pending(), 0);
+  EXPECT_THAT(ebb.Run("FCALL f77 0"), HasSubstr("Function not found"));
+
+  load(77);
+  ebb.RunDueWork();
+  EXPECT_EQ(freer.pending(), 0);
+  EXPECT_THAT(ebb.Run("FCALL f77 0"), EndsWith("77"));
+}
+
 }  // namespace
 }  // namespace ebb

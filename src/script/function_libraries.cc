@@ -8,8 +8,40 @@
 
 #include "base/text.h"
 #include "engine/engine.h"
+#include "memory/freer.h"
 
 namespace ebb {
+namespace {
+
+// Libraries that no client can reach any more, with their interpreter.
+class Flushed final : public Disposable {
+ public:
+  Flushed(std::unique_ptr<Interpreter> interpreter, FunctionLibraries::ByName libraries)
+      : interpreter_(std::move(interpreter)), libraries_(std::move(libraries)) {}
+
+  bool Dispose(Budget& budget) override {
+    while (!libraries_.empty()) {
+      const auto library = libraries_.extract(libraries_.begin());
+      if (!budget.Spend(std::ssize(library.mapped().functions))) return false;
+    }
+    // Closing the interpreter frees all that is left at once, so its collector goes first.
+    while (cycles_left_ > 0 && interpreter_->used_bytes() > kCheapToClose) {
+      cycles_left_ -= lua_gc(interpreter_->sandbox().state(), LUA_GCSTEP, 0);
+      if (!budget.Spend(kStepsPerCollection)) return false;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr size_t kCheapToClose = 128 << 10;
+  static constexpr int64_t kStepsPerCollection = 32;
+
+  std::unique_ptr<Interpreter> interpreter_;  // Outlives the functions.
+  FunctionLibraries::ByName libraries_;
+  int cycles_left_ = 2;  // One that is under way may have marked the functions already.
+};
+
+}  // namespace
 
 size_t FunctionLibraries::IgnoringCase::operator()(std::string_view name) const {
   size_t folded = 0;
@@ -86,6 +118,15 @@ void FunctionLibraries::Clear() {
   libraries_.clear();
   code_bytes_ = 0;
   interpreter_.reset();
+}
+
+void FunctionLibraries::ClearInSlices() {
+  if (!interpreter_) return;
+  const size_t objects = function_count() + 1;  // With the interpreter.
+  Storage& storage = engine_.storage;
+  storage.freer.Discard(storage.heap.New<Flushed>(std::move(interpreter_), std::move(libraries_)),
+                        objects);
+  Clear();
 }
 
 const Callable* FunctionLibraries::FindFunction(std::string_view name) const {

@@ -41,6 +41,8 @@ class FunctionLibraries {
   Outcome<> Load(std::span<const std::string_view> codes, LoadPolicy policy, bool trusted = false);
   bool Delete(std::string_view name);
   void Clear();
+  // As Clear(), but if there is much, its memory is freed in slices afterwards.
+  void ClearInSlices();
 
   const ByName& all() const { return libraries_; }
   std::vector<std::string_view> Codes() const {

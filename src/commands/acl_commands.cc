@@ -6,12 +6,11 @@
 #include <span>
 #include <vector>
 
+#include "base/hex.h"
 #include "base/log.h"
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/flag_names.h"
-
-#include "base/hex.h"
 
 namespace ebb {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -167,6 +168,7 @@ Status Await(Call& call, Nanos timeout, const Replication::Condition& over,
     answer(call.reply);
     return {};
   }
+  // The wait holds the only strong reference, so a client that has gone is never released.
   const auto owned = std::make_shared<Replication::Condition>(over);
   ReplicationOf(call).ReleaseWhen(call.client, owned);
   if (!call.engine.pause.active()) ReplicationOf(call).replicas.AskForAcknowledgements();
@@ -201,8 +203,13 @@ Status WaitForLogs(Call& call) {
         "ERR WAITAOF cannot be used with replica instances. Please also note that writes to "
         "replicas are just local and are not propagated.");
   }
-  if (wanted_here > 0 && !call.config.appendonly)
-    return Fail("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
+  constexpr const char* kNoLog =
+      "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.";
+  // The log may also be turned off during the wait.
+  const auto lacks_log = [wanted_here, &config = call.config] {
+    return wanted_here > 0 && !config.appendonly;
+  };
+  if (lacks_log()) return Fail(kNoLog);
 
   const auto count = CounterOf(call, &Replica::durable);
   Appender& appender = call.engine.services.persistence->log.appender;
@@ -211,13 +218,16 @@ Status WaitForLogs(Call& call) {
   };
   if (wanted_here > count_here() && call.config.appendfsync != FsyncPolicy::kNever)
     appender.RequestSync();
-  const auto answer = [=](Reply& reply) {
+  const auto over = [=] {
+    return lacks_log() || (count_here() >= wanted_here && count() >= wanted);
+  };
+  const auto answer = [=, &engine = call.engine](Reply& reply) {
+    if (lacks_log()) return engine.SendError(reply, kNoLog);
     reply.Array(2);
     reply.Integer(count_here());
     reply.Integer(count());
   };
-  return Await(
-      call, timeout, [=] { return count_here() >= wanted_here && count() >= wanted; }, answer);
+  return Await(call, timeout, over, answer);
 }
 
 Result<Replication::Failover> ParseFailover(Args args) {

@@ -121,6 +121,16 @@ def test_waitaof_counts_only_logs_that_have_the_write(primary, replica):
     assert replica.connect()("GET", "k") == b"2"
 
 
+def test_waitaof_fails_when_the_log_that_it_waits_for_is_turned_off(start_server):
+    server = start_server("--appendonly", "yes", "--appendfsync", "no")
+    waiter, operator = server.connect(), server.connect()
+    waiter("SET", "k", 1)
+    waiter.send("WAITAOF", 1, 1, 0)
+    wait_until(lambda: operator.info("clients")["blocked_clients"] == "1")
+    operator("CONFIG", "SET", "appendonly", "no")
+    assert "appendonly is disabled" in waiter.read().text
+
+
 def test_failover_trades_places_without_a_full_sync(start_server, primary, replica):
     other = start_server()
     follow(other, primary)

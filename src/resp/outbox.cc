@@ -40,11 +40,12 @@ void Outbox::Replace(size_t begin, size_t end, std::string_view bytes) {
 void Outbox::Consume(size_t count) {
   size_t copied = 0;
   for (; !borrowed_.empty(); borrowed_.pop_front()) {
-    auto& [copied_before, loan] = borrowed_.front();
+    auto& [copied_before, loan, consumed] = borrowed_.front();
     const size_t of_copied = std::min(count, copied_before);
     const size_t of_loan = std::min(count - of_copied, loan.bytes.size());
     copied_before -= of_copied;
     loan.bytes.remove_prefix(of_loan);
+    consumed += of_loan;
     copied += of_copied;
     borrowed_size_ -= of_loan;
     count -= of_copied + of_loan;

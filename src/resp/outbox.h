@@ -19,8 +19,11 @@ class Outbox {
   size_t size() const { return copied_.size() + borrowed_size_; }
   bool empty() const { return size() == 0; }
   size_t copied_size() const { return copied_.size(); }
-  // What it keeps from being freed, or might.
-  size_t capacity() const { return copied_.capacity() + borrowed_size_; }
+  // What it keeps from being freed, or might. A loan counts whole until all of it has gone.
+  size_t capacity() const {
+    const size_t consumed = borrowed_.empty() ? 0 : borrowed_.front().consumed;
+    return copied_.capacity() + borrowed_size_ + consumed;
+  }
 
   // Only for appending to.
   Buffer& tail() { return copied_; }
@@ -36,7 +39,7 @@ class Outbox {
   template <class Visit>
   void ForEachRun(Visit visit) const {
     std::string_view copied = copied_.view();
-    for (const auto& [copied_before, loan] : borrowed_) {
+    for (const auto& [copied_before, loan, consumed] : borrowed_) {
       if (copied_before != 0 && !visit(copied.substr(0, copied_before))) return;
       if (!visit(loan.bytes)) return;
       copied.remove_prefix(copied_before);
@@ -50,6 +53,7 @@ class Outbox {
   struct Borrowed {
     size_t copied_before;  // Since the previous loan.
     Loan loan;
+    size_t consumed = 0;
   };
   // Where a position lies. The offsets count copied bytes alone.
   struct Place {

@@ -75,5 +75,14 @@ TEST(Outbox, BehavesLikeAString) {
   EXPECT_EQ(box.capacity(), 0);
 }
 
+TEST(Outbox, ALoanCountsWholeUntilAllOfItHasGone) {
+  Outbox box;
+  box.Append(Lend(std::string(1000, '#')));
+  box.Consume(999);
+  EXPECT_EQ(box.capacity(), 1000);
+  box.Consume(1);
+  EXPECT_EQ(box.capacity(), 0);
+}
+
 }  // namespace
 }  // namespace ebb

@@ -15,6 +15,7 @@ Appender::~Appender() {
 
 void Appender::SwitchTo(Descriptor file) {
   engine_.journal.Cut();
+  if (lost_data()) earlier_files_.clear();  // No sync can save them, and each retry would add one.
   if (file_) earlier_files_.push_back(std::move(file_));
   else engine_.journal.AddReader(*this);
   file_ = std::make_shared<Descriptor>(std::move(file));

@@ -19,7 +19,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-f
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Werror)
   add_link_options($<$<CONFIG:Release,Debug,RelWithDebInfo>:-fuse-ld=lld>)
-  add_link_options($<$<CONFIG:Release>:LINKER:-z,pack-relative-relocs,--icf=safe>)
+  add_link_options($<$<CONFIG:Release>:LINKER:-z,pack-relative-relocs>)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON) # ThinLTO.
 endif()
 
@@ -34,6 +34,10 @@ if(EBB_PROFILE STREQUAL "generate")
 elseif(EBB_PROFILE)
   # A function that has changed since, or never ran, is optimised as it would be without.
   add_compile_options(-fprofile-use=${EBB_PROFILE} -Wno-backend-plugin)
+  # Objects of different profiles cannot be linked, so a new profile must recompile them all.
+  file(SHA1 ${EBB_PROFILE} profile_hash)
+  add_compile_definitions(EBB_PROFILE_HASH=${profile_hash})
+  add_link_options(LINKER:--icf=safe)
 endif()
 
 if(EBB_SANITIZE)

@@ -23,6 +23,15 @@ _FILL_STRINGS = """
 local v = string.rep('v', ARGV[2])
 for n = 0, ARGV[1] - 1 do redis.call('SET', 'k:' .. string.sub(ARGV[1] + n, 2), v) end
 """
+# The keys that the lines write to. Or a short round would time the first touch of their pages.
+_FILL_TARGETS = """
+local v = string.rep('v', ARGV[2])
+for n = 0, math.min(ARGV[1], 1000) - 1 do
+  local digits = string.sub(1000 + n, 2)
+  redis.call('SET', 'copy:' .. digits, v)
+  redis.call('HSET', 'h:' .. digits, 'f', v)
+end
+"""
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,7 @@ class DataSet:
 def data_sets() -> Iterator[DataSet]:
     for size, key_digits, depth in [(8, 5, 32), (1000, 5, 32), (16_000, 4, 4), (1_000_000, 2, 1)]:
         strings = _strings(f"{size:,} B", size, key_digits)
+        strings.setup.append(("EVAL", _FILL_TARGETS, 0, 10**key_digits, size))
         strings.loads.extend(_load(line, depth) for line in _lines(commands.VALUES))
         yield strings
 

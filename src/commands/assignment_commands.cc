@@ -126,7 +126,7 @@ Status MSetEx(Call& call) {
 constexpr Command kRows[] = {
     {.name = "set", .run = Set, .arity = AtLeast(3),
      .keys = KeyAt(1, use::kReadAndUpdate | Access::kVariable),
-     .find_keys = FindSetKey, .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .find_keys = FindSetKey, .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
      .syntax = "key value [NX|XX|IFEQ value|IFNE value|IFDEQ digest|IFDNE digest] [GET] "
                "[EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|"
                "KEEPTTL]",
@@ -135,10 +135,12 @@ constexpr Command kRows[] = {
      .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
      .syntax = "key value", .summary = "Stores a string unless the key is taken."},
     {.name = "setex", .run = SetEx<TimeForm::kSecondsFromNow>, .arity = 4,
-     .keys = KeyAt(1, use::kOverwrite), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .keys = KeyAt(1, use::kOverwrite),
+     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
      .syntax = "key seconds value", .summary = "Stores a string for so many seconds."},
     {.name = "psetex", .run = SetEx<TimeForm::kMillisFromNow>, .arity = 4,
-     .keys = KeyAt(1, use::kOverwrite), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .keys = KeyAt(1, use::kOverwrite),
+     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
      .syntax = "key milliseconds value", .summary = "Stores a string for so many milliseconds."},
     {.name = "getset", .run = GetSet, .arity = 3, .keys = KeyAt(1, use::kReadAndUpdate),
      .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
@@ -151,7 +153,8 @@ constexpr Command kRows[] = {
      .syntax = "key value [key value ...]",
      .summary = "Stores several strings, or none if any of the keys is taken."},
     {.name = "msetex", .run = MSetEx, .arity = AtLeast(4),
-     .keys = KeysCountedAt(1, use::kOverwrite, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .keys = KeysCountedAt(1, use::kOverwrite, 2),
+     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
      .syntax = "numkeys key value [key value ...] [NX|XX] [EX seconds|PX milliseconds|"
                "EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
      .summary = "Stores several strings with one deadline."},

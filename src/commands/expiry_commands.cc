@@ -64,7 +64,7 @@ constexpr Command ExpireRow(std::string_view name, std::string_view syntax,
           .run = Expire<kForm>,
           .arity = AtLeast(3),
           .keys = KeyAt(1, use::kUpdate),
-          .flags = kWrite | kFast,
+          .flags = kWrite | kFast | kSetsDeadline,
           .acl = Acl::kKeyspace,
           .syntax = syntax,
           .summary = summary};

@@ -136,7 +136,7 @@ constexpr Command kRows[] = {
      .flags = kReadOnly | kFast, .acl = Acl::kString,
      .syntax = "key [key ...]", .summary = "Gives the strings under several keys."},
     {.name = "getex", .run = GetEx, .arity = AtLeast(2), .keys = KeyAt(1, use::kReadAndUpdate),
-     .flags = kWrite | kFast, .acl = Acl::kString,
+     .flags = kWrite | kFast | kSetsDeadline, .acl = Acl::kString,
      .syntax = "key [EX seconds|PX milliseconds|EXAT unix-time-seconds|"
                "PXAT unix-time-milliseconds|PERSIST]",
      .summary = "Gives a string and changes its deadline."},

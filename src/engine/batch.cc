@@ -60,6 +60,7 @@ void Batch::AddProbes(const Command& command, Args args, size_t first_word) {
       Probe& probe = probes_.emplace_back();
       probe.hash = hashes_[first_word + index] = engine_.storage.hash(args[index]).hash;
       probe.item = items_.size() - 1;
+      probe.wants_leaf = command.flags.HasAny(kSetsDeadline);
     }
   }
 }
@@ -83,7 +84,10 @@ void Batch::PrepareFrom(size_t index) {
 void Batch::PrefetchEntries(std::span<Probe> probes) {
   for (Probe& probe : probes)
     probe.table = &engine_.keyspace.db(items_[probe.item].client->db).table();
-  for (const Probe& probe : probes) probe.table->PrefetchBucket(probe.hash);
+  for (const Probe& probe : probes) {
+    probe.table->PrefetchBucket(probe.hash);
+    if (probe.wants_leaf) probe.table->PrefetchLeaf(probe.hash);
+  }
   for (Probe& probe : probes) probe.entry = probe.table->PrefetchEntry(probe.hash);
 
   bool any_object = false;

@@ -47,7 +47,8 @@ class Batch {
   // One key's lookup.
   struct Probe {
     uint64_t hash = 0;
-    size_t item = 0;
+    uint32_t item = 0;
+    bool wants_leaf = false;
     const Table* table = nullptr;
     const Entry* entry = nullptr;
   };

@@ -41,6 +41,7 @@ enum CommandFlag : uint32_t {
   kRunsQueue = 1 << 20,        // It is admitted, or refused, for the whole transaction.
   kKeepsCaching = 1 << 21,     // It does not use up a CLIENT CACHING.
   kDebugging = 1 << 22,        // Despite kNoScript, scripts may run it under `scripts_may_debug`.
+  kSetsDeadline = 1 << 23,     // It may bring a key's deadline forward, so the tree is prefetched.
 };
 EBB_FLAGS(CommandFlag)
 

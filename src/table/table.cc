@@ -26,7 +26,7 @@ Table::~Table() {
 
 void Table::PrefetchBeyond(const Bucket& bucket, uint64_t hash) const {
   if (const Bucket* overflow = Next(bucket)) Prefetch(overflow);
-  if (tree_) tree_->PrefetchLeaf(BucketOf(hash));
+  PrefetchLeaf(hash);
 }
 
 void Table::Reserve(size_t count) {

@@ -60,6 +60,10 @@ class Table final : public Disposable {
     if (entry == nullptr) PrefetchBeyond(bucket, hash);
     return entry;
   }
+  // What giving the key an earlier deadline would read.
+  void PrefetchLeaf(uint64_t hash) const {
+    if (deadline_count_ > 0) tree_->PrefetchLeaf(BucketOf(hash));
+  }
   // A third step, for when PrefetchEntry() gave null.
   void PrefetchOverflowEntry(uint64_t hash) const {
     if (const Bucket* overflow = Next(buckets_[BucketOf(hash)])) PrefetchMatches(*overflow, hash);

@@ -15,6 +15,9 @@ def follow(replica: Server, primary: Server) -> None:
     with replica.connect() as client:
         client("REPLICAOF", "127.0.0.1", primary.port)
     catch_up(replica, primary)
+    # Until Redis has reaped the child that sent the data, a FLUSHALL makes it drop the replica.
+    with primary.connect() as client:
+        wait_until(lambda: client.info("persistence")["rdb_bgsave_in_progress"] == "0")
 
 
 def catch_up(replica: Server, primary: Server) -> None:

@@ -36,9 +36,11 @@ def _longest_waits(rig: Rig) -> Iterator[Row]:
         with rig.serve(rig.binaries["Ebb"]) as server:
             runs.append(_waits_by_stretch(rig, server))
     for phase in runs[0]:
-        by_stretch = list(zip(*(run[phase] for run in runs), strict=True))
-        yield Row(f"Longest wait that recurs while {phase}, ms", [max(map(min, by_stretch))])
-        yield Row(f"Longest wait in any run while {phase}, ms", [max(map(max, by_stretch))])
+        waits = [run[phase] for run in runs]
+        recurring = max(min(stretch) for stretch in zip(*waits, strict=True))
+        worst = max(max(run) for run in waits)
+        yield Row(f"Longest wait that recurs while {phase}, ms", [recurring])
+        yield Row(f"Longest wait in any run while {phase}, ms", [worst])
 
 
 def _waits_by_stretch(rig: Rig, server: Server) -> dict[str, list[float]]:

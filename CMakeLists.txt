@@ -1,12 +1,14 @@
-cmake_minimum_required(VERSION 3.25)
-
-# Clang 19 is the compiler that Ebb is tested and tuned with. CXX names another.
-if(NOT DEFINED ENV{CXX})
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 c++)
-endif()
+cmake_minimum_required(VERSION 4.4)
 
 project(ebb VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A Redis-compatible in-memory server with exact expiry")
+
+if(NOT EBB_CLANG_TOOLS AND
+   NOT (CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16))
+  message(FATAL_ERROR "Ebb needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Set CXX to choose "
+                      "another compiler, and run `make clean`.")
+endif()
 
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
@@ -24,6 +26,6 @@ endforeach()
 include(cmake/Package.cmake)
 
 add_subdirectory(bench)
-if(EBB_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+if(EBB_CLANG_TOOLS)
   add_subdirectory(fuzz)
 endif()

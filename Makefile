@@ -4,45 +4,48 @@ PYTHON := /usr/bin/python3
 JOBS ?= $(shell nproc)
 export CMAKE_GENERATOR ?= Ninja
 
-# The tests run unoptimised, with assertions, under ASan and UBSan. The fuzzers share that build.
-CHECKED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only
+# The tests run unoptimised, with assertions, under sanitizers.
+CHECKED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1
 CONFIGURE := cmake -S . --log-level=WARNING
 
-.PHONY: build run deb test configure-test fuzz tsan bench docs lint format clean
+.PHONY: build run deb test fuzz tsan bench docs lint format clean
 
 # Recorded once, and again after `make clean`. With PROFILE= the build goes without, in half the time.
-PROFILE ?= $(CURDIR)/build-profile/ebb.profdata
+RECORDED := $(CURDIR)/build-profile/profile/recorded
+PROFILE ?= $(RECORDED)
 
 build: $(PROFILE) ## The optimised server, build/ebb-server
 	@scripts/install-deps build
-	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release -DEBB_PROFILE=$(PROFILE)
+	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release -DEBB_PROFILE=$(PROFILE:%/recorded=%)
 	cmake --build build -j $(JOBS) --target ebb-server
 
-$(CURDIR)/build-profile/ebb.profdata:
+$(RECORDED):
 	@scripts/install-deps build
 	$(CONFIGURE) -B build-profile -DCMAKE_BUILD_TYPE=Release -DEBB_PROFILE=generate
 	cmake --build build-profile -j $(JOBS) --target ebb-server ebb-probe
-	scripts/record-profile build-profile $@
+	scripts/record-profile build-profile
 
-run: build ## Starts it with the dashboard, whose address it logs; ARGS="--port 7000" adds flags
+# It uses the profile if there is one, but does not wait to record it.
+run: ## Starts the server with the dashboard, whose address it logs; ARGS="--port 7000" adds flags
+	@$(MAKE) --no-print-directory build PROFILE=$(wildcard $(PROFILE))
 	build/ebb-server $(ARGS) $(if $(findstring --metrics-port,$(ARGS)),,--metrics-port 9379)
 
 deb: build ## The Debian package, build/ebb_VERSION_ARCHITECTURE.deb
 	cpack --config build/CPackConfig.cmake -B build
 
-configure-test:
+test: ## Unit tests, then tests over the wire
 	@scripts/install-deps test
-	$(CONFIGURE) -B build-test $(CHECKED) -DEBB_TESTS=ON -DEBB_FUZZ_COVERAGE=ON \
-	  -DEBB_SANITIZE=address,undefined
-
-test: configure-test ## Unit tests, then tests over the wire
+	$(CONFIGURE) -B build-test $(CHECKED) -DEBB_TESTS=ON -DEBB_SANITIZE=address,undefined
 	cmake --build build-test -j $(JOBS)
 	ctest --test-dir build-test -j $(JOBS) --output-on-failure --no-tests=error
 	$(PYTHON) -m pytest --server build-test/ebb-server
 
-fuzz: configure-test ## Each fuzzer for FUZZ_SECONDS
-	cmake --build build-test -j $(JOBS) --target fuzzers
-	scripts/fuzz build-test $(or $(FUZZ_SECONDS),5)
+fuzz: ## Each fuzzer for FUZZ_SECONDS
+	@scripts/install-deps fuzz
+	$(CONFIGURE) -B build-fuzz --toolchain cmake/Clang.cmake $(CHECKED) \
+	  -DEBB_SANITIZE=address,undefined
+	cmake --build build-fuzz -j $(JOBS) --target fuzzers
+	scripts/fuzz build-fuzz $(or $(FUZZ_SECONDS),5)
 
 # These are slow, and start no thread that the others do not.
 SERIAL_TESTS := deploy examples formats recipes round_trips
@@ -71,4 +74,4 @@ format: ## Rewrites C++ and Python in the project's style
 	scripts/lint --format $(FILES)
 
 clean:
-	rm -rf build build-lint build-profile build-test build-tsan
+	rm -rf build build-fuzz build-lint build-profile build-test build-tsan

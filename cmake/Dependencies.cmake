@@ -1,8 +1,6 @@
 # Libraries that several layers use. One that a single layer needs is found by that layer.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(tl-expected REQUIRED)
-find_package(fmt REQUIRED)
 find_package(absl REQUIRED)
 
 if(EBB_TESTS)

@@ -29,6 +29,7 @@ function(ebb_layer name)
     add_executable(${name}_test ${tests})
     target_link_libraries(${name}_test PRIVATE ebb_${name} GTest::gmock_main)
     target_precompile_headers(${name}_test REUSE_FROM ebb_precompiled_tests)
+    target_compile_options(${name}_test PRIVATE -Wno-dangling-else) # Inside GoogleTest's macros.
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
   endif()
 endfunction()

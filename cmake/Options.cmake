@@ -1,55 +1,64 @@
 option(EBB_TESTS "Build the unit tests" OFF)
-option(EBB_FUZZ_COVERAGE "Count the branches taken in every layer, to guide the fuzzers" OFF)
 set(EBB_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
-set(EBB_PROFILE "" CACHE STRING "A profile to optimise by, or `generate` to build for recording one")
+set(EBB_PROFILE "" CACHE STRING
+    "A folder with a profile to optimise by, or `generate` to build for recording one")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set(CMAKE_PCH_INSTANTIATE_TEMPLATES ON)
+
+# Most of a file's time goes on library templates that its neighbours need too, so files are compiled
+# in batches. What is private to a file must therefore have a name that is unique in its layer.
+option(CMAKE_UNITY_BUILD "Compile the files of a layer in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "How many files make a batch; 0 for a whole layer")
 
 # Table rows name only the fields that they need, so missing initialisers are no mistake.
-add_compile_options(-Wall -Wextra -Wshadow -Wimplicit-fallthrough -Wno-missing-field-initializers)
+add_compile_options(-Werror -Wall -Wextra -Wimplicit-fallthrough -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  add_compile_options(-Werror)
-  add_link_options($<$<CONFIG:Release,Debug,RelWithDebInfo>:-fuse-ld=lld>)
-  add_link_options($<$<CONFIG:Release>:LINKER:-z,pack-relative-relocs>)
-  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON) # ThinLTO.
-endif()
+# Debian's Abseil includes <ciso646>, which says with #warning that it is obsolete.
+add_compile_options(-Wno-cpp)
+
+# The C++ library of GCC 16 is newer than Debian 12's, where the program must run.
+add_link_options(-static-libstdc++ -static-libgcc)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
 # Every page of code or library that is left out is resident memory saved.
 add_compile_options("$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
-add_link_options("$<$<CONFIG:Release>:LINKER:--as-needed,--gc-sections>")
+add_link_options("$<$<CONFIG:Release>:LINKER:--as-needed,--gc-sections,-z,pack-relative-relocs>")
 
+# GCC keeps a profile for each object, named by the object's path within the build.
 if(EBB_PROFILE STREQUAL "generate")
-  add_compile_options(-fprofile-generate)
+  add_compile_options(-fprofile-generate=${PROJECT_BINARY_DIR}/profile
+                      -fprofile-prefix-path=${PROJECT_BINARY_DIR})
   add_link_options(-fprofile-generate)
-  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 elseif(EBB_PROFILE)
   # A function that has changed since, or never ran, is optimised as it would be without.
-  add_compile_options(-fprofile-use=${EBB_PROFILE} -Wno-backend-plugin)
-  # Objects of different profiles cannot be linked, so a new profile must recompile them all.
-  file(SHA1 ${EBB_PROFILE} profile_hash)
-  add_compile_definitions(EBB_PROFILE_HASH=${profile_hash})
-  add_link_options(LINKER:--icf=safe)
+  add_compile_options(-fprofile-use=${EBB_PROFILE} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
+                      -fprofile-partial-training -fprofile-correction -Wno-coverage-mismatch
+                      -Wno-missing-profile)
+  # A new profile recompiles everything.
+  file(TIMESTAMP ${EBB_PROFILE}/recorded recorded "%s")
+  add_compile_definitions(EBB_PROFILE_RECORDED=${recorded})
 endif()
 
 if(EBB_SANITIZE)
   add_compile_options(-fsanitize=${EBB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${EBB_SANITIZE})
+  add_link_options(-fsanitize=${EBB_SANITIZE}
+                   "$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan;-static-libtsan>")
   # The vptr check opens a pipe, so it raises false alarms when the server is out of descriptors.
-  add_compile_options($<$<CONFIG:Debug>:-fno-sanitize=vptr>)
+  add_compile_options(-fno-sanitize=vptr)
 endif()
 
-# Counters alone are cheap enough for the tests to share their build with the fuzzers.
-if(EBB_FUZZ_COVERAGE)
-  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
+# The fuzzers are guided by the branches taken in every layer.
+if(EBB_CLANG_TOOLS AND EBB_SANITIZE)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 if(EBB_TESTS)

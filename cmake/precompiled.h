@@ -1,10 +1,4 @@
 // Third-party headers that most files need. They are parsed once; no file may rely on that.
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-#include <absl/container/inlined_vector.h>
-#include <absl/functional/function_ref.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -13,7 +7,9 @@
 #include <chrono>
 #include <cmath>
 #include <deque>
+#include <expected>
 #include <filesystem>
+#include <format>
 #include <functional>
 #include <list>
 #include <map>
@@ -28,6 +24,13 @@
 #include <string>
 #include <string_view>
 #include <thread>
-#include <tl/expected.hpp>
 #include <variant>
 #include <vector>
+
+// After the standard headers, on which Debian's Abseil relies.
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>

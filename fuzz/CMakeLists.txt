@@ -9,7 +9,6 @@ foreach(source IN LISTS sources)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
-  target_compile_options(${name} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   target_link_libraries(${name} PRIVATE ${layers})
   add_dependencies(fuzzers ${name})

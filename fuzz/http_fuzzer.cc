@@ -16,8 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const HttpRequest& request = **whole;
   const auto half = ParseRequest(bytes.substr(0, size / 2));
   if (!half || (*half && (*half)->path != request.path)) std::abort();
-  if (IsOwnHost(request.host, {}) && request.host.find("example") != std::string::npos)
-    std::abort();
+  if (IsOwnHost(request.host, {}) && request.host.contains("example")) std::abort();
   const auto credentials = ParseBasicAuthorization(request.authorization);
   if (credentials && credentials->user.empty()) std::abort();
   return 0;

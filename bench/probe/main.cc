@@ -1,12 +1,12 @@
 // A load generator and latency probe for a server on 127.0.0.1. It prints one JSON object.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdio>
+#include <print>
 #include <stdexcept>
 #include <string>
 
+#include "base/format.h"
 #include "probe/modes.h"
 
 namespace ebb::probe {
@@ -51,11 +51,11 @@ Figures Run(const Words& args) {
 int main(int argc, char** argv) try {
   ebb::probe::Words members;
   for (const auto& [name, value] : ebb::probe::Run({argv + 1, argv + argc})) {
-    members.push_back(fmt::format(R"("{}": {:.3f})", name, value));
+    members.push_back(ebb::Format(R"("{}": {:.3f})", name, value));
   }
-  fmt::print("{{{}}}\n", fmt::join(members, ", "));
+  std::print("{{{}}}\n", ebb::Join(members, ", "));
   return 0;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "ebb-probe: {}\n", error.what());
+  std::print(stderr, "ebb-probe: {}\n", error.what());
   return 1;
 }

@@ -5,7 +5,9 @@ namespace {
 
 uint64_t ProcessorTicks() {
 #if defined(__aarch64__)
-  return __builtin_arm_rsr64("cntvct_el0");
+  uint64_t ticks = 0;
+  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
 #else
   return __builtin_ia32_rdtsc();
 #endif

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "base/format.h"
 #include "base/result.h"
 
 // The process's log. Safe on any thread, but not in a forked child.
@@ -22,18 +20,18 @@ void SetLevel(Level level);
 void Write(Level level, std::string_view message);
 
 template <class... Values>
-void Verbose(fmt::format_string<Values...> format, Values&&... values) {
-  Write(Level::kVerbose, fmt::format(format, std::forward<Values>(values)...));
+void Verbose(std::format_string<const Values&...> format, const Values&... values) {
+  Write(Level::kVerbose, Format(format, values...));
 }
 
 template <class... Values>
-void Notice(fmt::format_string<Values...> format, Values&&... values) {
-  Write(Level::kNotice, fmt::format(format, std::forward<Values>(values)...));
+void Notice(std::format_string<const Values&...> format, const Values&... values) {
+  Write(Level::kNotice, Format(format, values...));
 }
 
 template <class... Values>
-void Warning(fmt::format_string<Values...> format, Values&&... values) {
-  Write(Level::kWarning, fmt::format(format, std::forward<Values>(values)...));
+void Warning(std::format_string<const Values&...> format, const Values&... values) {
+  Write(Level::kWarning, Format(format, values...));
 }
 
 }  // namespace ebb::log

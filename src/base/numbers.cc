@@ -96,7 +96,7 @@ std::string FormatLongDouble(long double value) {
   const char* end =
       std::to_chars(scratch.begin(), scratch.end(), value, std::chars_format::fixed, 17).ptr;
   std::string_view text(scratch.data(), end);
-  if (text.find('.') != std::string_view::npos) {
+  if (text.contains('.')) {
     text = text.substr(0, text.find_last_not_of('0') + 1);
     if (text.ends_with('.')) text.remove_suffix(1);
   }

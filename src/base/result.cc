@@ -1,9 +1,9 @@
 #include "base/result.h"
 
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <system_error>
+
+#include "base/format.h"
 
 namespace ebb {
 
@@ -15,8 +15,8 @@ std::string Error::Message() const {
   return message;
 }
 
-tl::unexpected<std::string> SystemProblem(std::string_view action) {
-  return Problem(fmt::format("{}: {}", action, std::generic_category().message(errno)));
+std::unexpected<std::string> SystemProblem(std::string_view action) {
+  return Problem(Format("{}: {}", action, std::generic_category().message(errno)));
 }
 
 }  // namespace ebb

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <expected>
 #include <string>
 #include <string_view>
-#include <tl/expected.hpp>
 #include <utility>
 
 namespace ebb {
@@ -17,28 +17,28 @@ struct Error {
 };
 
 template <class T, class E>
-struct [[nodiscard]] Expected : tl::expected<T, E> {
-  using tl::expected<T, E>::expected;
+struct [[nodiscard]] Expected : std::expected<T, E> {
+  using std::expected<T, E>::expected;
 };
 
 template <class T>
 using Result = Expected<T, Error>;
 using Status = Result<void>;
 
-constexpr tl::unexpected<Error> Fail(const char* text, std::string_view word = {}) {
-  return tl::unexpected(Error{text, word});
+constexpr std::unexpected<Error> Fail(const char* text, std::string_view word = {}) {
+  return std::unexpected(Error{text, word});
 }
 
 // For work off the request path (files, sockets, settings), whose failure is a whole sentence.
 template <class T = void>
 using Outcome = Expected<T, std::string>;
 
-inline tl::unexpected<std::string> Problem(std::string why) {
-  return tl::unexpected(std::move(why));
+inline std::unexpected<std::string> Problem(std::string why) {
+  return std::unexpected(std::move(why));
 }
 
 // "`action`: " and the text of errno.
-tl::unexpected<std::string> SystemProblem(std::string_view action);
+std::unexpected<std::string> SystemProblem(std::string_view action);
 
 template <class T, class E>
 T Unwrap(Expected<T, E>&& result) {
@@ -48,10 +48,13 @@ T Unwrap(Expected<T, E>&& result) {
 }  // namespace ebb
 
 // Gives the value of a Result or Outcome, or returns its error from the enclosing function.
-#define EBB_TRY(...)                                       \
-  ({                                                       \
-    auto ebb_tried = (__VA_ARGS__);                        \
-    if (!ebb_tried) [[unlikely]]                           \
-      return tl::unexpected(std::move(ebb_tried).error()); \
-    ::ebb::Unwrap(std::move(ebb_tried));                   \
+#define EBB_TRY(...) EBB_TRY_NUMBERED(__COUNTER__, __VA_ARGS__)
+// Each use gets a variable of its own, so that uses can nest.
+#define EBB_TRY_NUMBERED(number, ...) EBB_TRY_IN(number, __VA_ARGS__)
+#define EBB_TRY_IN(number, ...)                                  \
+  ({                                                             \
+    auto tried_##number = (__VA_ARGS__);                         \
+    if (!tried_##number) [[unlikely]]                            \
+      return std::unexpected(std::move(tried_##number).error()); \
+    ::ebb::Unwrap(std::move(tried_##number));                    \
   })

@@ -1,16 +1,9 @@
 #pragma once
 
-// Marks a function whose loops gain from the named vector extensions. On x86-64 it is compiled for
-// each, and the loader picks the best that the processor has. ThreadSanitizer cannot run that
-// early.
-#if defined(__x86_64__) && defined(__clang__)
-#if !__has_feature(thread_sanitizer)
-#define EBB_VECTORIZED_FOR(...) [[gnu::target_clones(__VA_ARGS__, "default")]]
+// Marks a function whose loops gain from wider vectors. On x86-64 it is compiled for AVX2 too, and
+// the loader picks by what the processor has. ThreadSanitizer cannot run that early.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define EBB_VECTORIZED [[gnu::target_clones("avx2", "default")]]
+#else
+#define EBB_VECTORIZED
 #endif
-#endif
-
-#ifndef EBB_VECTORIZED_FOR
-#define EBB_VECTORIZED_FOR(...)
-#endif
-
-#define EBB_VECTORIZED EBB_VECTORIZED_FOR("avx2")

@@ -1,11 +1,12 @@
 #include "base/words.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+
+#include "base/format.h"
 
 namespace ebb {
 namespace {
@@ -79,7 +80,7 @@ std::string Quote(std::string_view bytes) {
     if (byte == '"' || byte == '\\') quoted += {'\\', byte};
     else if (known != std::string_view::npos) quoted += {'\\', kEscapeLetters[known]};
     else if (absl::ascii_isprint(byte)) quoted += byte;
-    else quoted += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    else quoted += Format("\\x{:02x}", static_cast<uint8_t>(byte));
   }
   return quoted + '"';
 }

@@ -1,11 +1,11 @@
 // ACL: users and their permissions.
-#include <fmt/format.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
 #include <span>
 #include <vector>
 
+#include "base/format.h"
 #include "base/hex.h"
 #include "base/log.h"
 #include "engine/acl/access_control.h"
@@ -13,6 +13,7 @@
 #include "engine/flag_names.h"
 
 namespace ebb {
+namespace acl_commands {
 namespace {
 
 Status SetUser(Call& call) {
@@ -23,9 +24,9 @@ Status SetUser(Call& call) {
   const auto& [why, rule] = applied.error();
   if (why == std::string_view(RuleError::kUnclosed)) {
     return call.FailWith(
-        fmt::format("ERR Unmatched parenthesis in acl selector starting at '{}'.", rule));
+        Format("ERR Unmatched parenthesis in acl selector starting at '{}'.", rule));
   }
-  return call.FailWith(fmt::format("ERR Error in ACL SETUSER modifier '{}': {}", rule, why));
+  return call.FailWith(Format("ERR Error in ACL SETUSER modifier '{}': {}", rule, why));
 }
 
 void WritePermissions(const Selector& selector, Reply& reply) {
@@ -158,7 +159,7 @@ Status Load(Call& call) {
   EBB_TRY(RequireFile(call.config));
   const Outcome<> loaded = call.engine.acl->LoadFile();
   if (loaded) return call.reply.Ok();
-  return call.FailWith(fmt::format(
+  return call.FailWith(Format(
       "ERR {}. WARNING: ACL errors detected, no change to the previously active ACL rules was "
       "performed",
       loaded.error()));
@@ -220,7 +221,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace acl_commands
 
-std::span<const Command> AclCommands() { return kRows; }
+std::span<const Command> AclCommands() { return acl_commands::kRows; }
 
 }  // namespace ebb

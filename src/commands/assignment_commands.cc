@@ -6,6 +6,7 @@
 #include "engine/call.h"
 
 namespace ebb {
+namespace assignment_commands {
 namespace {
 
 struct SetOptions {
@@ -162,7 +163,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace assignment_commands
 
-std::span<const Command> AssignmentCommands() { return kRows; }
+std::span<const Command> AssignmentCommands() { return assignment_commands::kRows; }
 
 }  // namespace ebb

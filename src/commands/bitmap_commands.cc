@@ -11,6 +11,7 @@
 #include "types/string_value.h"
 
 namespace ebb {
+namespace bitmap_commands {
 namespace {
 
 constexpr Event kSetBit = {"setbit", EventClass::kString};
@@ -304,7 +305,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace bitmap_commands
 
-std::span<const Command> BitmapCommands() { return kRows; }
+std::span<const Command> BitmapCommands() { return bitmap_commands::kRows; }
 
 }  // namespace ebb

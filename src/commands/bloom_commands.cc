@@ -8,6 +8,7 @@
 #include "types/bloom_filter.h"
 
 namespace ebb {
+namespace bloom_commands {
 namespace {
 
 using Shape = BloomFilter::Shape;
@@ -242,7 +243,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace bloom_commands
 
-std::span<const Command> BloomCommands() { return kRows; }
+std::span<const Command> BloomCommands() { return bloom_commands::kRows; }
 
 }  // namespace ebb

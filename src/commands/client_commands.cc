@@ -11,6 +11,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace client_commands {
 namespace {
 
 using enum ClientFlag;
@@ -252,7 +253,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace client_commands
 
-std::span<const Command> ClientCommands() { return kRows; }
+std::span<const Command> ClientCommands() { return client_commands::kRows; }
 
 }  // namespace ebb

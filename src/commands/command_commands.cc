@@ -13,6 +13,7 @@
 #include "engine/flag_names.h"
 
 namespace ebb {
+namespace command_commands {
 namespace {
 
 using Names = std::vector<std::string_view>;
@@ -146,7 +147,7 @@ Rows ChosenRows(const Call& call) {
     rows.push_back(table.Find(call.args[index]));
   if (!rows.empty()) return rows;
   for (const Command& command : table.rows()) {
-    if (command.name.find('|') == std::string_view::npos) rows.push_back(&command);
+    if (!command.name.contains('|')) rows.push_back(&command);
   }
   return rows;
 }
@@ -255,7 +256,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace command_commands
 
-std::span<const Command> CommandCommands() { return kRows; }
+std::span<const Command> CommandCommands() { return command_commands::kRows; }
 
 }  // namespace ebb

@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace config_commands {
 namespace {
 
 Status Get(Call& call) {
@@ -75,7 +76,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace config_commands
 
-std::span<const Command> ConfigCommands() { return kRows; }
+std::span<const Command> ConfigCommands() { return config_commands::kRows; }
 
 }  // namespace ebb

@@ -9,6 +9,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace connection_commands {
 namespace {
 
 Status Auth(Call& call) {
@@ -137,7 +138,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace connection_commands
 
-std::span<const Command> ConnectionCommands() { return kRows; }
+std::span<const Command> ConnectionCommands() { return connection_commands::kRows; }
 
 }  // namespace ebb

@@ -11,6 +11,7 @@
 #include "engine/call.h"
 
 namespace ebb {
+namespace counter_commands {
 namespace {
 
 // What differs between the two kinds of counter.
@@ -207,7 +208,8 @@ constexpr Command kRows[] = {
 };
 
 }  // namespace
+}  // namespace counter_commands
 
-std::span<const Command> CounterCommands() { return kRows; }
+std::span<const Command> CounterCommands() { return counter_commands::kRows; }
 
 }  // namespace ebb

@@ -1,7 +1,5 @@
 #include "commands/data_digest.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -13,6 +11,7 @@
 #include "types/sorted_set.h"
 #include "types/stream/stream.h"
 
+#include "base/format.h"
 #include "base/hex.h"
 
 namespace ebb {
@@ -29,7 +28,7 @@ class Digest {
     bytes_ = Sha1(view());
   }
   void Chain(uint32_t number) {
-    const auto big_endian = std::bit_cast<std::array<char, 4>>(__builtin_bswap32(number));
+    const auto big_endian = std::bit_cast<std::array<char, 4>>(std::byteswap(number));
     Chain(std::string_view(big_endian.data(), big_endian.size()));
   }
 
@@ -61,7 +60,7 @@ void AddMember(Digest& digest, Type type, const Member& member) {
 
 void ChainEntries(Digest& digest, const Stream& stream) {
   stream.entries().ForEach({StreamId(), StreamId::Max()}, [&](const StreamEntry& entry) {
-    digest.Chain(fmt::format("{}.{}", entry.id().ms, entry.id().seq));
+    digest.Chain(Format("{}.{}", entry.id().ms, entry.id().seq));
     entry.ForEachField([&](const Element& name, const Element& value) {
       digest.Chain(name.text());
       digest.Chain(value.text());

@@ -6,6 +6,7 @@
 #include "engine/call.h"
 
 namespace ebb {
+namespace database_commands {
 namespace {
 
 Status DbSize(Call& call) { return call.reply.Integer(std::ssize(call.db.table())); }
@@ -59,7 +60,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace database_commands
 
-std::span<const Command> DatabaseCommands() { return kRows; }
+std::span<const Command> DatabaseCommands() { return database_commands::kRows; }
 
 }  // namespace ebb

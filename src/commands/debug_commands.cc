@@ -1,5 +1,4 @@
 // DEBUG: levers for test suites. It is off unless enable-debug-command says otherwise.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "commands/data_digest.h"
 #include "commands/db_index.h"
@@ -19,6 +19,7 @@
 #include "types/member_table.h"
 
 namespace ebb {
+namespace debug_commands {
 namespace {
 
 Status Sleep(Call& call) {
@@ -66,10 +67,10 @@ Status Populate(Call& call) {
   EBB_TRY(CheckStringSize(call, size, 0));
   EBB_TRY(call.engine.CheckWrite(call.client, kWrite | kDenyOom));
   for (int64_t number = 0; number < count; ++number) {
-    const std::string name = fmt::format("{}:{}", prefix, number);
+    const std::string name = Format("{}:{}", prefix, number);
     KeyWriter key = call.db.Write(call.storage().hash(name));
     if (key.exists()) continue;
-    std::string value = fmt::format("value:{}", number);
+    std::string value = Format("value:{}", number);
     if (size != 0) value.resize(size);
     StoreString(call, key, value, {});
   }
@@ -86,19 +87,19 @@ Result<const Entry*> FindKey(const Call& call) {
 Status DescribeObject(Call& call) {
   constexpr size_t kTagVersionAndChecksum = 11;
   const Entry& entry = *EBB_TRY(FindKey(call));
-  std::string text = fmt::format("Value at:{} refcount:1 encoding:{} serializedlength:{} memory:{}",
-                                 fmt::ptr(&entry), EncodingOf(entry),
-                                 rdb::DumpValue(entry, call.config).size() - kTagVersionAndChecksum,
-                                 entry.MemoryUsage(0));
+  std::string text = Format("Value at:{} refcount:1 encoding:{} serializedlength:{} memory:{}",
+                            static_cast<const void*>(&entry), EncodingOf(entry),
+                            rdb::DumpValue(entry, call.config).size() - kTagVersionAndChecksum,
+                            entry.MemoryUsage(0));
   const Usage& usage = call.db.keyspace().usage();
   if (const auto idle = usage.IdleSeconds(entry))
-    text += fmt::format(" lru:{} lru_seconds_idle:{}", usage.seconds() - *idle, *idle);
+    text += Format(" lru:{} lru_seconds_idle:{}", usage.seconds() - *idle, *idle);
   return call.reply.Simple(text);
 }
 
 Replied Describe(Reply& reply, const Table& table) {
-  return reply.Text(fmt::format(" table size: {}\n number of elements: {}\n", table.bucket_count(),
-                                table.size()));
+  return reply.Text(
+      Format(" table size: {}\n number of elements: {}\n", table.bucket_count(), table.size()));
 }
 
 Status DescribeDbTable(Call& call) {
@@ -236,7 +237,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace debug_commands
 
-std::span<const Command> DebugCommands() { return kRows; }
+std::span<const Command> DebugCommands() { return debug_commands::kRows; }
 
 }  // namespace ebb

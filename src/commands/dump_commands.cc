@@ -13,6 +13,7 @@
 #include "persist/rdb/payload.h"
 
 namespace ebb {
+namespace dump_commands {
 namespace {
 
 Status Dump(Call& call) {
@@ -214,7 +215,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace dump_commands
 
-std::span<const Command> DumpCommands() { return kRows; }
+std::span<const Command> DumpCommands() { return dump_commands::kRows; }
 
 }  // namespace ebb

@@ -1,7 +1,7 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {
@@ -20,8 +20,7 @@ class Cache : public TestEngine {
   }
 
   std::string Put(std::string_view prefix, int number, int seconds = 0) {
-    std::vector<std::string> words = {"SET", fmt::format("{}{}", prefix, number),
-                                      std::string(100, 'v')};
+    std::vector<std::string> words = {"SET", Format("{}{}", prefix, number), std::string(100, 'v')};
     if (seconds != 0) words.insert(words.end(), {"EX", std::to_string(seconds)});
     return RunWords(words);
   }
@@ -68,7 +67,7 @@ TEST(Eviction, KeysInUseOutliveAStreamOfNewOnesThoughNoTimePasses) {
     ebb.Fill("hot", 500);
     for (int i = 0; i < 5000; ++i) {
       ebb.Put("cold", i);
-      ebb.Run(fmt::format("GET hot{}", i % 500));
+      ebb.Run(Format("GET hot{}", i % 500));
     }
     EXPECT_GE(ebb.Count("hot"), 495) << static_cast<int>(policy);
   }
@@ -79,7 +78,7 @@ TEST(Eviction, LrmIgnoresReads) {
   ebb.Fill("read", 100);
   for (int i = 0; i < 3500; ++i) {
     ebb.Put("cold", i);
-    ebb.Run(fmt::format("GET read{}", i % 100));
+    ebb.Run(Format("GET read{}", i % 100));
   }
   EXPECT_LE(ebb.Count("read"), 2);
 }
@@ -169,13 +168,13 @@ TEST(Eviction, AmongProtectedKeysEveryVictimIsFoundWithoutWalkingThemAgain) {
     while (ebb.Put("keep", kept, 100) == "+OK") ++kept;
     EXPECT_EQ(ebb.Count("lone"), 0);
 
-    for (int i = 0; i < 10; ++i) ebb.Run(fmt::format("DEL keep{}", i));
+    for (int i = 0; i < 10; ++i) ebb.Run(Format("DEL keep{}", i));
     ebb.Fill("plain", 100, 100);
     ebb.Fill("ruled", 100);
     EXPECT_TRUE(ebb.engine.keyspace.shortlist().is_open());
     EXPECT_EQ(ebb.Count("keep"), kept - 10);
 
-    for (int i = 10; i < kept; ++i) ebb.Run(fmt::format("DEL keep{}", i));
+    for (int i = 10; i < kept; ++i) ebb.Run(Format("DEL keep{}", i));
     ebb.Fill("plain", 3000, 100);
     EXPECT_FALSE(ebb.engine.keyspace.shortlist().is_open());
   }
@@ -186,7 +185,7 @@ TEST(Eviction, WithoutItReadsAndDeletesGoOnAtTheLimit) {
   int stored = 0;
   while (ebb.Put("k", stored) == "+OK") ++stored;
   EXPECT_EQ(ebb.Run("STRLEN k0"), ":100");
-  for (int i = 0; i < 200; ++i) ebb.Run(fmt::format("DEL k{}", i));
+  for (int i = 0; i < 200; ++i) ebb.Run(Format("DEL k{}", i));
   EXPECT_EQ(ebb.Put("k", 0), "+OK");
   EXPECT_EQ(ebb.Count("k"), stored - 199);
 }

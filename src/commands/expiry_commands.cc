@@ -5,6 +5,7 @@
 #include "keyspace/forecast.h"
 
 namespace ebb {
+namespace expiry_commands {
 namespace {
 
 using enum TimeForm;
@@ -107,7 +108,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace expiry_commands
 
-std::span<const Command> ExpiryCommands() { return kRows; }
+std::span<const Command> ExpiryCommands() { return expiry_commands::kRows; }
 
 }  // namespace ebb

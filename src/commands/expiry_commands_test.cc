@@ -1,6 +1,6 @@
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 #include "keyspace/forecast.h"
 
@@ -8,7 +8,7 @@ namespace ebb {
 namespace {
 
 void Fill(TestEngine& ebb, int count, std::string_view prefix, std::string_view options) {
-  for (int i = 0; i < count; ++i) ebb.Run(fmt::format("SET {}{} v {}", prefix, i, options));
+  for (int i = 0; i < count; ++i) ebb.Run(Format("SET {}{} v {}", prefix, i, options));
 }
 
 TEST(Expiry, AnUnreadKeyIsReclaimedJustAfterItsExtendedDeadline) {
@@ -158,7 +158,7 @@ TEST(Forecast, ScalesABoundedSampleToEachDatabase) {
   const auto fill = [&](size_t db, int count, int64_t seconds) {
     Keyspace& keyspace = ebb.engine.keyspace;
     for (int i = 0; i < count; ++i) {
-      const std::string name = fmt::format("{}:{}", seconds, i);
+      const std::string name = Format("{}:{}", seconds, i);
       Slot slot = keyspace.db(db).raw_table().Find(ebb.engine.storage.hash(name));
       slot.Assign(Type::kString, "v", Deadline::At(keyspace.now() + (seconds * 1000)));
     }

@@ -13,6 +13,7 @@
 #include "script/scripting.h"
 
 namespace ebb {
+namespace function_commands {
 namespace {
 
 constexpr std::string_view kEngineName = "LUA";
@@ -202,7 +203,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace function_commands
 
-std::span<const Command> FunctionCommands() { return kRows; }
+std::span<const Command> FunctionCommands() { return function_commands::kRows; }
 
 }  // namespace ebb

@@ -7,6 +7,7 @@
 #include "commands/sorted_sets.h"
 
 namespace ebb {
+namespace geo_commands {
 namespace {
 
 Status GeoAdd(Call& call) {
@@ -84,7 +85,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace geo_commands
 
-std::span<const Command> GeoCommands() { return kRows; }
+std::span<const Command> GeoCommands() { return geo_commands::kRows; }
 
 }  // namespace ebb

@@ -8,6 +8,7 @@
 #include "commands/sorted_sets.h"
 
 namespace ebb {
+namespace geo_search_commands {
 namespace {
 
 struct Search {
@@ -269,7 +270,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace geo_search_commands
 
-std::span<const Command> GeoSearchCommands() { return kRows; }
+std::span<const Command> GeoSearchCommands() { return geo_search_commands::kRows; }
 
 }  // namespace ebb

@@ -10,6 +10,7 @@
 #include "types/member_edits.h"
 
 namespace ebb {
+namespace hash_commands {
 namespace {
 
 constexpr Event kHSet = {"hset", EventClass::kHash};
@@ -323,7 +324,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace hash_commands
 
-std::span<const Command> HashCommands() { return kRows; }
+std::span<const Command> HashCommands() { return hash_commands::kRows; }
 
 }  // namespace ebb

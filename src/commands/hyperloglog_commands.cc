@@ -1,11 +1,12 @@
-#include <fmt/format.h>
 
 #include <cmath>
 
+#include "base/format.h"
 #include "engine/call.h"
 #include "types/hyperloglog.h"
 
 namespace ebb {
+namespace hyperloglog_commands {
 namespace {
 
 constexpr Event kPfAdd = {"pfadd", EventClass::kString};
@@ -130,7 +131,7 @@ Status PfSelfTest(Call& call) {
     const uint64_t count = EBB_TRY(count_in(dense));
     const double error = std::abs((static_cast<double>(count) / static_cast<double>(added)) - 1);
     if (count != EBB_TRY(count_in(sparse)) || error > kTolerance) {
-      return call.FailWith(fmt::format("TESTFAILED {} elements were miscounted", added));
+      return call.FailWith(Format("TESTFAILED {} elements were miscounted", added));
     }
   }
   return call.reply.Ok();
@@ -166,7 +167,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace hyperloglog_commands
 
-std::span<const Command> HyperLogLogCommands() { return kRows; }
+std::span<const Command> HyperLogLogCommands() { return hyperloglog_commands::kRows; }
 
 }  // namespace ebb

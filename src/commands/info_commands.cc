@@ -65,7 +65,7 @@ Status Info(Call& call) {
 }
 
 // clang-format off
-constexpr Command kRows[] = {
+constexpr Command kInfoRows[] = {
     {.name = "info", .run = Info, .arity = AtLeast(1), .flags = kLoading | kStale,
      .acl = Acl::kDangerous,
      .syntax = "[section [section ...]]", .summary = "Reports the server's state and counters."},
@@ -105,6 +105,6 @@ std::span<char> InfoText::AddLine(std::string_view name, std::string_view value)
   return {begin, end};
 }
 
-std::span<const Command> InfoCommands() { return kRows; }
+std::span<const Command> InfoCommands() { return kInfoRows; }
 
 }  // namespace ebb

@@ -1,6 +1,5 @@
 // The sections of INFO. A field has Redis's name where Redis has the figure, and is left out where
 // Ebb has nothing to measure.
-#include <fmt/compile.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,6 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/format.h"
 #include "commands/info.h"
 #include "config/version.h"
 #include "engine/engine.h"
@@ -33,14 +33,14 @@ double Millis(Nanos time) { return std::chrono::duration<double, std::milli>(tim
 
 std::string Describe(const SlowTally& slow) {
   if (slow.count == 0) return "";
-  return fmt::format(",slowlog_count={},slowlog_time_ms_sum={:.2f},slowlog_time_ms_max={:.2f}",
-                     slow.count, Millis(slow.total), Millis(slow.longest));
+  return Format(",slowlog_count={},slowlog_time_ms_sum={:.2f},slowlog_time_ms_max={:.2f}",
+                slow.count, Millis(slow.total), Millis(slow.longest));
 }
 
 std::string OperatingSystem() {
   utsname system{};
   uname(&system);
-  return fmt::format("{} {} {}", system.sysname, system.release, system.machine);
+  return Format("{} {} {}", system.sysname, system.release, system.machine);
 }
 
 struct ClientTotals {
@@ -78,7 +78,7 @@ void AddPause(const Engine& engine, InfoText& out) {
 }
 
 void AddSeconds(std::string_view name, timeval time, InfoText& out) {
-  out.Add(name, fmt::format(FMT_COMPILE("{}.{:06}"), time.tv_sec, time.tv_usec));
+  out.Add(name, Format("{}.{:06}", time.tv_sec, time.tv_usec));
 }
 
 rusage UsageOf(int whose) {
@@ -161,7 +161,7 @@ void Memory(Engine& engine, InfoText& out) {
   out.AddBytes("used_memory", used);
   out.AddBytes("used_memory_rss", resident);
   out.AddBytes("used_memory_peak", peak);
-  out.Add("used_memory_peak_perc", fmt::format("{:.2f}%", 100 * Ratio(used, peak)));
+  out.Add("used_memory_peak_perc", Format("{:.2f}%", 100 * Ratio(used, peak)));
   out.Add("used_memory_overhead", overhead);
   out.Add("used_memory_dataset", used - std::min(used, overhead));
   const Storage& storage = engine.storage;
@@ -254,11 +254,10 @@ void CommandStats(Engine& engine, InfoText& out) {
   for (const Command& command : engine.commands.rows()) {
     const auto& tally = engine.stats.commands[command.id];
     if (tally.calls == 0 && tally.rejected == 0 && tally.failed == 0) continue;
-    out.Add(
-        fmt::format("cmdstat_{}", command.name),
-        fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}{}",
-                    tally.calls, tally.time / 1us, Ratio(tally.time.count(), tally.calls * 1000),
-                    tally.rejected, tally.failed, Describe(tally.slow)));
+    out.Add(Format("cmdstat_{}", command.name),
+            Format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}{}",
+                   tally.calls, tally.time / 1us, Ratio(tally.time.count(), tally.calls * 1000),
+                   tally.rejected, tally.failed, Describe(tally.slow)));
   }
 }
 
@@ -266,7 +265,7 @@ void ErrorStats(Engine& engine, InfoText& out) {
   for (const auto& [code, count] : engine.stats.errors_by_code) {
     std::string name = "errorstat_" + code;  // Scripts choose their own codes.
     std::ranges::replace_if(name, [](char letter) { return letter == ':' || letter == '#'; }, '_');
-    out.Add(name, fmt::format("count={}", count));
+    out.Add(name, Format("count={}", count));
   }
 }
 
@@ -277,11 +276,9 @@ void LatencyStats(Engine& engine, InfoText& out) {
     if (nanos == nullptr) continue;
     std::vector<std::string> figures;
     for (const double percent : engine.config.latency_tracking_info_percentiles) {
-      figures.push_back(
-          fmt::format("p{}={:.3f}", percent, Ratio(nanos->Percentile(percent), 1000)));
+      figures.push_back(Format("p{}={:.3f}", percent, Ratio(nanos->Percentile(percent), 1000)));
     }
-    out.Add(fmt::format("latency_percentiles_usec_{}", command.name),
-            fmt::to_string(fmt::join(figures, ",")));
+    out.Add(Format("latency_percentiles_usec_{}", command.name), Join(figures, ","));
   }
 }
 
@@ -291,10 +288,10 @@ void Keyspace(Engine& engine, InfoText& out) {
     if (table.empty()) continue;
     const int64_t mean_ttl =
         table.deadline_count() == 0 ? 0 : table.mean_deadline().unix_ms() - engine.keyspace.now();
-    out.Add(fmt::format("db{}", db.index()),
-            fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", table.size(),
-                        table.deadline_count(), std::max<int64_t>(mean_ttl, 0),
-                        table.timed_hash_count()));
+    out.Add(
+        Format("db{}", db.index()),
+        Format("keys={},expires={},avg_ttl={},subexpiry={}", table.size(), table.deadline_count(),
+               std::max<int64_t>(mean_ttl, 0), table.timed_hash_count()));
   }
 }
 

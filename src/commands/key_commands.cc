@@ -11,6 +11,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace key_commands {
 namespace {
 
 constexpr Event kRenameFrom = {"rename_from", EventClass::kGeneric};
@@ -240,7 +241,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace key_commands
 
-std::span<const Command> KeyCommands() { return kRows; }
+std::span<const Command> KeyCommands() { return key_commands::kRows; }
 
 }  // namespace ebb

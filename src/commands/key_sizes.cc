@@ -1,12 +1,11 @@
 // INFO's histograms of the sizes of values. They are counted on demand, so writes pay nothing.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
 #include <bit>
 #include <string>
 #include <vector>
 
+#include "base/format.h"
 #include "commands/info.h"
 #include "engine/engine.h"
 #include "types/list.h"
@@ -30,15 +29,15 @@ size_t SizeOf(const Entry& entry) {
 std::string LeastSizeIn(size_t bin) {
   constexpr std::array kUnits = {"", "K", "M", "G", "T", "P", "E"};
   if (bin == 0) return "0";
-  return fmt::format("{}{}", 1 << ((bin - 1) % 10), kUnits[(bin - 1) / 10]);
+  return Format("{}{}", 1 << ((bin - 1) % 10), kUnits[(bin - 1) / 10]);
 }
 
-std::string Describe(const Bins& bins) {
+std::string DescribeBins(const Bins& bins) {
   std::vector<std::string> parts;
   for (size_t bin = 0; bin < bins.size(); ++bin) {
-    if (bins[bin] != 0) parts.push_back(fmt::format("{}={}", LeastSizeIn(bin), bins[bin]));
+    if (bins[bin] != 0) parts.push_back(Format("{}={}", LeastSizeIn(bin), bins[bin]));
   }
-  return fmt::to_string(fmt::join(parts, ","));
+  return Join(parts, ",");
 }
 
 }  // namespace
@@ -51,8 +50,8 @@ void info::KeySizes(Engine& engine, InfoText& out) {
       if (type < by_type.size()) ++by_type[type][std::bit_width(SizeOf(entry))];
     });
     for (size_t type = 0; type < by_type.size(); ++type) {
-      if (const std::string bins = Describe(by_type[type]); !bins.empty())
-        out.Add(fmt::format("db{}_distrib_{}", db.index(), kNames[type]), bins);
+      if (const std::string bins = DescribeBins(by_type[type]); !bins.empty())
+        out.Add(Format("db{}_distrib_{}", db.index(), kNames[type]), bins);
     }
   }
 }

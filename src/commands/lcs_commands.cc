@@ -8,6 +8,7 @@
 #include "types/common_subsequence.h"
 
 namespace ebb {
+namespace lcs_commands {
 namespace {
 
 struct LcsOptions {
@@ -82,7 +83,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace lcs_commands
 
-std::span<const Command> LcsCommands() { return kRows; }
+std::span<const Command> LcsCommands() { return lcs_commands::kRows; }
 
 }  // namespace ebb

@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace lease_commands {
 namespace {
 
 using std::chrono::milliseconds;
@@ -165,7 +166,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace lease_commands
 
-std::span<const Command> LeaseCommands() { return kRows; }
+std::span<const Command> LeaseCommands() { return lease_commands::kRows; }
 
 }  // namespace ebb

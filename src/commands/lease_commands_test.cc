@@ -1,9 +1,9 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {
@@ -19,7 +19,7 @@ class LeaseTest : public testing::Test, public TestEngine {
     EXPECT_THAT(reply, testing::MatchesRegex(R"(\[fill [0-9]+\]|:[0-9]+)"));
     return std::stoll(reply.substr(reply.find_first_of("0123456789")));
   }
-  std::string Fill(int64_t token) { return Run(fmt::format("SETLEASE k {} fresh EX 9", token)); }
+  std::string Fill(int64_t token) { return Run(Format("SETLEASE k {} fresh EX 9", token)); }
   TestClient& Waiter(std::string_view command) {
     TestClient& waiter = Connect();
     EXPECT_EQ(waiter.Run(command), "");
@@ -37,7 +37,7 @@ TEST_F(LeaseTest, OneCallerFillsAndTheWaitersGetItsValue) {
   EXPECT_EQ(Fill(token), "+OK");
   EXPECT_EQ(waiter.Read(), "[hit fresh]");
   EXPECT_EQ(Fill(token), "nil");
-  EXPECT_EQ(TakeJournal(), fmt::format("SET k fresh PXAT {}", engine.keyspace.now() + 9000));
+  EXPECT_EQ(TakeJournal(), Format("SET k fresh PXAT {}", engine.keyspace.now() + 9000));
 }
 
 TEST_F(LeaseTest, ALapsedLeasePassesToTheFirstWaiter) {
@@ -70,7 +70,7 @@ TEST_F(LeaseTest, ADeleteHandsTheLeaseOnAtOnce) {
 }
 
 TEST_F(LeaseTest, AbandonedLeasesAreFreed) {
-  for (int i = 0; i < 100; ++i) Run(fmt::format("GETLEASE k{} 10", i));
+  for (int i = 0; i < 100; ++i) Run(Format("GETLEASE k{} 10", i));
   Advance(1s);
   EXPECT_TRUE(engine.leases.empty());
 }

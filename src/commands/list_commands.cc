@@ -9,6 +9,7 @@
 #include "types/list.h"
 
 namespace ebb {
+namespace list_commands {
 namespace {
 
 using enum ListEnd;
@@ -241,7 +242,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace list_commands
 
-std::span<const Command> ListCommands() { return kRows; }
+std::span<const Command> ListCommands() { return list_commands::kRows; }
 
 }  // namespace ebb

@@ -8,6 +8,7 @@
 #include "types/list.h"
 
 namespace ebb {
+namespace list_pop_commands {
 namespace {
 
 using enum ListEnd;
@@ -153,7 +154,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace list_pop_commands
 
-std::span<const Command> ListPopCommands() { return kRows; }
+std::span<const Command> ListPopCommands() { return list_pop_commands::kRows; }
 
 }  // namespace ebb

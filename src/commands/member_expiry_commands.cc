@@ -5,6 +5,7 @@
 #include "commands/member_deadlines.h"
 
 namespace ebb {
+namespace member_expiry_commands {
 namespace {
 
 using enum TimeForm;
@@ -198,9 +199,12 @@ constexpr Command kSortedSetRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace member_expiry_commands
 
-std::span<const Command> HashExpiryCommands() { return kHashRows; }
-std::span<const Command> SetExpiryCommands() { return kSetRows; }
-std::span<const Command> SortedSetExpiryCommands() { return kSortedSetRows; }
+std::span<const Command> HashExpiryCommands() { return member_expiry_commands::kHashRows; }
+std::span<const Command> SetExpiryCommands() { return member_expiry_commands::kSetRows; }
+std::span<const Command> SortedSetExpiryCommands() {
+  return member_expiry_commands::kSortedSetRows;
+}
 
 }  // namespace ebb

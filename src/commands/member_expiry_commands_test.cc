@@ -1,9 +1,9 @@
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <map>
 #include <string>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {
@@ -17,11 +17,13 @@ struct Dialect {
 
 class MemberExpiry : public testing::TestWithParam<Dialect> {
  protected:
-  void Add(std::string_view member) { ebb_.Run(fmt::format(fmt::runtime(GetParam().add), member)); }
-  std::string Count() { return ebb_.Run(fmt::format("{} k", GetParam().count)); }
+  void Add(std::string_view member) {
+    ebb_.Run(VFormat(GetParam().add, std::make_format_args(member)));
+  }
+  std::string Count() { return ebb_.Run(Format("{} k", GetParam().count)); }
   // Puts in the type's letter and keyword.
   static std::string Spell(std::string_view head, std::string_view list) {
-    return fmt::format("{}{} {} {}", GetParam().letter, head, GetParam().keyword, list);
+    return Format("{}{} {} {}", GetParam().letter, head, GetParam().keyword, list);
   }
   std::string Run(std::string_view head, std::string_view list) {
     return ebb_.Run(Spell(head, list));
@@ -42,7 +44,7 @@ TEST_P(MemberExpiry, AnUnreadMemberGoesJustAfterItsDeadlineAndTheKeyWithTheLast)
   ebb_.Advance(100ms);
   EXPECT_EQ(ebb_.TakeJournal(), "");
   ebb_.Advance(1ms);
-  EXPECT_EQ(ebb_.TakeJournal(), fmt::format("{} k a", GetParam().remove));
+  EXPECT_EQ(ebb_.TakeJournal(), Format("{} k a", GetParam().remove));
   ebb_.Advance(900ms);
   EXPECT_EQ(ebb_.Run("DBSIZE"), ":0");
 }
@@ -57,7 +59,7 @@ TEST_P(MemberExpiry, ConditionsAndPersistReplyForEachMember) {
   EXPECT_EQ(Run("PERSIST k", "3 a b c"), "[:1 :-1 :-2]");
   ebb_.TakeJournal();
   EXPECT_EQ(Run("EXPIRE k 0", "3 a a b"), "[:2 :-2 :2]");
-  EXPECT_EQ(ebb_.TakeJournal(), fmt::format("{} k a b", GetParam().remove));
+  EXPECT_EQ(ebb_.TakeJournal(), Format("{} k a b", GetParam().remove));
   EXPECT_EQ(ebb_.Run("EXISTS k"), ":0");
 }
 
@@ -110,13 +112,13 @@ TEST_P(MemberExpiry, MatchesAModelWhetherOrNotTheTimerHasRun) {
     const std::string member = std::to_string(random.Below(200));
     const auto life = static_cast<Instant>(1 + random.Below(900));
     Add(member);
-    Run(fmt::format("PEXPIRE k {}", life), "1 " + member);
+    Run(Format("PEXPIRE k {}", life), "1 " + member);
     deadlines[member] = ebb_.clock.Now() + life;
 
     ebb_.clock.Advance(random.Below(3) * 1ms);
     if (step % 7 == 0) ebb_.RunDueWork();
     std::erase_if(deadlines, [&](const auto& held) { return held.second < ebb_.clock.Now(); });
-    ASSERT_EQ(Count(), fmt::format(":{}", deadlines.size()));
+    ASSERT_EQ(Count(), Format(":{}", deadlines.size()));
   }
 }
 
@@ -125,7 +127,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Dialect{"Hash", "H", "FIELDS", "HSET k {} v", "HLEN", "HDEL"},
                     Dialect{"Set", "S", "MEMBERS", "SADD k {}", "SCARD", "SREM"},
                     Dialect{"SortedSet", "Z", "MEMBERS", "ZADD k 1 {}", "ZCARD", "ZREM"}),
-    [](const auto& info) { return info.param.name; });
+    [](const auto& test) { return test.param.name; });
 
 TEST(Hashes, WritesThatDependOnTimeOrRoundingAreJournalledByEffect) {
   TestEngine ebb;

@@ -10,6 +10,7 @@
 #include "types/sorted_set.h"
 
 namespace ebb {
+namespace member_walk_commands {
 namespace {
 
 // A negative count can ask for a reply of any size from the smallest collection.
@@ -141,9 +142,10 @@ constexpr Command kSortedSetRows[] = {
 };
 
 }  // namespace
+}  // namespace member_walk_commands
 
-std::span<const Command> HashWalkCommands() { return kHashRows; }
-std::span<const Command> SetWalkCommands() { return kSetRows; }
-std::span<const Command> SortedSetWalkCommands() { return kSortedSetRows; }
+std::span<const Command> HashWalkCommands() { return member_walk_commands::kHashRows; }
+std::span<const Command> SetWalkCommands() { return member_walk_commands::kSetRows; }
+std::span<const Command> SortedSetWalkCommands() { return member_walk_commands::kSortedSetRows; }
 
 }  // namespace ebb

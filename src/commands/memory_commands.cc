@@ -1,14 +1,15 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
+#include "base/format.h"
 #include "engine/call.h"
 #include "engine/engine.h"
 #include "memory/region.h"
 
 namespace ebb {
+namespace memory_commands {
 namespace {
 
 Status MemoryUsage(Call& call) {
@@ -65,7 +66,7 @@ Status MemoryStats(Call& call) {
   for (const Db& db : engine.keyspace.open_dbs()) {
     overhead += db.table().overhead_bytes();
     if (db.table().empty()) continue;
-    Figures of_db(figures.Name(fmt::format("db.{}", db.index())));
+    Figures of_db(figures.Name(Format("db.{}", db.index())));
     of_db.Add("overhead.hashtable.main", db.table().overhead_bytes());
     of_db.End();
   }
@@ -103,7 +104,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace memory_commands
 
-std::span<const Command> MemoryCommands() { return kRows; }
+std::span<const Command> MemoryCommands() { return memory_commands::kRows; }
 
 }  // namespace ebb

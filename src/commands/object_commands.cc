@@ -7,6 +7,7 @@
 #include "types/encoding.h"
 
 namespace ebb {
+namespace object_commands {
 namespace {
 
 Status Encoding(Call& call) {
@@ -63,7 +64,8 @@ constexpr Command kRows[] = {
 };
 
 }  // namespace
+}  // namespace object_commands
 
-std::span<const Command> ObjectCommands() { return kRows; }
+std::span<const Command> ObjectCommands() { return object_commands::kRows; }
 
 }  // namespace ebb

@@ -1,5 +1,4 @@
 // SLOWLOG, LATENCY and MONITOR: what the server has been doing, and how long it took.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
@@ -9,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "engine/engine.h"
 
 namespace ebb {
+namespace observing_commands {
 namespace {
 
 Status SlowlogGet(Call& call) {
@@ -79,8 +80,8 @@ Status LatencyHistory(Call& call) {
 std::string Summarise(std::string_view event, const LatencyLog::History& history) {
   const auto [low, high] =
       std::ranges::minmax(history.samples, {}, &LatencyLog::Sample::milliseconds);
-  return fmt::format("{} - high {} ms, low {} ms (all time high {} ms)\n", event, high.milliseconds,
-                     low.milliseconds, history.worst_milliseconds);
+  return Format("{} - high {} ms, low {} ms (all time high {} ms)\n", event, high.milliseconds,
+                low.milliseconds, history.worst_milliseconds);
 }
 
 Status LatencyGraph(Call& call) {
@@ -90,8 +91,7 @@ Status LatencyGraph(Call& call) {
   std::string text = Summarise(call.args[2], *history);
   for (const auto& [unix_seconds, milliseconds] : history->samples) {
     const std::string bar(milliseconds * kLongestBar / history->worst_milliseconds, '#');
-    text +=
-        fmt::format("{:>6} s ago {} {} ms\n", (call.now / 1000) - unix_seconds, bar, milliseconds);
+    text += Format("{:>6} s ago {} {} ms\n", (call.now / 1000) - unix_seconds, bar, milliseconds);
   }
   return call.reply.Text(text);
 }
@@ -196,7 +196,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace observing_commands
 
-std::span<const Command> ObservingCommands() { return kRows; }
+std::span<const Command> ObservingCommands() { return observing_commands::kRows; }
 
 }  // namespace ebb

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <span>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "commands/info.h"
 #include "engine/engine.h"
@@ -101,7 +102,7 @@ void DescribeJob(const Engine& engine, const JobRecord& record, std::string_view
   out.Add(current_time, record.began ? Seconds(engine.steady_now() - *record.began) : -1);
   out.Add(status, record.failures_in_a_row == 0 ? "ok" : "err");
   out.Add(runs, record.runs);
-  out.Add(fmt::format("{}_consecutive_failures", runs), record.failures_in_a_row);
+  out.Add(Format("{}_consecutive_failures", runs), record.failures_in_a_row);
 }
 
 void DescribeLoad(const Dataset::Progress& progress, InfoText& out) {
@@ -114,7 +115,7 @@ void DescribeLoad(const Dataset::Progress& progress, InfoText& out) {
 }
 
 // clang-format off
-constexpr Command kRows[] = {
+constexpr Command kPersistenceRows[] = {
     {.name = "save", .run = Save, .arity = 1,
      .flags = kAdmin | kNoScript | kNoAsyncLoading | kNoMulti,
      .summary = "Writes a snapshot, while every client waits."},
@@ -132,7 +133,7 @@ constexpr Command kRows[] = {
 
 }  // namespace
 
-std::span<const Command> PersistenceCommands() { return kRows; }
+std::span<const Command> PersistenceCommands() { return kPersistenceRows; }
 
 std::unique_ptr<Persistence> MakePersistence(Engine& engine, Post post) {
   FunctionLibraries& libraries = engine.services.scripting->libraries;

@@ -1,18 +1,18 @@
 #include "commands/places.h"
 
-#include <fmt/compile.h>
-#include <fmt/format.h>
-
 #include <array>
+#include <charconv>
 #include <cmath>
+
+#include "base/format.h"
 
 namespace ebb {
 
 Result<geo::Point> TakePoint(const Call& call, Args& args) {
   const geo::Point point{EBB_TRY(ToDouble(args.Take())), EBB_TRY(ToDouble(args.Take()))};
   if (geo::IsOnMap(point)) return point;
-  return call.FailWith(fmt::format("ERR invalid longitude,latitude pair {:f},{:f}", point.longitude,
-                                   point.latitude));
+  return call.FailWith(
+      Format("ERR invalid longitude,latitude pair {:f},{:f}", point.longitude, point.latitude));
 }
 
 Result<double> ParseUnit(std::string_view word) {
@@ -32,9 +32,11 @@ Replied ReplyWithPoint(Reply& reply, geo::Point point) {
 Replied ReplyWithDistance(Reply& reply, double distance) {
   constexpr int64_t kScale = 10'000;
   const int64_t scaled = std::llrint(distance * kScale);
+  // The fraction is written with a leading 1, which keeps its zeros and then becomes the point.
   std::array<char, 32> text;
-  char* end =
-      fmt::format_to(text.data(), FMT_COMPILE("{}.{:04}"), scaled / kScale, scaled % kScale);
+  char* const point = std::to_chars(text.begin(), text.end(), scaled / kScale).ptr;
+  char* const end = std::to_chars(point, text.end(), kScale + (scaled % kScale)).ptr;
+  *point = '.';
   return reply.Bulk({text.data(), end});
 }
 

@@ -7,6 +7,7 @@
 #include "engine/pubsub.h"
 
 namespace ebb {
+namespace pubsub_commands {
 namespace {
 
 using enum Topic;
@@ -146,7 +147,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace pubsub_commands
 
-std::span<const Command> PubSubCommands() { return kRows; }
+std::span<const Command> PubSubCommands() { return pubsub_commands::kRows; }
 
 }  // namespace ebb

@@ -2,10 +2,10 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/format.h>
 
 #include <map>
 
+#include "base/format.h"
 #include "engine/flag_names.h"
 
 namespace ebb {
@@ -16,8 +16,8 @@ std::string TableRow(const Command& command) {
       absl::StrReplaceAll(absl::AsciiStrToUpper(std::string(command.name)), {{"|", " "}});
   if (!command.syntax.empty())
     usage += ' ' + absl::StrReplaceAll(std::string(command.syntax), {{"|", "\\|"}});
-  return fmt::format("| `{}` | {} | {} |\n", usage, command.summary,
-                     fmt::join(NamesOf(command.categories()), ", "));
+  return Format("| `{}` | {} | {} |\n", usage, command.summary,
+                Join(NamesOf(command.categories()), ", "));
 }
 
 }  // namespace
@@ -33,8 +33,8 @@ std::string CommandReference(const CommandTable& table) {
       "This page is the output of `ebb-server --help commands`; `make docs` brings it up to date.\n"
       "A command with subcommands also has `HELP`.\n";
   for (const auto& [group, commands] : groups) {
-    page += fmt::format("\n## {}\n\n| Command | What it does | ACL categories |\n|---|---|---|\n",
-                        group);
+    page +=
+        Format("\n## {}\n\n| Command | What it does | ACL categories |\n|---|---|---|\n", group);
     for (const auto& [name, command] : commands) page += TableRow(*command);
   }
   return page;

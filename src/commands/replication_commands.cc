@@ -1,5 +1,4 @@
 // Roles, both ends of the replication handshake, and waiting for replicas.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +14,7 @@
 #include "replication/replication.h"
 
 namespace ebb {
+namespace replication_commands {
 namespace {
 
 Replication& ReplicationOf(const Call& call) { return *call.engine.services.replication; }
@@ -309,7 +309,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace replication_commands
 
-std::span<const Command> ReplicationCommands() { return kRows; }
+std::span<const Command> ReplicationCommands() { return replication_commands::kRows; }
 
 }  // namespace ebb

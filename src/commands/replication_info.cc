@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/format.h"
 #include "commands/info.h"
 #include "engine/engine.h"
 #include "replication/replication.h"
@@ -36,10 +37,10 @@ void DescribeReplicas(const Config& config, const Replicas& replicas, InfoText& 
   out.Add("connected_slaves", replicas.count());
   if (config.min_replicas_to_write != 0) out.Add("min_slaves_good_slaves", replicas.CountGood());
   for (size_t index = 0; const Replica& replica : replicas.all()) {
-    out.Add(fmt::format("slave{}", index++),
-            fmt::format("ip={},port={},state={},offset={},lag={}", replica.address.host,
-                        replica.address.port, StateOf(replica), replica.acknowledged,
-                        replicas.LagOf(replica)));
+    out.Add(Format("slave{}", index++),
+            Format("ip={},port={},state={},offset={},lag={}", replica.address.host,
+                   replica.address.port, StateOf(replica), replica.acknowledged,
+                   replicas.LagOf(replica)));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 
 namespace ebb {
+namespace rule_commands {
 namespace {
 
 void PutInForce(Call& call) {
@@ -86,7 +87,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace rule_commands
 
-std::span<const Command> RuleCommands() { return kRows; }
+std::span<const Command> RuleCommands() { return rule_commands::kRows; }
 
 }  // namespace ebb

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -6,6 +5,7 @@
 #include <array>
 #include <string>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {
@@ -20,10 +20,8 @@ class RuleTest : public testing::Test, public TestEngine {
  protected:
   using TestEngine::Run;
 
-  void Given(std::string_view rule) { ASSERT_EQ(Run(fmt::format("RULE SET {}", rule)), "+OK"); }
-  int64_t Life(std::string_view key) {
-    return std::stoll(Run(fmt::format("PTTL {}", key)).substr(1));
-  }
+  void Given(std::string_view rule) { ASSERT_EQ(Run(Format("RULE SET {}", rule)), "+OK"); }
+  int64_t Life(std::string_view key) { return std::stoll(Run(Format("PTTL {}", key)).substr(1)); }
   Instant In(int64_t millis) const { return engine.keyspace.now() + millis; }
   std::string Fed() { return Run("XRANGE dead - +"); }
 };
@@ -62,7 +60,7 @@ TEST_F(RuleTest, ABadRuleNamesItsCauseAndChangesNothing) {
            {"FEED s MAXLEN 0", "positive"},
            {"FEED text", "other than a stream"},
            {"FOREVER", "unknown"}}) {
-    EXPECT_THAT(Run(fmt::format("RULE SET a {}", options)),
+    EXPECT_THAT(Run(Format("RULE SET a {}", options)),
                 AllOf(StartsWith("-ERR "), HasSubstr(cause)));
   }
   EXPECT_EQ(Run("RULE LIST"), before);
@@ -81,10 +79,10 @@ TEST_F(RuleTest, WritesOfEveryFamilyGetTheTtlAndJournalItAfterThemselves) {
     Run(write);
     EXPECT_EQ(Life("k"), 10'000) << write;
     EXPECT_THAT(TakeJournal(), AllOf(StartsWith("MULTI; "),
-                                     EndsWith(fmt::format("; PEXPIREAT k {}; EXEC", In(10'000)))));
+                                     EndsWith(Format("; PEXPIREAT k {}; EXEC", In(10'000)))));
   }
   Run("SET k v");
-  EXPECT_EQ(TakeJournal(), fmt::format("SET k v PXAT {}", In(10'000)));
+  EXPECT_EQ(TakeJournal(), Format("SET k v PXAT {}", In(10'000)));
 }
 
 TEST_F(RuleTest, AStatedDeadlineAndPersistHoldAgainstTheTtl) {
@@ -126,7 +124,7 @@ TEST_F(RuleTest, JitterSpreadsRelativeTtlsEvenlyAndLeavesAbsoluteOnes) {
     }
     EXPECT_GT(std::ranges::min(quarters), 25) << write;
   }
-  Run(fmt::format("SET k v PXAT {}", In(5000)));
+  Run(Format("SET k v PXAT {}", In(5000)));
   EXPECT_EQ(Life("k"), 5000);
 }
 
@@ -142,7 +140,7 @@ TEST_F(RuleTest, UsingTheValueSlidesTheDeadlineButLookingDoesNot) {
   EXPECT_EQ(Life("k"), 98'001);
   EXPECT_EQ(TakeJournal(), "");
   Run("HGET k f");
-  EXPECT_EQ(TakeJournal(), fmt::format("PEXPIREAT k {}", In(100'000)));
+  EXPECT_EQ(TakeJournal(), Format("PEXPIREAT k {}", In(100'000)));
   Advance(99s);
   Run("HSET k g v");
   EXPECT_EQ(Life("k"), 100'000);
@@ -155,7 +153,7 @@ TEST_F(RuleTest, ARenewalIsNoChangeToAWatcherAndDoesNotJournalAFailedCommand) {
   Run("WATCH k");
   Advance(5s);
   EXPECT_THAT(Run("SUNIONSTORE out k"), StartsWith("-WRONGTYPE"));
-  EXPECT_EQ(TakeJournal(), fmt::format("PEXPIREAT k {}", In(100'000)));
+  EXPECT_EQ(TakeJournal(), Format("PEXPIREAT k {}", In(100'000)));
   Run("MULTI");
   EXPECT_EQ(Run("EXEC"), "[]");
 }
@@ -183,9 +181,9 @@ TEST_F(RuleTest, WhenOnlyProtectedKeysAreLeftWritesAreRefused) {
   const std::string value(1000, 'v');
   Run("SET plain v");
   int kept = 0;
-  while (kept < 1000 && RunWords({"SET", fmt::format("keep{}", kept), value}) == "+OK") ++kept;
+  while (kept < 1000 && RunWords({"SET", Format("keep{}", kept), value}) == "+OK") ++kept;
   EXPECT_THAT(Run("SET more v"), StartsWith("-OOM"));
-  EXPECT_EQ(Run("DBSIZE"), fmt::format(":{}", kept));
+  EXPECT_EQ(Run("DBSIZE"), Format(":{}", kept));
   Run("RULE DEL keep");
   EXPECT_EQ(Run("SET more v"), "+OK");
 }
@@ -197,9 +195,9 @@ TEST_F(RuleTest, AnExpiryAndItsFeedEntryAreOneUnitOfTheJournal) {
   TakeJournal();
   Advance(1001ms);
   EXPECT_EQ(TakeJournal(),
-            fmt::format("MULTI; DEL k; XADD dead {}-0 key k type string reason expired deadline {} "
-                        "value v; EXEC",
-                        In(0), deadline));
+            Format("MULTI; DEL k; XADD dead {}-0 key k type string reason expired deadline {} "
+                   "value v; EXEC",
+                   In(0), deadline));
   EXPECT_EQ(Life("dead"), -1);
 }
 
@@ -233,7 +231,7 @@ TEST_F(RuleTest, AMemberIsFedWithItsOwnDeadlineAndValue) {
   const Instant deadline = In(5);
   Advance(6ms);
   EXPECT_EQ(Run("XLEN dead"), ":2");
-  EXPECT_THAT(Fed(), HasSubstr(fmt::format("deadline {} member a f:a one]", deadline)));
+  EXPECT_THAT(Fed(), HasSubstr(Format("deadline {} member a f:a one]", deadline)));
   EXPECT_THAT(Fed(), HasSubstr("member m score 1.5]"));
 }
 

@@ -7,6 +7,7 @@
 #include "script/sha1.h"
 
 namespace ebb {
+namespace script_commands {
 namespace {
 
 constexpr const char* kNoSuchScript = "NOSCRIPT No matching script. Please use EVAL.";
@@ -123,7 +124,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace script_commands
 
-std::span<const Command> ScriptCommands() { return kRows; }
+std::span<const Command> ScriptCommands() { return script_commands::kRows; }
 
 }  // namespace ebb

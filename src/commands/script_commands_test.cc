@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -6,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 #include "script/scripting.h"
 #include "script/sha1.h"
@@ -157,11 +157,11 @@ TEST(Scripts, OnlyTheLeastRecentlyUsedEvalBodiesAreForgotten) {
   EXPECT_EQ(cache.lua_bytes(), 0);
   const std::string loaded = ebb.Run("SCRIPT LOAD 'return -1'");
   for (size_t i = 0; i <= ScriptCache::kMostEvictable; ++i) {
-    Eval(ebb, fmt::format("return {}", i));
+    Eval(ebb, Format("return {}", i));
     ebb.Run("EVALSHA " + Sha1Hex("return 0") + " 0");
   }
-  const std::string exists = fmt::format("SCRIPT EXISTS {} {} {} {}", loaded, Sha1Hex("return 0"),
-                                         Sha1Hex("return 1"), Sha1Hex("return 2"));
+  const std::string exists = Format("SCRIPT EXISTS {} {} {} {}", loaded, Sha1Hex("return 0"),
+                                    Sha1Hex("return 1"), Sha1Hex("return 2"));
   EXPECT_EQ(ebb.Run(exists), "[:1 :1 :0 :1]");
   EXPECT_EQ(ebb.engine.stats.evicted_scripts, 1);
   ebb.Run("SCRIPT FLUSH");
@@ -226,8 +226,8 @@ TEST(Functions, ASetOfLibrariesLoadsWholeOrNotAtAll) {
     codes.reserve(names.size());
     for (const auto& [library, function] : names) {
       codes.push_back(
-          fmt::format("#!lua name={0}\nredis.register_function('{1}', function() return '{0}' end)",
-                      library, function));
+          Format("#!lua name={0}\nredis.register_function('{1}', function() return '{0}' end)",
+                 library, function));
     }
     const auto loaded =
         libraries.Load(std::vector<std::string_view>(codes.begin(), codes.end()), policy);
@@ -267,8 +267,8 @@ TEST(Functions, OneThatOverrunsIsShownAndKilled) {
 TEST(Functions, AnAsyncFlushFreesManyLibrariesLaterAndLeavesNewOnesAlone) {
   TestEngine ebb;
   const auto load = [&](int number) {
-    LoadLibrary(ebb, fmt::format("l{}", number),
-                fmt::format("redis.register_function('f{0}', function() return {0} end)", number));
+    LoadLibrary(ebb, Format("l{}", number),
+                Format("redis.register_function('f{0}', function() return {0} end)", number));
   };
   const Freer& freer = ebb.engine.storage.freer;
   load(0);

@@ -1,9 +1,9 @@
 // Small commands about the server as a whole.
-#include <fmt/format.h>
 
 #include <chrono>
 #include <span>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "config/version.h"
 #include "engine/engine.h"
@@ -11,6 +11,7 @@
 #include "replication/replication.h"
 
 namespace ebb {
+namespace server_commands {
 namespace {
 
 Status Time(Call& call) {
@@ -59,7 +60,7 @@ Status ShutDown(Call& call) {
 Status Lolwut(Call& call) {
   if (Args args = call.args.From(1); args.Eat("VERSION", 1)) EBB_TRY(ToInteger(args.front()));
   return call.reply.Text(
-      fmt::format("Ebb {}, compatible with Redis ver. {}\n", EbbVersion(), kRedisVersion));
+      Format("Ebb {}, compatible with Redis ver. {}\n", EbbVersion(), kRedisVersion));
 }
 
 // clang-format off
@@ -76,7 +77,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace server_commands
 
-std::span<const Command> ServerCommands() { return kRows; }
+std::span<const Command> ServerCommands() { return server_commands::kRows; }
 
 }  // namespace ebb

@@ -12,6 +12,7 @@
 #include "types/set_algebra.h"
 
 namespace ebb {
+namespace set_commands {
 namespace {
 
 constexpr Event kSAdd = {"sadd", EventClass::kSet};
@@ -286,7 +287,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace set_commands
 
-std::span<const Command> SetCommands() { return kRows; }
+std::span<const Command> SetCommands() { return set_commands::kRows; }
 
 }  // namespace ebb

@@ -14,6 +14,7 @@
 #include "types/sorted_set.h"
 
 namespace ebb {
+namespace sort_commands {
 namespace {
 
 constexpr Event kSortStore = {"sortstore", EventClass::kList};
@@ -119,7 +120,7 @@ struct Item {
 uint64_t RankOfText(std::string_view text) {
   uint64_t start = 0;
   CopyBytes(reinterpret_cast<char*>(&start), text.substr(0, sizeof(start) - 1));
-  return __builtin_bswap64(start) | 1;
+  return std::byteswap(start) | 1;
 }
 
 // Orders as the number does.
@@ -299,7 +300,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace sort_commands
 
-std::span<const Command> SortCommands() { return kRows; }
+std::span<const Command> SortCommands() { return sort_commands::kRows; }
 
 }  // namespace ebb

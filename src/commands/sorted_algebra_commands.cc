@@ -1,5 +1,4 @@
 // Unions, intersections and differences of sorted sets. A plain set takes part with scores of 1.
-#include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
 #include <array>
@@ -7,10 +6,12 @@
 #include <optional>
 #include <span>
 
+#include "base/flat_hash.h"
 #include "commands/counts.h"
 #include "commands/sorted_sets.h"
 
 namespace ebb {
+namespace sorted_algebra_commands {
 namespace {
 
 enum class Operation : uint8_t { kUnion, kIntersection, kDifference };
@@ -240,7 +241,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace sorted_algebra_commands
 
-std::span<const Command> SortedAlgebraCommands() { return kRows; }
+std::span<const Command> SortedAlgebraCommands() { return sorted_algebra_commands::kRows; }
 
 }  // namespace ebb

@@ -7,6 +7,7 @@
 #include "commands/sorted_sets.h"
 
 namespace ebb {
+namespace sorted_pop_commands {
 namespace {
 
 using enum Direction;
@@ -89,7 +90,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace sorted_pop_commands
 
-std::span<const Command> SortedPopCommands() { return kRows; }
+std::span<const Command> SortedPopCommands() { return sorted_pop_commands::kRows; }
 
 }  // namespace ebb

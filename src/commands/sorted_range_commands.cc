@@ -10,6 +10,7 @@
 #include "commands/stretch.h"
 
 namespace ebb {
+namespace sorted_range_commands {
 namespace {
 
 enum class By : uint8_t { kRank, kScore, kName };
@@ -252,7 +253,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace sorted_range_commands
 
-std::span<const Command> SortedRangeCommands() { return kRows; }
+std::span<const Command> SortedRangeCommands() { return sorted_range_commands::kRows; }
 
 }  // namespace ebb

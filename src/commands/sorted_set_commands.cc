@@ -6,6 +6,7 @@
 #include "commands/sorted_sets.h"
 
 namespace ebb {
+namespace sorted_set_commands {
 namespace {
 
 Status CheckRule(ScoreRule rule, size_t members) {
@@ -115,7 +116,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace sorted_set_commands
 
-std::span<const Command> SortedSetCommands() { return kRows; }
+std::span<const Command> SortedSetCommands() { return sorted_set_commands::kRows; }
 
 }  // namespace ebb

@@ -4,6 +4,7 @@
 #include "engine/call.h"
 
 namespace ebb {
+namespace standalone_commands {
 namespace {
 
 Status NoCluster(Call& /*call*/) { return Fail("ERR This instance has cluster support disabled"); }
@@ -29,7 +30,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace standalone_commands
 
-std::span<const Command> StandaloneCommands() { return kRows; }
+std::span<const Command> StandaloneCommands() { return standalone_commands::kRows; }
 
 }  // namespace ebb

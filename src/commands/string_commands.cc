@@ -8,6 +8,7 @@
 #include "types/string_value.h"
 
 namespace ebb {
+namespace string_commands {
 namespace {
 
 constexpr Event kAppend = {"append", EventClass::kString};
@@ -171,7 +172,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace string_commands
 
-std::span<const Command> StringCommands() { return kRows; }
+std::span<const Command> StringCommands() { return string_commands::kRows; }
 
 }  // namespace ebb

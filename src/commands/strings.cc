@@ -1,9 +1,8 @@
 #include "commands/strings.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
+#include "base/format.h"
 #include "base/hash.h"
 #include "commands/lifetime.h"
 #include "engine/engine.h"
@@ -58,7 +57,7 @@ void JournalString(Call& call, const KeyWriter& key, bool kept_deadline) {
   else call.JournalAs("SET", key.name(), value, pxat, key.deadline());
 }
 
-std::string DigestOf(std::string_view value) { return fmt::format("{:016x}", HashBytes(value, 0)); }
+std::string DigestOf(std::string_view value) { return Format("{:016x}", HashBytes(value, 0)); }
 
 bool ValueCondition::Eat(Args& args) {
   Args rest = args;

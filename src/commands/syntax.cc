@@ -32,7 +32,7 @@ Arguments BindTokens(Arguments loose) {
   return bound;
 }
 
-Argument Join(Argument::Kind kind, Arguments parts) {
+Argument Combine(Argument::Kind kind, Arguments parts) {
   if (parts.size() == 1) return std::move(parts.front());
   return {.kind = kind, .name = kind == kOneOf ? "choice" : "group", .parts = std::move(parts)};
 }
@@ -59,8 +59,8 @@ class Parser {
   static Argument Choose(std::vector<Arguments> alternatives) {
     Arguments choices;
     for (Arguments& sequence : alternatives)
-      choices.push_back(Join(kBlock, BindTokens(std::move(sequence))));
-    return Join(kOneOf, std::move(choices));
+      choices.push_back(Combine(kBlock, BindTokens(std::move(sequence))));
+    return Combine(kOneOf, std::move(choices));
   }
 
  private:

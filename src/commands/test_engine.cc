@@ -1,8 +1,6 @@
 #include "commands/test_engine.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+#include "base/format.h"
 #include "base/words.h"
 #include "commands/families.h"
 #include "commands/persistence_commands.h"
@@ -29,14 +27,13 @@ std::string TakeReply(std::string_view& resp) {
     resp.remove_prefix(bulk.size() + 2);
     return bulk;
   }
-  if (std::string_view("*%~>|").find(type) == std::string_view::npos)
-    return fmt::format("{}{}", type, line);
+  if (!std::string_view("*%~>|").contains(type)) return Format("{}{}", type, line);
 
   const bool of_pairs = type == '%' || type == '|';
   std::vector<std::string> items(ParseInt(line).value() * (of_pairs ? 2 : 1));
   for (std::string& item : items) item = TakeReply(resp);
-  if (of_pairs) return fmt::format("{{{}}}", fmt::join(items, " "));
-  return fmt::format("{}[{}]", type == '*' ? "" : std::string(1, type), fmt::join(items, " "));
+  if (of_pairs) return Format("{{{}}}", Join(items, " "));
+  return Format("{}[{}]", type == '*' ? "" : std::string(1, type), Join(items, " "));
 }
 
 }  // namespace
@@ -67,7 +64,7 @@ std::string TestClient::Read() {
   client_.output.Consume(sent.size());
   std::vector<std::string> replies;
   for (std::string_view resp = sent; !resp.empty();) replies.push_back(TakeReply(resp));
-  return fmt::to_string(fmt::join(replies, " "));
+  return Join(replies, " ");
 }
 
 TestEngine::TestEngine() : engine(settings, clock, SharedCommands(), 1) {
@@ -92,12 +89,12 @@ std::string TestEngine::TakeJournal() {
   for (std::string_view rest = journal_; !rest.empty();) {
     Words words;
     rest.remove_prefix(RequestParser().Parse(rest, {}, words).value());
-    records.push_back(fmt::to_string(fmt::join(words.views, " ")));
+    records.push_back(Join(words.views, " "));
     if (records.back() == "MULTI" || std::exchange(journal_taken_, true)) continue;
     if (records.back() == "SELECT 0") records.pop_back();
   }
   journal_.clear();
-  return fmt::to_string(fmt::join(records, "; "));
+  return Join(records, "; ");
 }
 
 }  // namespace ebb

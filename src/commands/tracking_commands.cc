@@ -1,5 +1,4 @@
 // The subcommands of CLIENT that serve a cache on the client's side.
-#include <fmt/format.h>
 
 #include <iterator>
 #include <optional>
@@ -7,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "engine/engine.h"
 #include "engine/tracking.h"
 
 namespace ebb {
+namespace tracking_commands {
 namespace {
 
 using Tracker = Tracking::Tracker;
@@ -80,7 +81,7 @@ std::optional<std::string_view> FindOverlap(const Set& sorted, std::string_view 
 
 Status CheckPrefixes(const Call& call, const Wanted& wanted, const Tracker* current) {
   const auto overlap = [&](std::string_view one, std::string_view kind, std::string_view other) {
-    return call.FailWith(fmt::format(
+    return call.FailWith(Format(
         "ERR Prefix '{}' overlaps with {} prefix '{}'. Prefixes for a single client must not "
         "overlap.",
         one, kind, other));
@@ -177,7 +178,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace tracking_commands
 
-std::span<const Command> TrackingCommands() { return kRows; }
+std::span<const Command> TrackingCommands() { return tracking_commands::kRows; }
 
 }  // namespace ebb

@@ -1,6 +1,6 @@
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "base/format.h"
 #include "commands/test_engine.h"
 #include "engine/tracking.h"
 
@@ -10,7 +10,7 @@ namespace {
 TestClient& ConnectCache(TestEngine& ebb, std::string_view options = "") {
   TestClient& cache = ebb.Connect();
   cache.Run("HELLO 3");
-  EXPECT_EQ(cache.Run(fmt::format("CLIENT TRACKING ON {}", options)), "+OK");
+  EXPECT_EQ(cache.Run(Format("CLIENT TRACKING ON {}", options)), "+OK");
   return cache;
 }
 
@@ -84,13 +84,13 @@ TEST(Tracking, ARedirectGoesToASubscriberUntilThatLeaves) {
   auto listener = std::make_unique<TestClient>(ebb.engine);
   const uint64_t id = listener->client().id;
   listener->Run("SUBSCRIBE __redis__:invalidate");
-  TestClient& cache = ConnectCache(ebb, fmt::format("REDIRECT {}", id));
+  TestClient& cache = ConnectCache(ebb, Format("REDIRECT {}", id));
   cache.Run("MGET a b");
   ebb.Run("SET a 1");
   EXPECT_EQ(listener->Read(), "[message __redis__:invalidate [a]]");
   listener.reset();
   ebb.Run("SET b 1");
-  EXPECT_EQ(cache.Read(), fmt::format(">[tracking-redir-broken :{}]", id));
+  EXPECT_EQ(cache.Read(), Format(">[tracking-redir-broken :{}]", id));
 }
 
 TEST(Tracking, AKeyThatIsForgottenForRoomIsInvalidated) {

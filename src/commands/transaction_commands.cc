@@ -6,6 +6,7 @@
 #include "engine/watches.h"
 
 namespace ebb {
+namespace transaction_commands {
 namespace {
 
 using enum ClientFlag;
@@ -73,7 +74,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace transaction_commands
 
-std::span<const Command> TransactionCommands() { return kRows; }
+std::span<const Command> TransactionCommands() { return transaction_commands::kRows; }
 
 }  // namespace ebb

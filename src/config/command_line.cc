@@ -1,12 +1,11 @@
 #include "config/command_line.h"
 
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <iostream>
 #include <iterator>
 #include <system_error>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "config/config_file.h"
@@ -52,7 +51,7 @@ Invocation::Action HelpOn(std::string_view topic) {
 Outcome<std::string> Absolute(std::string_view path) {
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::canonical(path, error);
-  if (error) return Problem(fmt::format("cannot open {}: {}", path, error.message()));
+  if (error) return Problem(Format("cannot open {}: {}", path, error.message()));
   return absolute.string();
 }
 
@@ -105,14 +104,14 @@ std::string HelpText() {
   for (const Setting& setting : defaults.table()) {
     if (setting.traits.HasAny(SettingTrait::kWithoutMeaning | SettingTrait::kUnsupported)) continue;
     const std::string initial = defaults.TextOf(setting.name);
-    text += fmt::format("  --{} {}\n      {}\n", setting.name, initial.empty() ? "\"\"" : initial,
-                        setting.summary);
+    text += Format("  --{} {}\n      {}\n", setting.name, initial.empty() ? "\"\"" : initial,
+                   setting.summary);
   }
   return text;
 }
 
 std::string VersionText() {
-  return fmt::format("Ebb server v={} (compatible with Redis {})\n", EbbVersion(), kRedisVersion);
+  return Format("Ebb server v={} (compatible with Redis {})\n", EbbVersion(), kRedisVersion);
 }
 
 }  // namespace ebb

@@ -2,9 +2,9 @@
 #include <memory>
 #include <string>
 
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "config/setting.h"
 
@@ -161,7 +161,7 @@ struct Unsupported {
   std::string_view alias;
 };
 
-constexpr Unsupported kUnsupported[] = {
+constexpr Unsupported kUnsupportedRows[] = {
     {"cluster-enabled", "no", "Ebb has no cluster mode"},
     {"loadmodule", nullptr, "Ebb does not load modules"},
     {"rename-command", nullptr, "Ebb does not rename commands"},
@@ -184,7 +184,7 @@ constexpr std::string_view kFixedNames[] = {
 Value Stored(std::string_view initial) {
   auto text = std::make_shared<std::string>(initial);
   return {.parse = [text](const Words& words) -> Outcome<> {
-            *text = absl::StrJoin(words, " ");
+            *text = Join(words, " ");
             if (const auto bytes = values::ParseBytes(*text)) *text = std::to_string(*bytes);
             return {};
           },
@@ -194,7 +194,7 @@ Value Stored(std::string_view initial) {
 
 Value OnlyOff(const Unsupported& row) {
   return {.parse = [&row](const Words& words) -> Outcome<> {
-            if (row.off != nullptr && EqualsIgnoringCase(absl::StrJoin(words, " "), row.off)) {
+            if (row.off != nullptr && EqualsIgnoringCase(Join(words, " "), row.off)) {
               return {};
             }
             return Problem(std::string(row.why));
@@ -210,7 +210,7 @@ std::vector<Setting> ForeignSettings() {
   for (const auto& [name, initial, alias] : kMeaningless) {
     settings.push_back({name, Stored(initial), "", SettingTrait::kWithoutMeaning, alias});
   }
-  for (const Unsupported& row : kUnsupported) {
+  for (const Unsupported& row : kUnsupportedRows) {
     Flags<SettingTrait> traits = SettingTrait::kUnsupported;
     traits.Set(SettingTrait::kUnlisted, row.off == nullptr);
     settings.push_back({row.name, OnlyOff(row), row.why, traits, row.alias});

@@ -1,9 +1,8 @@
 #include "config/reference.h"
 
-#include <fmt/format.h>
-
 #include <map>
 
+#include "base/format.h"
 #include "config/settings.h"
 
 namespace ebb {
@@ -12,13 +11,11 @@ namespace {
 using enum SettingTrait;
 
 std::string NamesOf(const Setting& setting) {
-  if (setting.alias.empty()) return fmt::format("`{}`", setting.name);
-  return fmt::format("`{}` (`{}`)", setting.name, setting.alias);
+  if (setting.alias.empty()) return Format("`{}`", setting.name);
+  return Format("`{}` (`{}`)", setting.name, setting.alias);
 }
 
-std::string Code(const std::string& text) {
-  return fmt::format("`{}`", text.empty() ? "\"\"" : text);
-}
+std::string Code(const std::string& text) { return Format("`{}`", text.empty() ? "\"\"" : text); }
 
 std::string_view WhenChangeable(const Setting& setting) {
   if (setting.traits.HasAny(kFixed | kUnlisted)) return "no";
@@ -37,16 +34,15 @@ std::string SettingReference() {
     if (setting.traits.HasAny(kWithoutMeaning)) {
       without_meaning[setting.name] = NamesOf(setting);
     } else if (setting.traits.HasAny(kUnsupported)) {
-      unsupported +=
-          fmt::format("| {} | {} | {} |\n", NamesOf(setting),
-                      setting.traits.HasAny(kUnlisted) ? "never" : initial, setting.summary);
+      unsupported += Format("| {} | {} | {} |\n", NamesOf(setting),
+                            setting.traits.HasAny(kUnlisted) ? "never" : initial, setting.summary);
     } else {
-      own += fmt::format("| {} | {} | {} | {} | {} |\n", NamesOf(setting), initial,
-                         setting.value.syntax, WhenChangeable(setting), setting.summary);
+      own += Format("| {} | {} | {} | {} | {} |\n", NamesOf(setting), initial, setting.value.syntax,
+                    WhenChangeable(setting), setting.summary);
     }
   }
 
-  std::string page = fmt::format(R"(# Settings
+  std::string page = Format(R"(# Settings
 
 This page is the output of `ebb-server --help settings`; `make docs` brings it up to date.
 [Configuration](configuration.md) says how to give them. A protected setting changes at run time
@@ -68,8 +64,8 @@ These settings of Redis and Valkey do nothing in Ebb. They take any value, `CONF
 back, and those given at start-up are named once in the log.
 
 )",
-                                 own, unsupported);
-  for (const auto& [name, names] : without_meaning) page += fmt::format("- {}\n", names);
+                            own, unsupported);
+  for (const auto& [name, names] : without_meaning) page += Format("- {}\n", names);
   return page;
 }
 

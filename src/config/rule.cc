@@ -1,13 +1,13 @@
 #include "config/rule.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
 
+#include "base/format.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -37,19 +37,19 @@ Outcome<int64_t> ParseDuration(std::string_view option, std::string_view word) {
   const auto unit = std::ranges::find_if(
       kUnits, [&](const Unit& each) { return EqualsIgnoringCase(word.substr(digits), each.name); });
   if (digits == 0 || unit == kUnits.end()) {
-    return Problem(fmt::format("{} needs a whole number with a unit (ms, s, m, h or d), not {}",
-                               option, Echo(word)));
+    return Problem(Format("{} needs a whole number with a unit (ms, s, m, h or d), not {}", option,
+                          Echo(word)));
   }
   const uint64_t count = ParseUnsigned(word.substr(0, digits)).value_or(0);
   if (count == 0 || std::cmp_greater(count, kLongestDuration / unit->millis))
-    return Problem(fmt::format("{} must be from 1ms to 36500d", option));
+    return Problem(Format("{} must be from 1ms to 36500d", option));
   return static_cast<int64_t>(count) * unit->millis;
 }
 
 std::string FormatDuration(int64_t millis) {
   const Unit& unit =
       *std::ranges::find_if(kUnits, [&](const Unit& each) { return millis % each.millis == 0; });
-  return fmt::format("{}{}", millis / unit.millis, unit.name);
+  return Format("{}{}", millis / unit.millis, unit.name);
 }
 
 Outcome<int64_t> ParsePercent(std::string_view word) {
@@ -68,12 +68,12 @@ Outcome<int64_t> ParseLength(std::string_view word) {
 
 Outcome<std::string> ParseName(std::string_view what, std::string_view word) {
   if (word.size() > kLongestName)
-    return Problem(fmt::format("{} may have at most {} bytes", what, kLongestName));
+    return Problem(Format("{} may have at most {} bytes", what, kLongestName));
   return std::string(word);
 }
 
 // Takes the option's operand, if it has one, from the front of `rest`.
-Outcome<> ReadOption(const std::string& option, WordSpan& rest, Rule& rule) {
+Outcome<> ReadRuleOption(const std::string& option, WordSpan& rest, Rule& rule) {
   if (option == "SLIDING" || option == "PROTECT") {
     (option == "SLIDING" ? rule.sliding : rule.protect) = true;
     return {};
@@ -101,7 +101,7 @@ Outcome<Rule> Rule::Parse(WordSpan words) {
     const std::string option = absl::AsciiStrToUpper(std::string(rest.front().substr(0, 64)));
     rest = rest.subspan(1);
     if (!seen.insert(option).second) return Problem(option + " is given twice");
-    EBB_TRY(ReadOption(option, rest, rule));
+    EBB_TRY(ReadRuleOption(option, rest, rule));
   }
   if (rule.sliding && rule.ttl_ms == 0) return Problem("SLIDING needs a TTL");
   if (rule.max_ttl_ms != 0 && rule.ttl_ms > rule.max_ttl_ms) return Problem("TTL is above MAXTTL");
@@ -127,7 +127,7 @@ Outcome<> PutRule(std::vector<Rule>& rules, Rule rule) {
   const auto place = std::ranges::lower_bound(rules, rule.prefix, {}, &Rule::prefix);
   if (place != rules.end() && place->prefix == rule.prefix) *place = std::move(rule);
   else if (rules.size() < kMostRules) rules.insert(place, std::move(rule));
-  else return Problem(fmt::format("there may be at most {} rules", kMostRules));
+  else return Problem(Format("there may be at most {} rules", kMostRules));
   return {};
 }
 

@@ -1,9 +1,7 @@
 #include "config/settings.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cassert>
@@ -11,6 +9,7 @@
 #include <iterator>
 #include <set>
 
+#include "base/format.h"
 #include "base/glob.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -34,15 +33,15 @@ Outcome<> Parse(const Value& value, const Words& words) {
 
 std::string Lowered(std::string_view name) { return absl::AsciiStrToLower(std::string(name)); }
 
-std::string Format(const Value& value) {
+std::string JoinedWords(const Value& value) {
   Words words;
   for (const Words& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
-  return absl::StrJoin(words, " ");
+  return Join(words, " ");
 }
 
-tl::unexpected<std::string> SetFailed(std::string_view name, std::string_view why) {
+std::unexpected<std::string> SetFailed(std::string_view name, std::string_view why) {
   return Problem(
-      fmt::format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", name, why));
+      Format("ERR CONFIG SET failed (possibly related to argument '{}') - {}", name, why));
 }
 
 }  // namespace
@@ -67,7 +66,7 @@ size_t Settings::IndexOf(const Setting* setting) const {
 }
 
 std::string Settings::TextOf(std::string_view name) const {
-  return Format(table_[IndexOf(Find(name))].value);
+  return JoinedWords(table_[IndexOf(Find(name))].value);
 }
 
 bool Settings::Mentioned(std::string_view name) const {
@@ -81,7 +80,7 @@ std::vector<std::pair<std::string, std::string>> Settings::Get(
   const auto add = [&](std::string_view name, const Setting* setting) {
     if (setting != nullptr && !setting->traits.HasAny(SettingTrait::kUnlisted) &&
         seen.insert(Lowered(name)).second) {
-      found.emplace_back(name, Format(setting->value));
+      found.emplace_back(name, JoinedWords(setting->value));
     }
   };
   for (const std::string_view pattern : patterns) {
@@ -115,7 +114,7 @@ Outcome<std::vector<Settings::Change>> Settings::Plan(std::span<const Assignment
     const Setting* setting = Find(name);
     if (setting == nullptr || setting->traits.HasAny(SettingTrait::kUnlisted)) {
       return Problem(
-          fmt::format("ERR Unknown option or number of arguments for CONFIG SET - '{}'", name));
+          Format("ERR Unknown option or number of arguments for CONFIG SET - '{}'", name));
     }
     if (setting->traits.HasAny(SettingTrait::kFixed)) {
       return SetFailed(name, "can't set immutable config");
@@ -179,7 +178,7 @@ Outcome<> Settings::Load(std::string_view name, const Words& words) {
   const bool is_first = !std::exchange(states_[IndexOf(setting)].mentioned, true);
   if (is_first && setting->value.clear) setting->value.clear();
   const Outcome<> parsed = Parse(setting->value, words);
-  if (!parsed) return Problem(fmt::format("{}: {}", name, parsed.error()));
+  if (!parsed) return Problem(Format("{}: {}", name, parsed.error()));
   return {};
 }
 
@@ -202,8 +201,7 @@ void Settings::LogThoseWithoutMeaning() const {
       names.push_back(setting.name);
     }
   }
-  if (!names.empty())
-    log::Notice("These settings have no meaning in Ebb: {}", fmt::join(names, ", "));
+  if (!names.empty()) log::Notice("These settings have no meaning in Ebb: {}", Join(names, ", "));
 }
 
 }  // namespace ebb

@@ -25,8 +25,7 @@ class Settings {
   Settings(const Settings&) = delete;  // The table points into the Config.
   Settings& operator=(const Settings&) = delete;
 
-  Config& config() { return config_; }
-  const Config& config() const { return config_; }
+  auto& config(this auto& self) { return self.config_; }
   std::span<const Setting> table() const { return table_; }
 
   // By name or alias, in any letter case. Null if there is none.

@@ -1,8 +1,6 @@
 #include "config/values.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/format.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -27,7 +26,7 @@ std::optional<size_t> FindName(std::span<const std::string_view> names, std::str
 }
 
 Outcome<> NotOneOf(std::string_view choices) {
-  return Problem(fmt::format("argument(s) must be one of the following: {}", choices));
+  return Problem(Format("argument(s) must be one of the following: {}", choices));
 }
 
 Outcome<int64_t> ReadInteger(std::string_view text) {
@@ -43,14 +42,14 @@ Outcome<int64_t> ReadBytes(std::string_view text) {
 Value Ranged(std::string_view kind, Outcome<int64_t> (*read)(std::string_view), int64_t& field,
              int64_t min, int64_t max) {
   std::string syntax(kind);
-  if (max < INT32_MAX) syntax += fmt::format(", {} to {}", min, max);
-  else if (min > 0) syntax += fmt::format(", at least {}", min);
+  if (max < INT32_MAX) syntax += Format(", {} to {}", min, max);
+  else if (min > 0) syntax += Format(", at least {}", min);
   return OneWord(
       std::move(syntax),
       [&field, read, min, max](const std::string& word) -> Outcome<> {
         const int64_t number = EBB_TRY(read(word));
         if (number < min || number > max) {
-          return Problem(fmt::format("argument must be between {} and {} inclusive", min, max));
+          return Problem(Format("argument must be between {} and {} inclusive", min, max));
         }
         field = number;
         return {};
@@ -244,7 +243,7 @@ Value BytesOrPercentage(BytesOrPercent& field) {
         field = {*amount, is_percent};
         return {};
       },
-      [&field] { return fmt::format("{}{}", field.amount, field.is_percent ? "%" : ""); });
+      [&field] { return Format("{}{}", field.amount, field.is_percent ? "%" : ""); });
 }
 
 Value Permissions(int64_t& field) {
@@ -259,7 +258,7 @@ Value Permissions(int64_t& field) {
         field = mode;
         return {};
       },
-      [&field] { return fmt::format("{:o}", field); });
+      [&field] { return Format("{:o}", field); });
 }
 
 Value Text(std::string& field) {
@@ -300,7 +299,7 @@ Value Directory(std::string& field) {
 
 Value Address(std::optional<HostAndPort>& field) {
   const auto parse = [&field](const Words& words) -> Outcome<> {
-    if (words.empty() || EqualsIgnoringCase(absl::StrJoin(words, " "), "no one")) {
+    if (words.empty() || EqualsIgnoringCase(Join(words, " "), "no one")) {
       field.reset();
       return {};
     }
@@ -318,7 +317,7 @@ Value Address(std::optional<HostAndPort>& field) {
 }
 
 Value WordList(std::vector<std::string>& field, size_t max_words) {
-  return {.syntax = fmt::format("up to {} words", max_words),
+  return {.syntax = Format("up to {} words", max_words),
           .parse = [&field, max_words](const Words& words) -> Outcome<> {
             if (words.size() > max_words) return Problem("wrong number of arguments");
             field = words;
@@ -368,7 +367,7 @@ Value EventClasses(Flags<EventClass>& field) {
 }
 
 Value ShutdownOptions(Flags<ShutdownOption>& field) {
-  return {.syntax = fmt::format("any of {}", kShutdownSyntax),
+  return {.syntax = Format("any of {}", kShutdownSyntax),
           .parse = [&field](const Words& words) { return ParseShutdownOptions(words, field); },
           .lines = [&field] { return std::vector<Words>{NamesOf(field)}; },
           .has_many_words = true};
@@ -439,7 +438,7 @@ Value OutputLimits(std::array<OutputLimit, 3>& field) {
 
 Value Choice(std::vector<std::string_view> names, std::function<size_t()> get,
              std::function<void(size_t)> set) {
-  const std::string syntax = fmt::to_string(fmt::join(names, ", "));
+  const std::string syntax = Join(names, ", ");
   auto parse = [names, syntax, set = std::move(set)](const std::string& word) -> Outcome<> {
     const std::optional<size_t> index = FindName(names, word);
     if (!index) return NotOneOf(syntax);

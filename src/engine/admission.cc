@@ -1,10 +1,10 @@
 // The reasons to refuse a command before it runs, in the order in which Redis gives them.
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>
 
+#include "base/format.h"
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/transaction.h"
@@ -30,18 +30,18 @@ Status UnknownCommand(Engine& engine, Args args) {
   constexpr size_t kLongestEcho = 128;
   const std::string_view name = args[0].substr(0, kLongestEcho);
   if (engine.commands.Resolve(args.first(1)) != nullptr) {
-    return engine.FailWith(fmt::format("ERR unknown subcommand '{}'. Try {} HELP.",
-                                       args[1].substr(0, kLongestEcho),
-                                       absl::AsciiStrToUpper(std::string(name))));
+    return engine.FailWith(Format("ERR unknown subcommand '{}'. Try {} HELP.",
+                                  args[1].substr(0, kLongestEcho),
+                                  absl::AsciiStrToUpper(std::string(name))));
   }
   if (args.size() == 1) return Fail("ERR unknown command '{}'", name);
   std::string echo;
   for (const std::string_view word : args.From(1)) {
     if (echo.size() >= kLongestEcho) break;
-    echo += fmt::format("'{}' ", word.substr(0, kLongestEcho - echo.size()));
+    echo += Format("'{}' ", word.substr(0, kLongestEcho - echo.size()));
   }
   return engine.FailWith(
-      fmt::format("ERR unknown command '{}', with args beginning with: {}", name, echo));
+      Format("ERR unknown command '{}', with args beginning with: {}", name, echo));
 }
 
 size_t BytesIn(Args args) {

@@ -1,10 +1,10 @@
 #include "engine/call.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <utility>
 
+#include "base/format.h"
 #include "engine/client.h"
 #include "engine/engine.h"
 
@@ -54,14 +54,14 @@ void Call::NoteAbsentDeleted(const KeyWriter& key) const {
     WakeBlocked(key.name());
 }
 
-tl::unexpected<Error> Call::FailWith(std::string message) const {
+std::unexpected<Error> Call::FailWith(std::string message) const {
   return engine.FailWith(std::move(message));
 }
 
-tl::unexpected<Error> Call::FailSubcommand() const {
+std::unexpected<Error> Call::FailSubcommand() const {
   return FailWith(
-      fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
-                  args[1].substr(0, 128), absl::AsciiStrToUpper(std::string(args[0]))));
+      Format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+             args[1].substr(0, 128), absl::AsciiStrToUpper(std::string(args[0]))));
 }
 
 }  // namespace ebb

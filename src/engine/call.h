@@ -93,9 +93,9 @@ class Call {
   void NoteAbsentDeleted(const KeyWriter& key) const;
 
   // For an error that fixed text and one word cannot say. It starts with its code.
-  tl::unexpected<Error> FailWith(std::string message) const;
+  std::unexpected<Error> FailWith(std::string message) const;
   // For a subcommand that is unknown, or has too many words.
-  tl::unexpected<Error> FailSubcommand() const;
+  std::unexpected<Error> FailSubcommand() const;
 
   // The word at `index` as others may see it.
   std::string_view Disclose(size_t index) const {

@@ -1,13 +1,13 @@
 #include "engine/claims.h"
 
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "base/numbers.h"
 #include "base/words.h"
 #include "keyspace/compactor.h"
@@ -81,7 +81,7 @@ std::string Claims::Save() const {
   for (size_t db = 0; db < tables_.size(); ++db) {
     if (!tables_[db]) continue;
     tables_[db]->ForEach([&](const Entry& entry) {
-      saved += fmt::format("\n{} {} {}", db, TokenIn(entry), Quote(entry.key()));
+      saved += Format("\n{} {} {}", db, TokenIn(entry), Quote(entry.key()));
     });
   }
   return saved;

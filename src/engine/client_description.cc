@@ -1,7 +1,5 @@
 #include "engine/client_description.h"
 
-#include <fmt/format.h>
-
 #include <chrono>
 #include <utility>
 
@@ -48,11 +46,11 @@ int64_t SecondsSince(Nanos then, const Engine& engine) {
 
 // Client libraries expect every one of these fields. Ebb has no buffers of the kinds that are 0.
 std::string DescribeClient(const Client& client, const Engine& engine) {
-  fmt::memory_buffer line;
-  const auto add = [&line](std::string_view name, const auto& value) {
-    line.append(name);
-    line.push_back('=');
-    fmt::format_to(fmt::appender(line), "{}", value);
+  std::string line;
+  const auto add = [&line]<class Value>(std::string_view name, const Value& value) {
+    line.append(name).push_back('=');
+    if constexpr (std::integral<Value>) line.append(NumberText(value).view());
+    else line.append(value);
     line.push_back(' ');
   };
   add("id", client.id);
@@ -93,7 +91,8 @@ std::string DescribeClient(const Client& client, const Engine& engine) {
   add("read-events", client.reads);
   add("avg-pipeline-len-sum", client.batched_requests);
   add("avg-pipeline-len-cnt", client.batches);
-  return {line.data(), line.size() - 1};
+  line.pop_back();
+  return line;
 }
 
 }  // namespace ebb

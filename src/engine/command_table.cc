@@ -1,10 +1,10 @@
 #include "engine/command_table.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <cassert>
 
+#include "base/format.h"
 #include "engine/call.h"
 #include "engine/engine.h"
 
@@ -25,8 +25,8 @@ Status Help(Call& call) {
                     " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
   for (const Command* row : subcommands) {
     const char* gap = row->syntax.empty() ? "" : " ";
-    call.reply.Simple(fmt::format("{}{}{}", Upper(SubcommandName(row->name)), gap, row->syntax));
-    call.reply.Simple(fmt::format("    {}", row->summary));
+    call.reply.Simple(Format("{}{}{}", Upper(SubcommandName(row->name)), gap, row->syntax));
+    call.reply.Simple(Format("    {}", row->summary));
   }
   return {};
 }
@@ -44,7 +44,7 @@ void CommandTable::Add(std::string_view group, std::span<const Command> rows) {
     const Command& container = *Find(ContainerName(row.name));
     if (SubcommandsOf(container).empty()) {
       const Command& help =
-          Insert(group, {.name = help_names_.emplace_back(fmt::format("{}|help", container.name)),
+          Insert(group, {.name = help_names_.emplace_back(Format("{}|help", container.name)),
                          .run = Help,
                          .arity = 2,
                          .flags = kLoading | kStale,

@@ -41,7 +41,7 @@ Status Engine::Execute(Client& client, const Request& request) {
   if (const Status admitted = Admit(client, request); !admitted) [[unlikely]] {
     Refuse(client, request, admitted.error());
     UseUpOneShotModes(client);
-    return tl::unexpected(admitted.error());
+    return std::unexpected(admitted.error());
   }
   if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
     return {};
@@ -56,7 +56,7 @@ Status Engine::Execute(Client& client, const Request& request) {
   if (!busy()) blocking.ServeReady();
   UseUpOneShotModes(client);
   // Returning it whole would wait for the stores that have just made it.
-  if (!status) return tl::unexpected(status.error());
+  if (!status) return std::unexpected(status.error());
   return {};
 }
 
@@ -115,7 +115,7 @@ void Engine::SendError(Reply& reply, std::string_view message) {
   }
 }
 
-tl::unexpected<Error> Engine::FailWith(std::string message) {
+std::unexpected<Error> Engine::FailWith(std::string message) {
   error_text_ = std::move(message);
   return Fail("{}", error_text_);
 }

@@ -132,7 +132,7 @@ class Engine {
   // Writes an error reply, and counts it.
   void SendError(Reply& reply, std::string_view message);
   // The error lasts until the next call.
-  tl::unexpected<Error> FailWith(std::string message);
+  std::unexpected<Error> FailWith(std::string message);
   // The client whose command is running, if any.
   Client* current_client() const { return current_client_; }
 

@@ -15,7 +15,7 @@
 namespace ebb {
 namespace {
 
-using Words = absl::InlinedVector<std::string_view, 32>;
+using WordList = absl::InlinedVector<std::string_view, 32>;
 
 constexpr Event kAdded = {"xadd", EventClass::kStream};
 
@@ -98,7 +98,7 @@ void Feed::Deliver() {
   size_t offset = 0;
   for (size_t i = 0; i < notices_.size(); ++i) {
     const size_t end = i + 1 < notices_.size() ? notices_[i + 1].first_word : word_ends_.size();
-    Words fields;
+    WordList fields;
     for (size_t word = notices_[i].first_word; word < end; offset = word_ends_[word++])
       fields.emplace_back(text_.data() + offset, word_ends_[word] - offset);
     if (!Append(notices_[i], fields)) ReportLoss(notices_[i], fields[1]);
@@ -133,7 +133,7 @@ bool Feed::Append(const Notice& notice, std::span<const std::string_view> fields
   if (!engine_.journal.has_readers()) return true;
   const NumberText length_text(max_length);
   const StreamIdText id_text(*id);
-  Words record = {"XADD", name};
+  WordList record = {"XADD", name};
   if (trims) record.insert(record.end(), {"MAXLEN", length_text.view()});
   record.push_back(id_text);
   record.insert(record.end(), fields.begin(), fields.end());

@@ -1,10 +1,9 @@
 #include "engine/monitors.h"
 
-#include <fmt/format.h>
-
 #include <chrono>
 #include <string>
 
+#include "base/format.h"
 #include "base/words.h"
 #include "engine/engine.h"
 
@@ -36,8 +35,8 @@ void Monitors::Remove(Client& client) {
 void Monitors::Show(const Call& call) const {
   if (call.command.flags.HasAny(kAdmin) || call.origin == Call::Origin::kResumed) return;
   const int64_t micros = call.engine.clock.Wall() / std::chrono::microseconds(1);
-  std::string line = fmt::format("{}.{:06} [{} {}]", micros / 1'000'000, micros % 1'000'000,
-                                 call.client.db, SourceOf(call));
+  std::string line = Format("{}.{:06} [{} {}]", micros / 1'000'000, micros % 1'000'000,
+                            call.client.db, SourceOf(call));
   for (size_t index = 0; index < call.args.size(); ++index)
     line += ' ' + Quote(call.Disclose(index));
   for (Client* monitor : clients_) monitor->Interject().Simple(line);

@@ -1,9 +1,8 @@
 #include "engine/notifier.h"
 
-#include <fmt/format.h>
-
 #include <iterator>
 
+#include "base/format.h"
 #include "base/numbers.h"
 #include "engine/pubsub.h"
 
@@ -26,7 +25,7 @@ constexpr Flags<EventClass> kMemberChannels =
 std::string ListWithLengths(MemberNames names) {
   std::string list;
   for (const std::string_view name : names)
-    fmt::format_to(std::back_inserter(list), "{}{}:{}", list.empty() ? "" : ",", name.size(), name);
+    list += Format("{}{}:{}", list.empty() ? "" : ",", name.size(), name);
   return list;
 }
 
@@ -89,13 +88,12 @@ void Notifier::PublishMembers(Channels channels, size_t db, std::string_view key
                               std::string_view event, MemberNames members) {
   const std::string list = ListWithLengths(members);
   if (channels.HasAny(kSubkeyspaceChannel))
-    pubsub_.Publish(Channel(kSubkeyspace, db, key), fmt::format("{}|{}", event, list));
+    pubsub_.Publish(Channel(kSubkeyspace, db, key), Format("{}|{}", event, list));
   if (channels.HasAny(kSubkeyeventChannel)) {
-    pubsub_.Publish(Channel(kSubkeyevent, db, event),
-                    fmt::format("{}:{}|{}", key.size(), key, list));
+    pubsub_.Publish(Channel(kSubkeyevent, db, event), Format("{}:{}|{}", key.size(), key, list));
   }
   // A line break parts the key from the member, so a key that has one would be misread.
-  if (channels.HasAny(kSubkeyspaceItemChannel) && key.find('\n') == std::string_view::npos) {
+  if (channels.HasAny(kSubkeyspaceItemChannel) && !key.contains('\n')) {
     for (const std::string_view member : members)
       pubsub_.Publish(Channel(kSubkeyspaceItem, db, key, "\n", member), event);
   }

@@ -1,10 +1,9 @@
 #include "engine/slow_log.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 
+#include "base/format.h"
 #include "engine/engine.h"
 
 namespace ebb {
@@ -19,10 +18,10 @@ std::vector<std::string> Abridge(const Call& call) {
     const std::string_view word = call.Disclose(index);
     words.emplace_back(word.substr(0, most_bytes));
     if (word.size() > most_bytes)
-      words.back() += fmt::format("... ({} more bytes)", word.size() - most_bytes);
+      words.back() += Format("... ({} more bytes)", word.size() - most_bytes);
   }
   if (shown < call.args.size())
-    words.push_back(fmt::format("... ({} more arguments)", call.args.size() - shown));
+    words.push_back(Format("... ({} more arguments)", call.args.size() - shown));
   return words;
 }
 

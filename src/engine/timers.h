@@ -22,7 +22,7 @@ class Timers {
     auto operator<=>(const Id&) const = default;
   };
 
-  Id At(Nanos when, std::function<void()> work) {
+  Id At(Nanos when, std::move_only_function<void()> work) {
     return waiting_.emplace(Id{when, ++serial_}, std::move(work)).first->first;
   }
   // Does nothing if it has run.
@@ -39,7 +39,7 @@ class Timers {
   }
 
  private:
-  std::map<Id, std::function<void()>> waiting_;
+  std::map<Id, std::move_only_function<void()>> waiting_;
   uint64_t serial_ = 0;
 };
 

@@ -6,7 +6,5 @@ find_file(CHART_JS javascript/chart.js/chart.min.js PATHS /usr/share REQUIRED)
 ebb_layer(metrics ebb_net ebb_persist ebb_replication)
 target_link_libraries(ebb_metrics PRIVATE nlohmann_json::nlohmann_json)
 
-set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
 set_source_files_properties(assets.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-  COMPILE_DEFINITIONS "EBB_PAGE=\"${page}\";EBB_CHART_JS=\"${CHART_JS}\""
-  OBJECT_DEPENDS "${page}/index.html;${page}/dashboard.css;${page}/dashboard.js;${CHART_JS}")
+                            COMPILE_DEFINITIONS EBB_CHART_JS="${CHART_JS}")

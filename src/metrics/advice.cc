@@ -1,13 +1,12 @@
 #include "metrics/advice.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <optional>
 #include <utility>
 
+#include "base/format.h"
 #include "base/words.h"
 #include "keyspace/eviction_policy.h"
 
@@ -25,10 +24,12 @@ double Share(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::string Percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
+std::string Percent(double share) { return Format("{:.0f}%", 100 * share); }
 
 std::string Count(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return Format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 std::string Duration(int64_t ms) {
@@ -37,13 +38,13 @@ std::string Duration(int64_t ms) {
   for (const auto& [unit, name] : kUnits) {
     if (ms >= 2 * unit) return Count(((ms / (unit / 2)) + 1) / 2, name);
   }
-  return fmt::format("{} ms", ms);
+  return Format("{} ms", ms);
 }
 
 std::string RuleCommand(const Rule& rule) {
   std::vector<std::string> words = rule.Words();
   words.front() = Quote(rule.prefix);
-  return fmt::format("RULE SET {}", fmt::join(words, " "));
+  return Format("RULE SET {}", Join(words, " "));
 }
 
 double ShareWithoutTtl(const Figures& figures) {
@@ -71,10 +72,10 @@ MaybeAdvice OnMemoryLimit(const Report& report) {
   const Figures& figures = report.figures;
   const uint64_t refused = report.lately.counts.refused_for_memory;
   const double fullness = Share(figures.used_memory, figures.maxmemory);
-  Advice advice = {kWarning, fmt::format("Memory is at {} of its limit.", Percent(fullness))};
+  Advice advice = {kWarning, Format("Memory is at {} of its limit.", Percent(fullness))};
   if (refused != 0) {
-    advice = {kUrgent, fmt::format("In the last minute, lack of memory stopped {}.",
-                                   Count(refused, "write"))};
+    advice = {kUrgent,
+              Format("In the last minute, lack of memory stopped {}.", Count(refused, "write"))};
   } else if (fullness < 0.9) {
     return std::nullopt;
   }
@@ -82,8 +83,8 @@ MaybeAdvice OnMemoryLimit(const Report& report) {
   if (figures.policy == EvictionPolicy::kNoEviction) {
     advice.remedy = "Under noeviction, nothing makes room.";
   } else if (IsVolatile(figures.policy) && ShareWithoutTtl(figures) >= 0.5) {
-    advice.remedy = fmt::format("{} of the keys have no TTL, and {} evicts none of those.",
-                                Percent(ShareWithoutTtl(figures)), figures.policy_name);
+    advice.remedy = Format("{} of the keys have no TTL, and {} evicts none of those.",
+                           Percent(ShareWithoutTtl(figures)), figures.policy_name);
   } else {
     advice.remedy = "What is left is protected from eviction. Raise maxmemory, or protect less.";
     return refused != 0 ? MaybeAdvice(advice) : std::nullopt;
@@ -98,7 +99,7 @@ MaybeAdvice OnEndlessGrowth(const Report& report) {
   const double share = ShareWithoutTtl(figures);
   if (figures.maxmemory != 0 || figures.keys() < kEnough || share < 0.5) return std::nullopt;
   return Advice{kNote,
-                fmt::format("{} of the keys have no TTL, and memory has no limit.", Percent(share)),
+                Format("{} of the keys have no TTL, and memory has no limit.", Percent(share)),
                 "Nothing removes them. If this is a cache, set maxmemory and an eviction policy, "
                 "or give their prefix a rule with a TTL."};
 }
@@ -114,12 +115,11 @@ int64_t JitterFor(const Avalanche& avalanche) {
 MaybeAdvice OnAvalanche(const Report& report) {
   if (!report.avalanche) return std::nullopt;
   const Avalanche& avalanche = *report.avalanche;
-  Advice advice = {kWarning,
-                   fmt::format("{} of the keys expire in the same minute, about {} from now.",
-                               Percent(avalanche.share), Duration(avalanche.peaks_in_ms))};
+  Advice advice = {kWarning, Format("{} of the keys expire in the same minute, about {} from now.",
+                                    Percent(avalanche.share), Duration(avalanche.peaks_in_ms))};
   Rule rule = avalanche.rule;
   if (!rule.prefix.empty())
-    advice.remedy = fmt::format("Most of them start with {}. ", Quote(rule.prefix));
+    advice.remedy = Format("Most of them start with {}. ", Quote(rule.prefix));
 
   if (rule.feed) {
     advice.remedy += "Their rule has a feed, so its readers should be ready for a burst.";
@@ -127,7 +127,7 @@ MaybeAdvice OnAvalanche(const Report& report) {
     advice.level = kNote;
     advice.remedy += "Their rule is SLIDING, so only those that go unused until then will expire.";
   } else if (rule.jitter_percent >= JitterFor(avalanche)) {
-    advice.remedy += fmt::format(
+    advice.remedy += Format(
         "Their rule has {}% of jitter, but that moves neither absolute deadlines nor those that "
         "were set before it.",
         rule.jitter_percent);
@@ -146,26 +146,25 @@ MaybeAdvice OnMisses(const Report& report) {
   const uint64_t reads = counts.hits + counts.misses;
   const double missed = Share(counts.misses, reads);
   if (reads < kEnough || missed < 0.2) return std::nullopt;
-  Advice advice = {kNote,
-                   fmt::format("{} of the reads in the last minute missed.", Percent(missed))};
+  Advice advice = {kNote, Format("{} of the reads in the last minute missed.", Percent(missed))};
 
   if (Share(counts.evicted_keys + counts.expired_keys, counts.misses) < 0.25) {
     advice.remedy =
         "Few keys expired or were evicted, so the cache is still filling, or these keys are never "
         "stored. If so, store their absence, or check a Bloom filter first.";
   } else if (counts.expired_keys > counts.evicted_keys) {
-    advice.remedy = fmt::format(
+    advice.remedy = Format(
         "{} expired in that time. Longer TTLs, or a SLIDING rule, would keep those that are in "
         "use.",
         Count(counts.expired_keys, "key"));
   } else {
     advice.level = kWarning;
-    advice.remedy = fmt::format("Eviction removed {} in that time. Raise maxmemory",
-                                Count(counts.evicted_keys, "key"));
+    advice.remedy = Format("Eviction removed {} in that time. Raise maxmemory",
+                           Count(counts.evicted_keys, "key"));
     if (RankingOf(report.figures.policy) != Ranking::kHitDensity) {
       advice.remedy += ", or try the policy that learns which keys earn their room";
-      advice.command = fmt::format("CONFIG SET maxmemory-policy {}-adaptive",
-                                   IsVolatile(report.figures.policy) ? "volatile" : "allkeys");
+      advice.command = Format("CONFIG SET maxmemory-policy {}-adaptive",
+                              IsVolatile(report.figures.policy) ? "volatile" : "allkeys");
     }
     advice.remedy += '.';
   }
@@ -175,8 +174,8 @@ MaybeAdvice OnMisses(const Report& report) {
 MaybeAdvice OnExpiryLag(const Report& report) {
   const Nanos lag = report.lately.worst_expiry_lag;
   if (lag < 250ms) return std::nullopt;
-  Advice advice = {
-      kNote, fmt::format("Some keys were removed {} after their deadline.", Duration(lag / 1ms))};
+  Advice advice = {kNote,
+                   Format("Some keys were removed {} after their deadline.", Duration(lag / 1ms))};
   advice.remedy = "No client saw them, but their memory and their events came late. ";
   if (report.figures.expiry_strategy == ExpiryStrategy::kExact) {
     advice.remedy += "Either very many were due at once, or the server was held up.";
@@ -191,14 +190,14 @@ MaybeAdvice OnSlowCommands(const Report& report) {
   const Nanos latency = report.lately.worst_latency;
   if (latency < 50ms) return std::nullopt;
   return Advice{
-      kWarning, fmt::format("In the last minute, a command ran for {}.", Duration(latency / 1ms)),
+      kWarning, Format("In the last minute, a command ran for {}.", Duration(latency / 1ms)),
       "Every other client waits meanwhile. The slow log names such commands.", "SLOWLOG GET"};
 }
 
 MaybeAdvice OnLostDeaths(const Report& report) {
   const uint64_t unfed = report.lately.counts.unfed;
   if (unfed == 0) return std::nullopt;
-  return Advice{kUrgent, fmt::format("In the last minute, a feed lost {}.", Count(unfed, "death")),
+  return Advice{kUrgent, Format("In the last minute, a feed lost {}.", Count(unfed, "death")),
                 "Its name holds something other than a stream. Rename that key, or the feed.",
                 "RULE LIST"};
 }
@@ -207,7 +206,7 @@ MaybeAdvice OnEndlessFeed(const Report& report) {
   if (report.figures.maxmemory == 0) return std::nullopt;
   for (const auto& [rule, tally] : report.rules) {
     if (!rule.feed || rule.feed_max_length != 0) continue;
-    return Advice{kWarning, fmt::format("The feed of rule {} has no MAXLEN.", Quote(rule.prefix)),
+    return Advice{kWarning, Format("The feed of rule {} has no MAXLEN.", Quote(rule.prefix)),
                   "A feed is never evicted, so unless its readers trim it, it will crowd out every "
                   "other key."};
   }

@@ -1,6 +1,6 @@
 #include "metrics/advice.h"
+#include "base/format.h"
 
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <chrono>
@@ -57,7 +57,7 @@ TEST(Avalanche, NamesAPrefixOnlyIfItIsAWordThatManyKeysShare) {
   RuleBook book(rules);
   const auto rule_over = [&](int count, std::string_view start) {
     std::vector<std::string> names;
-    for (int i = 0; i < count; ++i) names.push_back(fmt::format("{}{}", start, i));
+    for (int i = 0; i < count; ++i) names.push_back(Format("{}{}", start, i));
     return RuleOver(std::vector<std::string_view>(names.begin(), names.end()), book);
   };
   EXPECT_EQ(rule_over(100, "product:eu:"), (Rule{.prefix = "product:", .max_ttl_ms = 1000}));

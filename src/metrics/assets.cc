@@ -1,28 +1,35 @@
 #include "metrics/assets.h"
 
-// Declares `name` as the text of a file, which the assembler reads.
-#define EBB_EMBED(name, path)                                                                \
-  asm(".pushsection .rodata." #name ", \"a\"\n.global " #name "\n" #name ": .incbin \"" path \
-      "\"\n.byte 0\n.popsection");                                                           \
-  extern "C" const char name[]
-
-EBB_EMBED(kDashboardHtml, EBB_PAGE "/index.html");
-EBB_EMBED(kDashboardCss, EBB_PAGE "/dashboard.css");
-EBB_EMBED(kDashboardJs, EBB_PAGE "/dashboard.js");
-EBB_EMBED(kChartJs, EBB_CHART_JS);
+#include <span>
 
 namespace ebb::metrics {
+namespace {
+
+constexpr unsigned char kHtml[] = {
+#embed "page/index.html"
+};
+constexpr unsigned char kCss[] = {
+#embed "page/dashboard.css"
+};
+constexpr unsigned char kScript[] = {
+#embed "page/dashboard.js"
+};
+constexpr unsigned char kChartLibrary[] = {
+#embed EBB_CHART_JS
+};
+
+std::string_view Text(std::span<const unsigned char> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace
 
 std::optional<Asset> FindAsset(std::string_view path) {
-  static constexpr Asset kAssets[] = {
-      {"/", "text/html; charset=utf-8", kDashboardHtml},
-      {"/dashboard.css", "text/css; charset=utf-8", kDashboardCss},
-      {"/dashboard.js", "text/javascript; charset=utf-8", kDashboardJs},
-      {"/chart.js", "text/javascript; charset=utf-8", kChartJs},
-  };
-  for (const Asset& asset : kAssets) {
-    if (asset.path == path) return asset;
-  }
+  constexpr std::string_view kJavaScript = "text/javascript; charset=utf-8";
+  if (path == "/") return Asset{"text/html; charset=utf-8", Text(kHtml)};
+  if (path == "/dashboard.css") return Asset{"text/css; charset=utf-8", Text(kCss)};
+  if (path == "/dashboard.js") return Asset{kJavaScript, Text(kScript)};
+  if (path == "/chart.js") return Asset{kJavaScript, Text(kChartLibrary)};
   return std::nullopt;
 }
 

@@ -7,9 +7,8 @@ namespace ebb::metrics {
 
 // A file of the dashboard. They are all inside the program.
 struct Asset {
-  std::string_view path;
   std::string_view type;
-  const char* text;
+  std::string_view text;
 };
 
 std::optional<Asset> FindAsset(std::string_view path);

@@ -1,9 +1,10 @@
 #include "metrics/avalanche.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+
+#include "base/flat_hash.h"
 
 namespace ebb::metrics {
 namespace {

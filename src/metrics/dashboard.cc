@@ -1,11 +1,10 @@
 #include "metrics/dashboard.h"
 
-#include <fmt/format.h>
-
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/format.h"
 #include "base/words.h"
 #include "config/version.h"
 #include "metrics/advice.h"
@@ -39,12 +38,9 @@ Json Describe(const RuleFigures& figures) {
   Rule rule = figures.rule;
   if (rule.feed) rule.feed = "\u2026";
   const std::vector<std::string> words = rule.Words();
-  return {{"prefix", Quote(rule.prefix)},
-          {"options", fmt::to_string(fmt::join(words.begin() + 1, words.end(), " "))},
-          {"hits", figures.tally.hits},
-          {"misses", figures.tally.misses},
-          {"expired", figures.tally.expiries},
-          {"evicted", figures.tally.evictions},
+  return {{"prefix", Quote(rule.prefix)},      {"options", Join(std::span(words).subspan(1), " ")},
+          {"hits", figures.tally.hits},        {"misses", figures.tally.misses},
+          {"expired", figures.tally.expiries}, {"evicted", figures.tally.evictions},
           {"unfed", figures.tally.unfed}};
 }
 

@@ -1,7 +1,6 @@
 #include "metrics/exposition.h"
 
 #include <absl/strings/str_replace.h>
-#include <fmt/format.h>
 
 #include <boost/locale/utf.hpp>
 #include <chrono>
@@ -9,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/format.h"
+#include "base/numbers.h"
 #include "base/words.h"
 #include "config/version.h"
 #include "memory/region.h"
@@ -17,7 +18,7 @@ namespace ebb::metrics {
 namespace {
 
 std::string Label(std::string_view name, std::string_view value) {
-  return fmt::format(
+  return Format(
       "{}=\"{}\"", name,
       absl::StrReplaceAll(std::string(value), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
 }
@@ -45,12 +46,12 @@ class Writer {
   void Family(std::string_view name, std::string_view help, std::string_view type = {}) {
     if (type.empty()) type = name.ends_with("_total") ? "counter" : "gauge";
     name_ = name;
-    fmt::format_to(std::back_inserter(text_), "# HELP ebb_{0} {1}\n# TYPE ebb_{0} {2}\n", name,
-                   help, type);
+    text_ += Format("# HELP ebb_{0} {1}\n# TYPE ebb_{0} {2}\n", name, help, type);
   }
   void Sample(std::string_view labels, auto value, std::string_view suffix = {}) {
-    fmt::format_to(std::back_inserter(text_), "ebb_{}{}{} {}\n", name_, suffix,
-                   labels.empty() ? "" : fmt::format("{{{}}}", labels), static_cast<double>(value));
+    text_ +=
+        Format("ebb_{}{}{} {}\n", name_, suffix, labels.empty() ? "" : Format("{{{}}}", labels),
+               NumberText(static_cast<double>(value)).view());
   }
 
   void One(std::string_view name, auto value, std::string_view help) {
@@ -70,7 +71,7 @@ class Writer {
     Family(name, help, "histogram");
     for (int i = 0; i < kBounds; ++i) {
       const uint64_t bound = least << (2 * i);
-      Sample(Label("le", fmt::to_string(static_cast<double>(bound) / units_a_second)),
+      Sample(Label("le", Format("{}", static_cast<double>(bound) / units_a_second)),
              histogram.CountBelow(bound), "_bucket");
     }
     Sample(Label("le", "+Inf"), histogram.count(), "_bucket");
@@ -134,15 +135,14 @@ void WriteCommands(const Figures& figures, Writer& out) {
 }
 
 void WriteKeys(const Figures& figures, std::span<const int64_t> expiring_soon, Writer& out) {
-  const auto labels = [](const DbFigures& db) { return Label("db", fmt::to_string(db.index)); };
+  const auto labels = [](const DbFigures& db) { return Label("db", NumberText(db.index)); };
   out.Each("keys", figures.dbs, labels, &DbFigures::keys, "Keys in a database.");
   out.Each("keys_with_ttl", figures.dbs, labels, &DbFigures::expiring_keys,
            "Those of them that have a deadline.");
   out.Family("forecast_expiring_keys", "Keys that will expire within a time, from a sample.");
   for (const int minutes : {1, 5, 15, 60}) {
     const std::span<const int64_t> within = expiring_soon.first(minutes);
-    out.Sample(Label("within", fmt::format("{}m", minutes)),
-               std::reduce(within.begin(), within.end()));
+    out.Sample(Label("within", Format("{}m", minutes)), std::reduce(within.begin(), within.end()));
   }
 
   const Counters& counters = figures.counters;

@@ -1,10 +1,10 @@
 #include "metrics/http.h"
 
-#include <fmt/format.h>
-
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <utility>
+
+#include "base/format.h"
 
 namespace ebb::metrics {
 namespace {
@@ -53,10 +53,10 @@ OrRefusal<std::optional<HttpRequest>> ParseRequest(std::string_view received) {
 
 std::string Serialize(const HttpResponse& response, bool with_body) {
   const auto code = static_cast<unsigned>(response.status);
-  return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}\r\n{}", code,
-                     std::string(http::obsolete_reason(http::int_to_status(code))), response.type,
-                     response.body.size(), kCommonHeaders, HeaderFor(response.status),
-                     with_body ? std::string_view(response.body) : "");
+  return Format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n{}{}\r\n{}", code,
+                std::string(http::obsolete_reason(http::int_to_status(code))), response.type,
+                response.body.size(), kCommonHeaders, HeaderFor(response.status),
+                with_body ? std::string_view(response.body) : "");
 }
 
 }  // namespace ebb::metrics

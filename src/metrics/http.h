@@ -42,8 +42,8 @@ struct HttpResponse {
 template <class T = void>
 using OrRefusal = Expected<T, HttpResponse>;
 
-inline tl::unexpected<HttpResponse> Refuse(HttpStatus status, std::string_view why) {
-  return tl::unexpected(HttpResponse{status, std::string(why) + '\n'});
+inline std::unexpected<HttpResponse> Refuse(HttpStatus status, std::string_view why) {
+  return std::unexpected(HttpResponse{status, std::string(why) + '\n'});
 }
 
 // Gives nothing while the headers are incomplete. Whatever follows them is ignored.

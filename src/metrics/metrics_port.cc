@@ -62,7 +62,7 @@ OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
     return HttpResponse{kOk, DashboardData(report, *trend_), "application/json"};
   }
   if (const std::optional<Asset> asset = FindAsset(request.path))
-    return HttpResponse{kOk, asset->text, asset->type};
+    return HttpResponse{kOk, std::string(asset->text), asset->type};
   return Refuse(kNotFound, "This port serves /, /metrics and /healthz.");
 }
 

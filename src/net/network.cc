@@ -126,9 +126,9 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   ++in_transit_;
   const size_t index = next_reactor_++ % reactors_.size();
   reactors_[index].Post([this, index, tls, refusal, endpoints = std::move(endpoints),
-                         shared = std::make_shared<Descriptor>(std::move(socket))] {
+                         socket = std::move(socket)]() mutable {
     --in_transit_;
-    Client& client = reactors_[index].Adopt(std::move(*shared), tls).client();
+    Client& client = reactors_[index].Adopt(std::move(socket), tls).client();
     client.reactor = index;
     client.address = endpoints.peer;
     client.local_address = endpoints.local;
@@ -143,7 +143,7 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
 // The waiting connection keeps its listener ready, so watching on would spin.
 void Network::PauseAccepting() {
   if (engine_.steady_now() >= quiet_until_) {
-    log::Warning("{}", SystemProblem("New connections must wait").value());
+    log::Warning("{}", SystemProblem("New connections must wait").error());
     quiet_until_ = engine_.steady_now() + 1min;
   }
   paused_ = true;

@@ -27,7 +27,7 @@ void Reactor::Run() {
   }
 }
 
-void Reactor::Post(std::function<void()> task) {
+void Reactor::Post(std::move_only_function<void()> task) {
   const std::lock_guard guard(posted_lock_);
   posted_.push_back(std::move(task));
   if (!has_posted_.exchange(true)) poller_.Interrupt();
@@ -119,13 +119,13 @@ void Reactor::TakeTurn(Work& work) {
 }
 
 void Reactor::RunPosted() {
-  std::vector<std::function<void()>> tasks;
+  std::vector<std::move_only_function<void()>> tasks;
   {
     const std::lock_guard guard(posted_lock_);
     tasks.swap(posted_);
     has_posted_ = false;
   }
-  for (const auto& task : tasks) task();
+  for (auto& task : tasks) task();
 }
 
 // Closing one connection may wake others.

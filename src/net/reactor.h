@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <atomic>
 #include <cstddef>
 #include <deque>
@@ -10,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/flat_hash.h"
 #include "engine/batch.h"
 #include "engine/engine.h"
 #include "net/connection.h"
@@ -32,7 +31,7 @@ class Reactor final : private Host {
   // Returns when the engine has stopped.
   void Run();
   // Runs `task` on this reactor's thread, under the engine lock. Safe on any thread.
-  void Post(std::function<void()> task);
+  void Post(std::move_only_function<void()> task);
   // Requires: this reactor's thread, and the engine lock.
   Connection& Adopt(Descriptor socket, const TlsContext& tls);
 
@@ -77,7 +76,7 @@ class Reactor final : private Host {
   std::vector<Connection*> closed_;
 
   std::mutex posted_lock_;
-  std::vector<std::function<void()>> posted_;
+  std::vector<std::move_only_function<void()>> posted_;
   std::atomic<bool> has_posted_ = false;
 };
 

@@ -1,7 +1,6 @@
 #include "net/socket.h"
 
 #include <arpa/inet.h>
-#include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -15,6 +14,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/format.h"
+
 namespace ebb {
 namespace {
 
@@ -27,7 +28,7 @@ Expected<Addresses, const char*> LookUp(const char* host, const std::string& por
       .ai_flags = flags | AI_NUMERICSERV, .ai_family = family, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host, port.c_str(), &hints, &found); error != 0)
-    return tl::unexpected(gai_strerror(error));
+    return std::unexpected(gai_strerror(error));
   return Addresses(found, freeaddrinfo);
 }
 
@@ -50,7 +51,7 @@ Outcome<Descriptor> Listen(const sockaddr* address, socklen_t size, int64_t back
       return listener;
     }
   }
-  return SystemProblem(fmt::format("Could not listen on {}", name));
+  return SystemProblem(Format("Could not listen on {}", name));
 }
 
 std::string Describe(const sockaddr_storage& address) {
@@ -58,20 +59,20 @@ std::string Describe(const sockaddr_storage& address) {
   std::array<char, NI_MAXSERV> port{};
   getnameinfo(reinterpret_cast<const sockaddr*>(&address), sizeof address, host.data(), host.size(),
               port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
-  if (address.ss_family == AF_INET6) return fmt::format("[{}]:{}", host.data(), port.data());
-  return fmt::format("{}:{}", host.data(), port.data());
+  if (address.ss_family == AF_INET6) return Format("[{}]:{}", host.data(), port.data());
+  return Format("{}:{}", host.data(), port.data());
 }
 
 Outcome<Descriptor> ListenOnTcp(const std::string& host, int64_t port, int64_t backlog) {
-  const bool is_v6 = host.find(':') != std::string::npos;
+  const bool is_v6 = host.contains(':');
   const char* node = host == "*" || host == "::*" ? nullptr : host.c_str();
   const auto found = LookUp(node, std::to_string(port), is_v6 ? AF_INET6 : AF_INET, AI_PASSIVE);
   if (!found) {
     errno = EADDRNOTAVAIL;
-    return Problem(fmt::format("Could not listen on {}: {}", host, found.error()));
+    return Problem(Format("Could not listen on {}: {}", host, found.error()));
   }
   const addrinfo& first = **found;
-  return Listen(first.ai_addr, first.ai_addrlen, backlog, fmt::format("{}:{}", host, port));
+  return Listen(first.ai_addr, first.ai_addrlen, backlog, Format("{}:{}", host, port));
 }
 
 // Whether a failure of ListenOnTcp() means that this machine has no such address.
@@ -99,7 +100,7 @@ Outcome<Descriptor> ListenOnUnix(const std::string& path, int64_t mode, int64_t 
   sockaddr_un address = {.sun_family = AF_UNIX};
   if (path.size() >= sizeof address.sun_path) {
     return Problem(
-        fmt::format("The unixsocket path must be shorter than {} bytes", sizeof address.sun_path));
+        Format("The unixsocket path must be shorter than {} bytes", sizeof address.sun_path));
   }
   std::ranges::copy(path, address.sun_path);
   if (std::error_code ignored; std::filesystem::is_socket(path, ignored)) unlink(path.c_str());
@@ -128,7 +129,7 @@ Outcome<Descriptor> ConnectTo(const std::string& host, const std::string& port,
     return SystemProblem("could not connect");
   };
   const auto found = LookUp(host.c_str(), port, AF_UNSPEC, 0);
-  if (!found) return Problem(fmt::format("could not look up its name: {}", found.error()));
+  if (!found) return Problem(Format("could not look up its name: {}", found.error()));
   for (const addrinfo* to = found->get();; to = to->ai_next) {
     Outcome<Descriptor> link = attempt(*to);
     if (link || to->ai_next == nullptr) return link;
@@ -161,7 +162,7 @@ Endpoints EndpointsOf(int descriptor) {
   const sockaddr_storage local = ask(getsockname);
   if (local.ss_family == AF_UNIX) {
     const std::string path =
-        fmt::format("{}:0", &reinterpret_cast<const sockaddr_un&>(local).sun_path[0]);
+        Format("{}:0", &reinterpret_cast<const sockaddr_un&>(local).sun_path[0]);
     return {.peer = path, .local = path, .is_unix = true, .peer_is_local = true};
   }
   const std::string peer = Describe(ask(getpeername));

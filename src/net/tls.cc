@@ -1,7 +1,6 @@
 #include "net/tls.h"
 
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -12,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace ebb {
@@ -23,8 +23,8 @@ struct Identity {
   const TlsIdentity& files;
 };
 
-tl::unexpected<std::string> Refusal(std::string_view setting, std::string_view value) {
-  return Problem(fmt::format("cannot use {} {}: {}", setting, value, TakeOpenSslError()));
+std::unexpected<std::string> Refusal(std::string_view setting, std::string_view value) {
+  return Problem(Format("cannot use {} {}: {}", setting, value, TakeOpenSslError()));
 }
 
 // Gives the options that turn off the versions not named.
@@ -52,8 +52,8 @@ int GivePassphrase(char* room, int size, int /*encrypting*/, void* passphrase) {
 }
 
 Outcome<> UseIdentity(SSL_CTX* context, const Identity& identity) {
-  const std::string cert_setting = fmt::format("{}cert-file", identity.prefix);
-  const std::string key_setting = fmt::format("{}key-file", identity.prefix);
+  const std::string cert_setting = Format("{}cert-file", identity.prefix);
+  const std::string key_setting = Format("{}key-file", identity.prefix);
   const std::string& cert = identity.files.cert_file;
   const std::string& key = identity.files.key_file;
   if (cert.empty()) return Problem(cert_setting + " is not set");
@@ -65,7 +65,7 @@ Outcome<> UseIdentity(SSL_CTX* context, const Identity& identity) {
   if (SSL_CTX_use_certificate_chain_file(context, cert.c_str()) != 1)
     return Refusal(cert_setting, cert);
   if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context))) < 0)
-    return Problem(fmt::format("cannot use {} {}: it has expired", cert_setting, cert));
+    return Problem(Format("cannot use {} {}: it has expired", cert_setting, cert));
   if (SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(context) != 1) {
     return Refusal(key_setting, key);
@@ -83,7 +83,7 @@ Outcome<> TrustAuthorities(SSL_CTX* context, const TlsConfig& tls) {
   // OpenSSL would not look there until a handshake.
   std::error_code error;
   if (const std::filesystem::directory_iterator opened(directory, error); error)
-    return Problem(fmt::format("cannot use tls-ca-cert-dir {}: {}", directory, error.message()));
+    return Problem(Format("cannot use tls-ca-cert-dir {}: {}", directory, error.message()));
   if (SSL_CTX_load_verify_dir(context, directory.c_str()) != 1)
     return Refusal("tls-ca-cert-dir", directory);
   return {};

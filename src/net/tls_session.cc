@@ -1,10 +1,11 @@
 #include "net/tls_session.h"
 
-#include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include <utility>
+
+#include "base/format.h"
 
 namespace ebb {
 
@@ -91,10 +92,10 @@ BIO* TlsSession::NewBio() {
   return bio;
 }
 
-tl::unexpected<std::string> TlsSession::Failure() const {
+std::unexpected<std::string> TlsSession::Failure() const {
   std::string why = "TLS failed: " + TakeOpenSslError();
   if (const auto verdict = SSL_get_verify_result(ssl_.get()); verdict != X509_V_OK)
-    why += fmt::format(" ({})", X509_verify_cert_error_string(verdict));
+    why += Format(" ({})", X509_verify_cert_error_string(verdict));
   return Problem(std::move(why));
 }
 

@@ -40,7 +40,7 @@ class TlsSession {
   static int ReadForOpenSsl(BIO* bio, char* room, size_t size, size_t* count);
   static int WriteForOpenSsl(BIO* bio, const char* bytes, size_t size, size_t* count);
   BIO* NewBio();
-  tl::unexpected<std::string> Failure() const;
+  std::unexpected<std::string> Failure() const;
 
   TlsContext context_;
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;

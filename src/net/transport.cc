@@ -106,7 +106,7 @@ void Transport::FlushRecords() {
 }
 
 void Transport::NoteSystemError(std::string_view action) {
-  if (errno != EAGAIN && errno != EINTR && !broken()) problem_ = SystemProblem(action).value();
+  if (errno != EAGAIN && errno != EINTR && !broken()) problem_ = SystemProblem(action).error();
 }
 
 }  // namespace ebb

@@ -1,7 +1,6 @@
 #include "persist/child.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -13,6 +12,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "engine/engine.h"
 #include "persist/files.h"
 
@@ -49,7 +49,7 @@ void CloseAllBut(std::vector<int> kept) {
 
 Outcome<> OutcomeOf(int status, int complaints) {
   if (WIFSIGNALED(status)) {
-    return Problem(fmt::format("the child process was ended by signal {}", WTERMSIG(status)));
+    return Problem(Format("the child process was ended by signal {}", WTERMSIG(status)));
   }
   if (WEXITSTATUS(status) == EXIT_SUCCESS) return {};
   std::array<char, PIPE_BUF> text;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
@@ -128,12 +129,12 @@ Outcome<std::string> Persistence::Check(const Path& path) {
     const std::optional<TornTail> torn = EBB_TRY(ReplayLog(engine_, dataset, files));
     if (!torn) return {};
     return Problem(
-        fmt::format("{} is sound up to offset {}, where its last record is cut short. "
-                    "Start-up drops that record, unless aof-load-truncated is off",
-                    torn->path.string(), torn->offset));
+        Format("{} is sound up to offset {}, where its last record is cut short. "
+               "Start-up drops that record, unless aof-load-truncated is off",
+               torn->path.string(), torn->offset));
   }));
   const size_t keys = engine_.keyspace.key_count();
-  return fmt::format("{} is sound, and holds {} key{}", path.string(), keys, keys == 1 ? "" : "s");
+  return Format("{} is sound, and holds {} key{}", path.string(), keys, keys == 1 ? "" : "s");
 }
 
 // During the first load, Start() sees to it.

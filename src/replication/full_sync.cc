@@ -1,10 +1,10 @@
 // Gives one snapshot to all the replicas that are waiting for one.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
@@ -20,7 +20,7 @@ using enum Replica::Stage;
 // A replica that is waiting for a snapshot logs this, and tries again.
 void Refuse(Client& client, std::string_view why) {
   log::Warning("Replica {} cannot sync: {}", client.address, why);
-  client.reply.Error(fmt::format("ERR {}", why));
+  client.reply.Error(Format("ERR {}", why));
   client.flags.Set(ClientFlag::kCloseAfterReply);
   client.Wake();
 }
@@ -69,7 +69,7 @@ void Replicas::StartTransferIfDue() {
     if (replica.stage != kWaiting || replica.scope != scope) return;
     if (!started) return Refuse(client, started.error());
     if (replica.speaks_psync)
-      client.reply.Simple(fmt::format("FULLRESYNC {} {}", history_.id, history_.offset()));
+      client.reply.Simple(Format("FULLRESYNC {} {}", history_.id, history_.offset()));
     client.Wake();
     replica.sent = history_.offset();
     Enter(replica, kReceiving);
@@ -95,9 +95,8 @@ void Replicas::AdvanceTransfer() {
     if (!bytes) return is_first ? Refuse(client, bytes.error()) : Drop(client, bytes.error());
     // A backup tool takes any snapshot.
     if (is_first && !replica.wants_only_snapshot && !CanLoad(replica.make, transfer_->version())) {
-      return Refuse(client,
-                    fmt::format("the primary holds data that {} cannot load (format {})",
-                                NameOf(replica.make), rdb::SignatureOf(transfer_->version())));
+      return Refuse(client, Format("the primary holds data that {} cannot load (format {})",
+                                   NameOf(replica.make), rdb::SignatureOf(transfer_->version())));
     }
     Deliver(replica, client, *bytes);
   });

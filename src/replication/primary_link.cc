@@ -2,12 +2,12 @@
 #include "replication/primary_link.h"
 
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "net/socket.h"
 #include "persist/persistence.h"
@@ -26,7 +26,7 @@ Outcome<std::string> Ask(Channel& channel, const std::vector<std::string>& words
   std::string answer =
       EBB_TRY(channel.Ask(std::vector<std::string_view>(words.begin(), words.end())));
   if (answer.starts_with('+')) return answer.substr(1);
-  return Problem(fmt::format("it answered {} with {}", words[0], answer));
+  return Problem(Format("it answered {} with {}", words[0], answer));
 }
 
 // A snapshot comes after its size or, from a primary that does not know that yet, between two
@@ -38,7 +38,7 @@ struct Framing {
       return Framing{.mark = std::string(line.substr(kMarked.size()))};
     const std::optional<uint64_t> size = ParseUnsigned(line.substr(1));
     if (line.starts_with('$') && size) return Framing{.size = *size};
-    return Problem(fmt::format("in place of a snapshot it sent {}", line));
+    return Problem(Format("in place of a snapshot it sent {}", line));
   }
 
   bool EndsHere(rdb::Input& in) const {

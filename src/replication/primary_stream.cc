@@ -1,11 +1,11 @@
 // How a replica applies its primary's commands.
-#include <fmt/format.h>
 #include <sys/socket.h>
 
 #include <chrono>
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "engine/batch.h"
 #include "net/socket.h"
@@ -98,8 +98,8 @@ class PrimaryLink::Stream {
       return {};
     link_.replicas_.ForgetHistory();
     engine_.role.is_cut_off = true;
-    return Problem(fmt::format("Ebb cannot apply its {}: {}", request.args[0].substr(0, 64),
-                               status ? "one of the commands failed" : status.error().Message()));
+    return Problem(Format("Ebb cannot apply its {}: {}", request.args[0].substr(0, 64),
+                          status ? "one of the commands failed" : status.error().Message()));
   }
 
   std::vector<std::string> AcknowledgementIfDue() {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
@@ -106,7 +107,7 @@ void Replication::HandOver(const HostAndPort& target) {
 
 void Replication::AbortFailover(std::string_view why) {
   Lead();
-  EndFailover(fmt::format("was given up: {}", why));
+  EndFailover(Format("was given up: {}", why));
 }
 
 void Replication::EndFailover(std::string_view verdict) {

@@ -1,11 +1,10 @@
 #include "replication/rule_check.h"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <span>
 #include <utility>
 
+#include "base/format.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/words.h"
@@ -26,7 +25,7 @@ std::string DigestOf(std::span<const Rule> rules) {
     for (const std::string& word : rule.Words()) text += Quote(word) + ' ';
     text += '\n';
   }
-  return fmt::format("{:016x}", HashBytes(text, 0));
+  return Format("{:016x}", HashBytes(text, 0));
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 #include "replication/screen.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +10,8 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "base/flat_hash.h"
+#include "base/format.h"
 #include "engine/args.h"
 #include "resp/resp_writer.h"
 
@@ -121,8 +121,8 @@ Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
     } else if (const std::optional<Buffer> set = LockAsSet(words, *length)) {
       out.Append(set->view());
     } else {
-      return Problem(fmt::format("{} cannot apply this {}", NameOf(make_),
-                                 absl::AsciiStrToUpper(std::string(words[0]))));
+      return Problem(Format("{} cannot apply this {}", NameOf(make_),
+                            absl::AsciiStrToUpper(std::string(words[0]))));
     }
     partial_.Consume(*length);
   }

@@ -1,13 +1,13 @@
 #include "replication/transfer.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
 #include "replication/history.h"
@@ -75,8 +75,8 @@ Outcome<Descriptor> Transfer::ThroughFile(const std::string& directory) {
 }
 
 std::string Transfer::Header() const {
-  if (is_diskless()) return fmt::format("$EOF:{}\r\n", mark_);
-  return fmt::format("${}\r\n", lseek(source_.get(), 0, SEEK_END));
+  if (is_diskless()) return Format("$EOF:{}\r\n", mark_);
+  return Format("${}\r\n", lseek(source_.get(), 0, SEEK_END));
 }
 
 }  // namespace ebb

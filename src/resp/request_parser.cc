@@ -69,7 +69,7 @@ Result<size_t> RequestParser::Parse(std::string_view input, const RequestLimits&
       return *length;
     }
     words.views.resize(words_before);
-    if (!length) return tl::unexpected(length.error());
+    if (!length) return std::unexpected(length.error());
     if (*length == 0) return 0;
   }
 }

@@ -1,6 +1,6 @@
 #include "resp/request_parser.h"
+#include "base/format.h"
 
-#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <string>
@@ -22,7 +22,7 @@ std::string Describe(const std::string& bytes, size_t piece, RequestLimits limit
       const Result<size_t> length = parser.Parse(held, limits, words);
       if (!length) return found + length.error().Message();
       if (*length == 0) break;
-      found += fmt::format("[{}]", fmt::join(words.views, "|"));
+      found += Format("[{}]", Join(words.views, "|"));
       held.erase(0, *length);
     }
   }

@@ -1,11 +1,11 @@
 #include "script/function_libraries.h"
 
 #include <absl/hash/hash.h>
-#include <fmt/format.h>
 
 #include <chrono>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "engine/engine.h"
 #include "memory/freer.h"
@@ -76,7 +76,7 @@ Outcome<FunctionLibraries::ByName> FunctionLibraries::Build(std::span<const std:
     const LibrarySource source = EBB_TRY(ParseLibrary(code));
     const bool taken = policy == LoadPolicy::kAppend && libraries_.contains(source.name);
     if (taken || built.contains(source.name)) {
-      return Problem(fmt::format("ERR Library '{}' already exists", source.name));
+      return Problem(Format("ERR Library '{}' already exists", source.name));
     }
     if (!interpreter_) interpreter_ = std::make_unique<Interpreter>(engine_, ScriptKind::kFunction);
     auto functions =
@@ -97,7 +97,7 @@ Outcome<FunctionLibraries::FunctionIndex> FunctionLibraries::Index(const ByName&
       const bool stays = present != functions_.end() && policy != LoadPolicy::kFlush &&
                          !incoming.contains(present->second.library);
       if (stays || !index.emplace(name, Owned{&function.callable, library_name}).second) {
-        return Problem(fmt::format("ERR Function {} already exists", name));
+        return Problem(Format("ERR Function {} already exists", name));
       }
     }
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/flat_hash.h"
 #include "base/result.h"
 #include "script/library_loader.h"
 

@@ -1,9 +1,8 @@
 #include "script/interpreter.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
+#include "base/format.h"
 #include "engine/engine.h"
 #include "script/redis_api.h"
 #include "script/result_writer.h"
@@ -61,7 +60,7 @@ void Interpreter::Run(ScriptRun& run, Args keys, Args arguments) {
     writer.Write();
   } else {
     std::string message = ErrorText();
-    fmt::format_to(std::back_inserter(message), " script: {}", run.callable().name);
+    message += Format(" script: {}", run.callable().name);
     if (!where_.empty()) message += ", on " + std::exchange(where_, {});
     writer.WriteFailure(message + ".");
   }
@@ -87,10 +86,10 @@ void Interpreter::PushArray(Args words) {
 }
 
 std::string Interpreter::ErrorText() {
-  if (sandbox_.verdict() != nullptr) return fmt::format("ERR {}", sandbox_.verdict());
-  if (lua_isstring(lua_, -1) != 0) return fmt::format("ERR {}", lua::ToView(lua_, -1));
-  if (lua_isboolean(lua_, -1)) return fmt::format("ERR {}", lua_toboolean(lua_, -1) != 0);
-  if (!lua_istable(lua_, -1)) return fmt::format("ERR {}", luaL_typename(lua_, -1));
+  if (sandbox_.verdict() != nullptr) return Format("ERR {}", sandbox_.verdict());
+  if (lua_isstring(lua_, -1) != 0) return Format("ERR {}", lua::ToView(lua_, -1));
+  if (lua_isboolean(lua_, -1)) return Format("ERR {}", lua_toboolean(lua_, -1) != 0);
+  if (!lua_istable(lua_, -1)) return Format("ERR {}", luaL_typename(lua_, -1));
   lua::PushRawField(lua_, -1, "err");
   std::string text(lua_isstring(lua_, -1) != 0 ? lua::ToView(lua_, -1) : "ERR unknown error");
   lua_pop(lua_, 1);
@@ -104,7 +103,7 @@ int Interpreter::NoteWhere(lua_State* lua) {
   for (int level = 1; lua_getstack(lua, level, &frame) != 0; ++level) {
     lua_getinfo(lua, "Sl", &frame);
     if (frame.currentline < 0) continue;
-    self.where_ = fmt::format("{:.100}:{}", frame.source, frame.currentline);
+    self.where_ = Format("{:.100}:{}", frame.source, frame.currentline);
     break;
   }
   return 1;

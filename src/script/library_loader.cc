@@ -1,10 +1,10 @@
 #include "script/library_loader.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 
 #include <utility>
 
+#include "base/flat_hash.h"
 #include "base/text.h"
 #include "script/lua/read_only.h"
 #include "script/redis_api.h"

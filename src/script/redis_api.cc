@@ -114,7 +114,7 @@ int ErrorReply(lua_State* lua) {
   if (text.starts_with('-')) text.remove_prefix(1);
   text = text.substr(0, text.find_last_not_of("\r\n") + 1);
   lua::Scratch error(lua);
-  if (text.find(' ') == std::string_view::npos) error.Append("ERR ");
+  if (!text.contains(' ')) error.Append("ERR ");
   error.Append(text);
   PushTagged(lua, "err", error.view());
   return 1;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -9,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/flat_hash.h"
 #include "base/result.h"
 #include "script/interpreter.h"
 

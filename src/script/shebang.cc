@@ -1,13 +1,13 @@
 #include "script/shebang.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 #include <span>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -24,7 +24,7 @@ Outcome<Flags<ScriptFlag>> AddFlags(Flags<ScriptFlag> flags, std::string_view li
   for (const auto piece : std::views::split(list, ',')) {
     const std::string_view name(piece.begin(), piece.end());
     const std::optional<ScriptFlag> flag = FindScriptFlag(name);
-    if (!flag) return Problem(fmt::format("ERR Unexpected flag in script shebang: {}", name));
+    if (!flag) return Problem(Format("ERR Unexpected flag in script shebang: {}", name));
     flags.Set(*flag);
   }
   return flags;
@@ -78,7 +78,7 @@ Outcome<LibrarySource> ParseLibrary(std::string_view text) {
   if (!IsValidName(*name)) return Problem(kInvalidName);
   if (const std::string engine = words->front().substr(kShebang.size());
       !EqualsIgnoringCase(engine, "lua")) {
-    return Problem(fmt::format("ERR Engine '{}' not found", engine));
+    return Problem(Format("ERR Engine '{}' not found", engine));
   }
   return LibrarySource{std::move(*name), text.substr(line_end)};
 }

@@ -1,8 +1,8 @@
-#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <print>
 #include <string_view>
 #include <vector>
 
@@ -21,19 +21,19 @@ ebb::Outcome<> Run(const std::vector<std::string_view>& arguments) {
   const ebb::Invocation invocation = EBB_TRY(ebb::ParseCommandLine(arguments, settings));
   switch (invocation.action) {
     case Action::kHelp:
-      fmt::print("{}", ebb::HelpText());
+      std::print("{}", ebb::HelpText());
       break;
     case Action::kVersion:
-      fmt::print("{}", ebb::VersionText());
+      std::print("{}", ebb::VersionText());
       break;
     case Action::kCommandReference:
-      fmt::print("{}", ebb::CommandReference(ebb::AllCommands()));
+      std::print("{}", ebb::CommandReference(ebb::AllCommands()));
       break;
     case Action::kSettingReference:
-      fmt::print("{}", ebb::SettingReference());
+      std::print("{}", ebb::SettingReference());
       break;
     case Action::kCheck:
-      fmt::print("{}\n", EBB_TRY(ebb::CheckFile(settings, invocation.file_to_check)));
+      std::print("{}\n", EBB_TRY(ebb::CheckFile(settings, invocation.file_to_check)));
       break;
     case Action::kServe:
       return ebb::Serve(settings);

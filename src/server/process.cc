@@ -1,7 +1,6 @@
 #include "server/process.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/log.h"
 #include "persist/files.h"
 
@@ -30,7 +30,7 @@ void Notify(const std::string& supervisor, std::string_view message) {
   if (sendto(link.get(), message.data(), message.size(), MSG_NOSIGNAL,
              reinterpret_cast<const sockaddr*>(&address),
              offsetof(sockaddr_un, sun_path) + length) < 0) {
-    log::Warning("{}", SystemProblem("Could not notify systemd").value());
+    log::Warning("{}", SystemProblem("Could not notify systemd").error());
   }
 }
 
@@ -68,8 +68,8 @@ void Process::WritePidFile() {
   if (config_.pidfile.empty()) return;
   const std::string path = std::filesystem::absolute(config_.pidfile);  // `dir` may change.
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
-  if (file.valid() && WriteAll(file.get(), fmt::format("{}\n", getpid()))) pid_path_ = path;
-  else log::Warning("{}", SystemProblem("Could not write the pidfile " + path).value());
+  if (file.valid() && WriteAll(file.get(), Format("{}\n", getpid()))) pid_path_ = path;
+  else log::Warning("{}", SystemProblem("Could not write the pidfile " + path).error());
 }
 
 void Process::AnnounceReady() {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "commands/families.h"
 #include "commands/persistence_commands.h"
@@ -63,7 +64,7 @@ void FitClientsToDescriptors(Settings& settings) {
   }
   settings.OnChange("maxclients", [&config, most]() -> Outcome<> {
     if (config.maxclients <= most) return {};
-    return Problem(fmt::format(
+    return Problem(Format(
         "The operating system is not able to handle the specified number of clients, try with {}",
         most));
   });

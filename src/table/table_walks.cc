@@ -2,6 +2,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "table/table.h"
 
@@ -29,7 +30,9 @@ uint64_t Table::Scan(uint64_t cursor, Visitor visit) const {
     const uint64_t top_bit = mask_ - (mask_ >> 1);
     const bool is_split = ((from & mask_) | top_bit) < buckets_.size();
     const uint64_t used_bits = is_split ? mask_ : mask_ >> 1;
-    return __builtin_bitreverse64(__builtin_bitreverse64(from | ~used_bits) + 1);
+    // Adding one from the top sets the highest clear bit, and clears those above it.
+    const uint64_t carry = std::bit_floor(~from & used_bits);
+    return carry == 0 ? 0 : (from & (carry - 1)) | carry;
   };
   const uint64_t next = after(cursor);
   PrefetchBucket(after(next));

@@ -20,8 +20,7 @@ uint8_t BitsWithin(char byte, size_t position, BitRange range) {
   return bits;
 }
 
-EBB_VECTORIZED_FOR("avx512vpopcntdq", "avx2")
-uint64_t CountInBytes(const char* bytes, size_t size) {
+[[gnu::always_inline]] inline uint64_t CountByWords(const char* bytes, size_t size) {
   // Memory delivers several runs at once faster than one.
   constexpr size_t kRuns = 4;
   const size_t run_size = size / (kRuns * kWord) * kWord;
@@ -33,6 +32,20 @@ uint64_t CountInBytes(const char* bytes, size_t size) {
   }
   for (size_t at = kRuns * run_size; at < size; ++at) count += std::popcount<uint8_t>(bytes[at]);
   return count;
+}
+
+// GCC cannot clone a function for this extension, so the choice is made here.
+#ifdef __x86_64__
+[[gnu::target("avx512vpopcntdq")]] uint64_t CountByVectors(const char* bytes, size_t size) {
+  return CountByWords(bytes, size);
+}
+#endif
+
+EBB_VECTORIZED uint64_t CountInBytes(const char* bytes, size_t size) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512vpopcntdq")) return CountByVectors(bytes, size);
+#endif
+  return CountByWords(bytes, size);
 }
 
 // How many of the first bytes equal `filler`.

@@ -178,7 +178,7 @@ absl::InlinedVector<Square, 9> Area::Cover() const {
     if (bits > 1 && !(columns.Reaches(east, bits) && rows.Reaches(north, bits))) continue;
     const uint64_t prefix = Interleave(columns.Strip(east, bits), rows.Strip(north, bits));
     const Square square{prefix << shift, (prefix + 1) << shift};
-    if (std::ranges::find(squares, square) == squares.end()) squares.push_back(square);
+    if (!std::ranges::contains(squares, square)) squares.push_back(square);
   }
   return squares;
 }

@@ -1,7 +1,5 @@
 #include "types/hyperloglog.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cassert>
@@ -12,6 +10,7 @@
 #include <span>
 
 #include "base/bytes.h"
+#include "base/format.h"
 #include "base/vectorized.h"
 #include "types/sparse_runs.h"
 
@@ -232,8 +231,8 @@ std::string HyperLogLog::DescribeRuns() const {
   for (size_t offset = 0; offset < body().size();) {
     const Run run = Run::Read(body(), offset);
     if (offset > 0) text += ' ';
-    if (run.rank > 0) text += fmt::format("v:{},{}", run.rank, run.length);
-    else text += fmt::format("{}:{}", run.size == 1 ? 'z' : 'Z', run.length);
+    if (run.rank > 0) text += Format("v:{},{}", run.rank, run.length);
+    else text += Format("{}:{}", run.size == 1 ? 'z' : 'Z', run.length);
     offset += run.size;
   }
   return text;

@@ -22,8 +22,7 @@ class MemberTable : public Object {
 
   size_t size() const { return table_.size(); }
   Storage& storage() const { return table_.storage(); }
-  const Table& table() const { return table_; }
-  Table& table() { return table_; }
+  auto& table(this auto& self) { return self.table_; }
 
   const Entry* Get(std::string_view member) const { return table_.Get(storage().hash(member)); }
   Slot Find(std::string_view member) { return table_.Find(storage().hash(member)); }

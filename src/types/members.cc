@@ -1,7 +1,8 @@
 #include "types/members.h"
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
+
+#include "base/flat_hash.h"
 
 namespace ebb {
 

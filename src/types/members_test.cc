@@ -191,7 +191,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Scenario{"PackedSet", Type::kSet, 100, false, false, "listpack"},
                     Scenario{"SmallTimedSet", Type::kSet, 60, true, true, "listpack"},
                     Scenario{"LargeTimedSet", Type::kSet, 600, false, true, "hashtable"}),
-    [](const auto& info) { return info.param.name; });
+    [](const auto& test) { return test.param.name; });
 
 }  // namespace
 }  // namespace ebb

@@ -14,8 +14,6 @@
 
 namespace ebb {
 
-namespace {
-
 // Linux gives a process no address above 2^48 unless it asks for one.
 class ShortPointer {
  public:
@@ -35,8 +33,6 @@ class ShortPointer {
   uint16_t high_ = 0;
 };
 static_assert(sizeof(ShortPointer) == 6);
-
-}  // namespace
 
 // A leaf, or the front half of a branch.
 struct alignas(kCacheLine) RankTree::Node {

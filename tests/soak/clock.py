@@ -11,7 +11,7 @@ class Clock:
     def __init__(self, directory: Path) -> None:
         library, face = directory / "frozen_clock.so", directory / "clock"
         source = Path(__file__).with_name("frozen_clock.c")
-        subprocess.run(["clang-19", "-shared", "-fPIC", "-o", library, source], check=True)
+        subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source], check=True)
         face.write_bytes(bytes(8))
         with face.open("r+b") as file:
             self._face = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")

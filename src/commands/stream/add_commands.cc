@@ -1,13 +1,14 @@
 // Adding to a stream and trimming it, and the idempotent producers that XADD serves.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
+#include "base/format.h"
 #include "commands/stream/common.h"
 
 namespace ebb::streams {
+namespace stream_add_commands {
 namespace {
 
 constexpr Event kAdded = {"xadd", EventClass::kStream};
@@ -278,7 +279,7 @@ Status TakeWindowSetting(const Call& call, Args& args, std::string_view name, in
   if (setting) return Fail("ERR {} specified multiple times", name);
   setting = EBB_TRY(ToInteger(args.Take()));
   if (*setting >= 1 && *setting <= most) return {};
-  return call.FailWith(fmt::format("ERR {} must be between 1 and {} {}", name, most, unit));
+  return call.FailWith(Format("ERR {} must be between 1 and {} {}", name, most, unit));
 }
 
 Status XCfgSet(Call& call) {
@@ -352,7 +353,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_add_commands
 
-std::span<const Command> AddCommands() { return kRows; }
+std::span<const Command> AddCommands() { return stream_add_commands::kRows; }
 
 }  // namespace ebb::streams

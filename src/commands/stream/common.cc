@@ -1,6 +1,6 @@
 #include "commands/stream/common.h"
 
-#include <fmt/format.h>
+#include "base/format.h"
 
 namespace ebb::streams {
 namespace {
@@ -64,14 +64,14 @@ Result<Stream*> EditStreamIfAny(KeyWriter& key) {
 
 Result<ConsumerGroup*> RequireGroupOfSubcommand(const Call& call, Stream& stream) {
   if (ConsumerGroup* group = stream.FindGroup(call.args[3])) return group;
-  return call.FailWith(fmt::format("NOGROUP No such consumer group '{}' for key name '{}'",
-                                   call.args[3], call.args[2]));
+  return call.FailWith(
+      Format("NOGROUP No such consumer group '{}' for key name '{}'", call.args[3], call.args[2]));
 }
 
-tl::unexpected<Error> FailSubcommandSyntax(const Call& call, std::string_view container) {
+std::unexpected<Error> FailSubcommandSyntax(const Call& call, std::string_view container) {
   return call.FailWith(
-      fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
-                  call.args[1], container));
+      Format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+             call.args[1], container));
 }
 
 Replied WriteId(Reply& reply, StreamId id) { return reply.Bulk(StreamIdText(id)); }

@@ -39,7 +39,7 @@ Result<Stream*> EditStreamIfAny(KeyWriter& key);
 
 // The group that `XCOMMAND SUBCOMMAND key group` names.
 Result<ConsumerGroup*> RequireGroupOfSubcommand(const Call& call, Stream& stream);
-tl::unexpected<Error> FailSubcommandSyntax(const Call& call, std::string_view container);
+std::unexpected<Error> FailSubcommandSyntax(const Call& call, std::string_view container);
 
 Replied WriteId(Reply& reply, StreamId id);
 void WriteFields(Reply& reply, const StreamEntry& entry);

@@ -5,6 +5,7 @@
 #include "commands/stream/common.h"
 
 namespace ebb::streams {
+namespace stream_entry_commands {
 namespace {
 
 constexpr Event kDeleted = {"xdel", EventClass::kStream};
@@ -185,7 +186,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_entry_commands
 
-std::span<const Command> EntryCommands() { return kRows; }
+std::span<const Command> EntryCommands() { return stream_entry_commands::kRows; }
 
 }  // namespace ebb::streams

@@ -6,6 +6,7 @@
 #include "commands/stream/courier.h"
 
 namespace ebb::streams {
+namespace stream_group_commands {
 namespace {
 
 constexpr Event kCreated = {"xgroup-create", EventClass::kStream};
@@ -140,7 +141,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_group_commands
 
-std::span<const Command> GroupCommands() { return kRows; }
+std::span<const Command> GroupCommands() { return stream_group_commands::kRows; }
 
 }  // namespace ebb::streams

@@ -5,6 +5,7 @@
 #include "commands/stream/common.h"
 
 namespace ebb::streams {
+namespace stream_info_commands {
 namespace {
 
 // Writes the pairs of a map.
@@ -173,7 +174,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_info_commands
 
-std::span<const Command> InfoCommands() { return kRows; }
+std::span<const Command> InfoCommands() { return stream_info_commands::kRows; }
 
 }  // namespace ebb::streams

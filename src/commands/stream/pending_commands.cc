@@ -1,13 +1,14 @@
 // Listing, claiming and releasing the entries that a group has delivered.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 
+#include "base/format.h"
 #include "commands/stream/common.h"
 #include "commands/stream/courier.h"
 
 namespace ebb::streams {
+namespace stream_pending_commands {
 namespace {
 
 // The group that `XCOMMAND key group` names.
@@ -16,7 +17,7 @@ Result<ConsumerGroup*> RequireGroup(const Call& call, Stream* stream) {
     return group;
   }
   return call.FailWith(
-      fmt::format("NOGROUP No such key '{}' or consumer group '{}'", call.args[1], call.args[2]));
+      Format("NOGROUP No such key '{}' or consumer group '{}'", call.args[1], call.args[2]));
 }
 
 Result<ConsumerGroup*> ReadGroup(const Call& call) {
@@ -317,7 +318,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_pending_commands
 
-std::span<const Command> PendingCommands() { return kRows; }
+std::span<const Command> PendingCommands() { return stream_pending_commands::kRows; }
 
 }  // namespace ebb::streams

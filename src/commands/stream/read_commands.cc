@@ -1,5 +1,4 @@
 // XREAD and XREADGROUP.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,10 +6,12 @@
 #include <optional>
 #include <vector>
 
+#include "base/format.h"
 #include "commands/stream/common.h"
 #include "commands/stream/courier.h"
 
 namespace ebb::streams {
+namespace stream_read_commands {
 namespace {
 
 // As in Redis, the largest id means the same as ">".
@@ -63,9 +64,9 @@ Result<Read> ParseRead(const Call& call, bool for_group) {
     }
   }
   if (args.size() % 2 != 0) {
-    return call.FailWith(fmt::format(
-        "ERR Unbalanced '{}' list of streams: for each stream key an {} must be specified.",
-        call.command.name, for_group ? "ID or '>'" : "ID, '+', or '$'"));
+    return call.FailWith(
+        Format("ERR Unbalanced '{}' list of streams: for each stream key an {} must be specified.",
+               call.command.name, for_group ? "ID or '>'" : "ID, '+', or '$'"));
   }
   if (for_group && read.reader.empty()) return Fail("ERR Missing GROUP option for XREADGROUP");
   read.first_key = call.args.size() - args.size();
@@ -170,14 +171,14 @@ Status XRead(Call& call) {
 Result<StreamId> CheckGroupSource(const Call& call, const Read& read, size_t index) {
   Stream* stream = EBB_TRY(ReadStream(call, read.first_key + index));
   if (stream == nullptr || stream->FindGroup(read.reader[0]) == nullptr) {
-    return call.FailWith(fmt::format(
-        "NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option",
-        call.args[read.first_key + index], read.reader[0]));
+    return call.FailWith(
+        Format("NOGROUP No such key '{}' or consumer group '{}' in XREADGROUP with GROUP option",
+               call.args[read.first_key + index], read.reader[0]));
   }
   const std::string_view word = call.args[read.IdIndex(index)];
   if (word == ">") return kUndelivered;
   if (word != "$" && word != "+") return ToId(word);
-  return call.FailWith(fmt::format(
+  return call.FailWith(Format(
       "ERR The {0} ID is meaningless in the context of XREADGROUP: you want to read the history of "
       "this consumer by specifying a proper ID, or use the > ID to get new messages. The {0} ID "
       "would just return an empty result set.",
@@ -313,7 +314,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace stream_read_commands
 
-std::span<const Command> ReadCommands() { return kRows; }
+std::span<const Command> ReadCommands() { return stream_read_commands::kRows; }
 
 }  // namespace ebb::streams

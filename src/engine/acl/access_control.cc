@@ -1,10 +1,9 @@
 // Who a client is, and whether it may run a command.
 #include "engine/acl/access_control.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
+#include "base/format.h"
 #include "engine/client_description.h"
 #include "engine/engine.h"
 #include "engine/pubsub.h"
@@ -24,7 +23,7 @@ std::string LateRefusal(Reason reason) {
   const char* lack = "execute the command or subcommand";
   if (reason == Reason::kKey) lack = "touch the specified keys";
   if (reason == Reason::kChannel) lack = "access one of the channels used as arguments";
-  return fmt::format(
+  return Format(
       "NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC "
       "call. This command is no longer allowed for the following reason: no permission to {}",
       lack);
@@ -55,13 +54,12 @@ bool MayKeepListening(const Client& client, const PubSub& pubsub) {
 std::string Explain(Denial denial, const User& user, const Command& command, Args args,
                     bool in_full) {
   if (denial.reason == Reason::kCommand) {
-    return fmt::format("User {} has no permissions to run the '{}' command", user.name(),
-                       command.name);
+    return Format("User {} has no permissions to run the '{}' command", user.name(), command.name);
   }
   const char* thing = denial.reason == Reason::kKey ? "key" : "channel";
-  if (!in_full) return fmt::format("No permissions to access a {}", thing);
-  return fmt::format("User {} has no permissions to access the '{}' {}", user.name(),
-                     args[denial.index], thing);
+  if (!in_full) return Format("No permissions to access a {}", thing);
+  return Format("User {} has no permissions to access the '{}' {}", user.name(), args[denial.index],
+                thing);
 }
 
 Status AccessControl::Scrutinize(const Client& client, const Command& command, Args args,

@@ -1,8 +1,6 @@
 #include "engine/acl/roster.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+#include "base/format.h"
 #include "base/words.h"
 
 namespace ebb {
@@ -19,14 +17,14 @@ Outcome<> Declare(Args words, const RuleContext& context, Roster& roster) {
   const std::string_view name = words.Take();
   if (const Status valid = CheckUserName(name); !valid) return Problem(valid.error().text);
   const auto [place, is_new] = roster.try_emplace(std::string(name), name, context);
-  if (!is_new) return Problem(fmt::format("Duplicate user '{}' found", Printable(name)));
+  if (!is_new) return Problem(Format("Duplicate user '{}' found", Printable(name)));
 
   const auto applied = place->second.Apply(words, context);
   if (applied) return {};
   const auto& [why, rule] = applied.error();
   // Any other faulty rule may be a password that lacks its sign.
   if (why != std::string_view(Selector::kUnknownName)) return Problem(why);
-  return Problem(fmt::format("Error in applying operation '{}': {}", Printable(rule), why));
+  return Problem(Format("Error in applying operation '{}': {}", Printable(rule), why));
 }
 
 }  // namespace
@@ -50,14 +48,14 @@ Outcome<Roster> ParseAclFile(std::string_view text, std::string_view origin,
     Args words(all);
     if (words.empty() || words.front().starts_with('#')) continue;
     if (!words.Eat("user", 1)) {
-      faults.push_back(fmt::format("{}:{} should start with user keyword followed by the username",
-                                   origin, number));
+      faults.push_back(
+          Format("{}:{} should start with user keyword followed by the username", origin, number));
     } else if (const Outcome<> declared = Declare(words, context, roster); !declared) {
-      faults.push_back(fmt::format("{}:{}: {}", origin, number, declared.error()));
+      faults.push_back(Format("{}:{}: {}", origin, number, declared.error()));
     }
     if (faults.size() == kMostFaults) break;
   }
-  if (!faults.empty()) return Problem(fmt::to_string(fmt::join(faults, ". ")));
+  if (!faults.empty()) return Problem(Join(faults, ". "));
   return roster;
 }
 
@@ -68,7 +66,7 @@ Outcome<Roster> ParseUserLines(std::span<const std::vector<std::string>> lines,
     const std::vector<std::string_view> words(line.begin(), line.end());
     if (const Outcome<> declared = Declare(Args(words), context, roster); !declared) {
       return Problem(
-          fmt::format("Error in user declaration {}: {}", Quote(line.front()), declared.error()));
+          Format("Error in user declaration {}: {}", Quote(line.front()), declared.error()));
     }
   }
   return roster;

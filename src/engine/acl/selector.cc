@@ -1,11 +1,10 @@
 #include "engine/acl/selector.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "base/glob.h"
 #include "engine/acl/absent_commands.h"
 #include "engine/flag_names.h"
@@ -18,8 +17,7 @@ constexpr std::string_view kSpaces = " \t\n\v\f\r";
 }  // namespace
 
 bool IsOneWord(std::string_view text) {
-  return text.find_first_of(kSpaces) == std::string_view::npos &&
-         text.find('\0') == std::string_view::npos;
+  return text.find_first_of(kSpaces) == std::string_view::npos && !text.contains('\0');
 }
 
 std::vector<std::string_view> SplitAtSpaces(std::string_view text) {
@@ -140,7 +138,7 @@ Status Selector::AllowPart(std::string_view name) {
   if (part.second.empty()) return Fail(kBadSyntax);
   // Where Redis has subcommands, HELP is among them, and a word that is not is a misspelling.
   if (!commands_->SubcommandsOf(*command).empty() ||
-      IsAbsentCommand(fmt::format("{}|help", command->name))) {
+      IsAbsentCommand(Format("{}|help", command->name))) {
     return Fail(kUnknownName);
   }
   if (!IsOneWord(part.second)) return Fail(kBadSyntax);
@@ -214,9 +212,7 @@ bool Selector::AllowsEverything() const {
          std::ranges::count(allowed_, false) == 0;
 }
 
-std::string Selector::DescribeCommands() const {
-  return fmt::to_string(fmt::join(command_rules_, " "));
-}
+std::string Selector::DescribeCommands() const { return Join(command_rules_, " "); }
 
 std::string Selector::DescribeKeys() const {
   if (all_keys_) return "~*";
@@ -225,9 +221,9 @@ std::string Selector::DescribeKeys() const {
     const char* rights = "";
     if (pattern.rights != kBoth) rights = pattern.rights == kToRead ? "%R" : "%W";
     else if (pattern.text == "*" && keys_.size() > 1) rights = "%RW";  // ~* stands only alone.
-    rules.push_back(fmt::format("{}~{}", rights, pattern.text));
+    rules.push_back(Format("{}~{}", rights, pattern.text));
   }
-  return fmt::to_string(fmt::join(rules, " "));
+  return Join(rules, " ");
 }
 
 std::string Selector::DescribeChannels() const {
@@ -241,7 +237,7 @@ std::string Selector::Describe() const {
   std::vector<std::string> parts = {DescribeKeys(), all_channels_ ? "" : "resetchannels",
                                     DescribeChannels(), DescribeCommands()};
   std::erase(parts, "");
-  return fmt::to_string(fmt::join(parts, " "));
+  return Join(parts, " ");
 }
 
 }  // namespace ebb

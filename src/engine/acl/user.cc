@@ -1,7 +1,5 @@
 #include "engine/acl/user.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
 
@@ -9,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/format.h"
 #include "base/hex.h"
 
 namespace ebb {
@@ -28,7 +27,8 @@ Expected<std::vector<std::string>, RuleError> JoinSelectors(Args words) {
     const std::string_view first = words.Take();
     std::string& rule = rules.emplace_back(first);
     while (rule.starts_with('(') && !rule.ends_with(')')) {
-      if (words.empty()) return tl::unexpected(RuleError{RuleError::kUnclosed, std::string(first)});
+      if (words.empty())
+        return std::unexpected(RuleError{RuleError::kUnclosed, std::string(first)});
       rule.append(" ").append(words.Take());
     }
   }
@@ -52,7 +52,7 @@ Expected<void, RuleError> User::Apply(Args rules, const RuleContext& context) {
   unrestricted_ = false;
   for (const std::string& rule : EBB_TRY(JoinSelectors(rules))) {
     if (const Status applied = ApplyOne(rule, context); !applied)
-      return tl::unexpected(RuleError{applied.error().text, rule});
+      return std::unexpected(RuleError{applied.error().text, rule});
   }
   unrestricted_ = std::ranges::any_of(selectors_, &Selector::AllowsEverything);
   return {};
@@ -147,7 +147,7 @@ std::vector<std::string_view> User::flag_names() const {
 }
 
 std::string User::Describe() const {
-  std::string text = fmt::format("{} {}", name_, fmt::join(flag_names(), " "));
+  std::string text = Format("{} {}", name_, Join(flag_names(), " "));
   for (const std::string& hash : password_hashes_) text += " #" + hash;
   text += ' ' + selectors_.front().Describe();
   for (const Selector& selector : selectors().subspan(1)) text += " (" + selector.Describe() + ')';

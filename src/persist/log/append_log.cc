@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/format.h"
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
@@ -50,9 +51,9 @@ Outcome<> AppendLog::Load() {
   const std::string name = torn->path.string();
   if (!engine_.config.aof_load_truncated) {
     return Problem(
-        fmt::format("cannot load {}: at offset {}: the last record is cut short, and "
-                    "aof-load-truncated is off",
-                    name, torn->offset));
+        Format("cannot load {}: at offset {}: the last record is cut short, and "
+               "aof-load-truncated is off",
+               name, torn->offset));
   }
   log::Warning("The last record of {0} is cut short. Moving {1} bytes from offset {2} to {0}.torn",
                name, SizeOfFile(torn->path) - torn->offset, torn->offset);

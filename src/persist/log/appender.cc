@@ -101,7 +101,7 @@ std::string_view Appender::WriteSome(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(file_->get(), bytes.data(), bytes.size());
     if (count < 0) {
-      RefuseWrites(SystemProblem("cannot write").value());
+      RefuseWrites(SystemProblem("cannot write").error());
       break;
     }
     bytes.remove_prefix(count);

@@ -1,7 +1,6 @@
 #include "persist/log/log_directory.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "base/words.h"
@@ -32,7 +32,7 @@ std::string FingerprintOf(const Path& snapshot) {
     if (pread(file.get(), end.data(), end.size(), static_cast<off_t>(offset)) < 0) return "none";
     hash = HashBytes(end, hash);
   }
-  return fmt::format("{}-{:x}", size, hash);
+  return Format("{}-{:x}", size, hash);
 }
 
 // Empty if there is none.
@@ -106,8 +106,7 @@ void LogDirectory::Sweep(const Manifest& manifest) const {
     const bool is_part =
         (name.starts_with(stem_ + ".") || name.starts_with("temp-" + stem_ + ".")) &&
         (name.ends_with(".base.rdb") || name.ends_with(".base.aof") || name.ends_with(".incr.aof"));
-    if ((is_part || name == stem_) &&
-        std::ranges::find(listed, name, &Manifest::Part::name) == listed.end()) {
+    if ((is_part || name == stem_) && !std::ranges::contains(listed, name, &Manifest::Part::name)) {
       RemoveFile(file->path());
     }
   }
@@ -132,7 +131,7 @@ Outcome<> LogDirectory::WriteOrigin(const std::string& id, const Path& snapshot)
   std::string text = id + '\n';
   for (const auto& [name, known] : origin.by_name) {
     if (&known == &latest || MayExist(snapshot.parent_path() / name))
-      text += fmt::format("{} {} {}\n", known.fingerprint, known.number, Quote(name));
+      text += Format("{} {} {}\n", known.fingerprint, known.number, Quote(name));
   }
   return WriteText(origin_path(), text);
 }
@@ -153,7 +152,7 @@ Outcome<> LogDirectory::CheckOriginOf(const Path& snapshot, bool log_was_asked_f
     return {};
   }
   const Path log = MayExist(manifest_path()) ? directory_ : single_file_path();
-  return Problem(fmt::format(
+  return Problem(Format(
       "the snapshot {0} {2} and only one of them can be loaded. To load the snapshot, move {1} "
       "away. To load the log, move {0} away",
       snapshot.string(), log.string(), doubt));

@@ -2,10 +2,10 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-#include <fmt/format.h>
 
 #include <map>
 
+#include "base/format.h"
 #include "base/numbers.h"
 #include "base/words.h"
 
@@ -22,7 +22,7 @@ Outcome<> ParseLine(std::string_view line, Manifest& manifest) {
   }
   const Manifest::Part part = {fields["file"], ParseUnsigned(fields["seq"]).value_or(0)};
   if (part.name.empty() || part.sequence == 0) return Problem("it lacks a file or a seq");
-  if (part.name.find('/') != std::string::npos) return Problem("its file is a path");
+  if (part.name.contains('/')) return Problem("its file is a path");
 
   const std::string& type = fields["type"];
   if (type == "b") {
@@ -40,7 +40,7 @@ Outcome<> ParseLine(std::string_view line, Manifest& manifest) {
 }
 
 std::string LineFor(const Manifest::Part& part, char type) {
-  return fmt::format("file {} seq {} type {}\n", QuoteIfNeeded(part.name), part.sequence, type);
+  return Format("file {} seq {} type {}\n", QuoteIfNeeded(part.name), part.sequence, type);
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ Outcome<Manifest> Manifest::Parse(std::string_view text) {
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line.front() == '#') continue;
     if (const Outcome<> parsed = ParseLine({line.data(), line.size()}, manifest); !parsed) {
-      return Problem(fmt::format("line {}: {}", number, parsed.error()));
+      return Problem(Format("line {}: {}", number, parsed.error()));
     }
   }
   if (manifest.Parts().empty()) return Problem("it lists no file");
@@ -75,12 +75,12 @@ std::vector<Manifest::Part> Manifest::Parts() const {
 
 Manifest::Part Manifest::NextBase(std::string_view stem) const {
   const uint64_t sequence = base ? base->sequence + 1 : 1;
-  return {fmt::format("{}.{}.base.rdb", stem, sequence), sequence};
+  return {Format("{}.{}.base.rdb", stem, sequence), sequence};
 }
 
 Manifest::Part Manifest::NextIncrement(std::string_view stem) const {
   const uint64_t sequence = increments.empty() ? 1 : increments.back().sequence + 1;
-  return {fmt::format("{}.{}.incr.aof", stem, sequence), sequence};
+  return {Format("{}.{}.incr.aof", stem, sequence), sequence};
 }
 
 }  // namespace ebb

@@ -1,7 +1,6 @@
 #include "persist/log/replay.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -9,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/format.h"
 #include "engine/batch.h"
 
 namespace ebb {
@@ -46,8 +46,8 @@ class Replayer {
   }
 
  private:
-  tl::unexpected<std::string> ProblemAt(size_t place, std::string_view why) const {
-    return Problem(fmt::format("at offset {}: {}", in_.offset() + place, why));
+  std::unexpected<std::string> ProblemAt(size_t place, std::string_view why) const {
+    return Problem(Format("at offset {}: {}", in_.offset() + place, why));
   }
 
   // Parses whole commands and transactions, and gives their length.
@@ -94,8 +94,7 @@ class Replayer {
       const auto flags = request.command != nullptr ? request.command->flags : Flags<CommandFlag>();
       if (flags.HasAny(kPubSub)) continue;  // A message was delivered when it was published.
       if (flags.HasAny(kAdmin) && !flags.HasAny(kWrite)) {
-        return ProblemAt(places_[i],
-                         fmt::format("{} has no place in a log", request.command->name));
+        return ProblemAt(places_[i], Format("{} has no place in a log", request.command->name));
       }
       if (const Status status = engine_.Execute(client_, request); !status) {
         return ProblemAt(places_[i], status.error().Message());
@@ -162,8 +161,8 @@ Outcome<std::optional<TornTail>> ReplayLog(Engine& engine, Dataset& dataset,
   std::optional<TornTail> torn;
   for (const Path& path : files) {
     if (torn && SizeOfFile(path) > 0) {
-      return Problem(fmt::format("cannot load {}: at offset {}: it is cut short, yet {} follows it",
-                                 torn->path.string(), torn->offset, path.filename().string()));
+      return Problem(Format("cannot load {}: at offset {}: it is cut short, yet {} follows it",
+                            torn->path.string(), torn->offset, path.filename().string()));
     }
     const Outcome<uint64_t> end = ReplayFile(engine, dataset, path, &path == files.data());
     if (!end) return Problem("cannot load " + path.string() + ": " + end.error());

@@ -1,6 +1,7 @@
 #include "persist/rdb/containers.h"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "persist/rdb/input.h"
@@ -59,7 +60,7 @@ Result<Element> TakeZiplistElement(Input& in, uint8_t first) {
   const uint8_t kind = EBB_TRY(in.Fixed<uint8_t>());
   if (kind < 0x40) return TakeText(in, kind);
   if (kind < 0x80) return TakeText(in, ((kind & 0x3f) << 8) | EBB_TRY(in.Fixed<uint8_t>()));
-  if (kind < 0xc0) return TakeText(in, __builtin_bswap32(EBB_TRY(in.Fixed<uint32_t>())));
+  if (kind < 0xc0) return TakeText(in, std::byteswap(EBB_TRY(in.Fixed<uint32_t>())));
   constexpr std::array<std::pair<uint8_t, size_t>, 5> kWidths = {
       {{0xfe, 1}, {0xc0, 2}, {0xf0, 3}, {0xd0, 4}, {0xe0, 8}}};
   for (const auto& [mark, width] : kWidths) {

@@ -1,10 +1,10 @@
 #include "persist/rdb/format.h"
 
-#include <fmt/format.h>
 #include <isa-l/crc64.h>
 
 #include <array>
 
+#include "base/format.h"
 #include "base/numbers.h"
 
 namespace ebb::rdb {
@@ -29,7 +29,7 @@ bool IsReadable(Version version) {
 std::string SignatureOf(Version version) {
   if (version == Version::kEbb) return std::string(kEbbSignature);
   if (version == Version::kValkey) return std::string(kValkeySignature);
-  return fmt::format("{}{:04}", kRedisName, static_cast<int>(version));
+  return Format("{}{:04}", kRedisName, static_cast<int>(version));
 }
 
 std::optional<Version> ParseSignature(std::string_view signature) {

@@ -3,6 +3,7 @@
 #include <lzf.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 namespace ebb::rdb {
@@ -64,8 +65,8 @@ Status Input::Demand(size_t count) {
 Result<uint64_t> Input::LengthAfter(uint8_t first) {
   if (first < lead::k14Bits) return first;
   if (first < lead::k32Bits) return ((first - lead::k14Bits) << 8) | EBB_TRY(Fixed<uint8_t>());
-  if (first == lead::k32Bits) return __builtin_bswap32(EBB_TRY(Fixed<uint32_t>()));
-  if (first == lead::k64Bits) return __builtin_bswap64(EBB_TRY(Fixed<uint64_t>()));
+  if (first == lead::k32Bits) return std::byteswap(EBB_TRY(Fixed<uint32_t>()));
+  if (first == lead::k64Bits) return std::byteswap(EBB_TRY(Fixed<uint64_t>()));
   return Fail("a length is malformed");
 }
 

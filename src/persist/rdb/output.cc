@@ -21,10 +21,10 @@ char* Output::WriteLongLength(char* at, uint64_t length) {
     Store(at, value);
     return at += sizeof value;
   };
-  if (length < 1 << 14) return put(__builtin_bswap16(length | (lead::k14Bits << 8)));
+  if (length < 1 << 14) return put(std::byteswap<uint16_t>(length | (lead::k14Bits << 8)));
   const bool is_wide = length > UINT32_MAX;
   put(is_wide ? lead::k64Bits : lead::k32Bits);
-  return is_wide ? put(__builtin_bswap64(length)) : put(__builtin_bswap32(length));
+  return is_wide ? put(std::byteswap<uint64_t>(length)) : put(std::byteswap<uint32_t>(length));
 }
 
 uint64_t Output::Flush() {

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <array>
 #include <chrono>
@@ -6,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/format.h"
 #include "base/words.h"
 #include "persist/rdb/snapshot.h"
 #include "persist/rdb/value_reader.h"
@@ -51,7 +51,7 @@ class SnapshotReader {
     constexpr size_t kLongestEcho = 128;
     const std::string key =
         key_at_fault_ ? ", in the key " + Quote(key_at_fault_->substr(0, kLongestEcho)) : "";
-    return Problem(fmt::format("at offset {}{}: {}", in_.offset(), key, status.error().Message()));
+    return Problem(Format("at offset {}{}: {}", in_.offset(), key, status.error().Message()));
   }
 
  private:

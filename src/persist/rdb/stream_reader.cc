@@ -1,6 +1,7 @@
 #include <absl/container/btree_map.h>
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,8 +17,8 @@ constexpr const char* kBadEntries = "a stream's entries are malformed";
 constexpr const char* kBadPending = "a consumer group's pending entries contradict each other";
 
 StreamId ParseRawId(std::string_view bytes) {
-  return {__builtin_bswap64(Load<uint64_t>(bytes.data())),
-          __builtin_bswap64(Load<uint64_t>(bytes.data() + sizeof(uint64_t)))};
+  return {std::byteswap(Load<uint64_t>(bytes.data())),
+          std::byteswap(Load<uint64_t>(bytes.data() + sizeof(uint64_t)))};
 }
 
 // The elements of one listpack, taken from the front.

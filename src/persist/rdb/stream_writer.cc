@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <vector>
 
@@ -15,8 +16,8 @@ void WriteId(Output& out, StreamId id) {
 }
 
 void WriteRawId(Output& out, StreamId id) {
-  out.Fixed(__builtin_bswap64(id.ms));
-  out.Fixed(__builtin_bswap64(id.seq));
+  out.Fixed(std::byteswap(id.ms));
+  out.Fixed(std::byteswap(id.seq));
 }
 
 void PackHeader(listpack::Builder& pack, const StreamEntry& first, size_t entry_count) {

@@ -1,10 +1,9 @@
 #include "persist/rdb/value_reader.h"
 
-#include <fmt/format.h>
-
 #include <limits>
 #include <utility>
 
+#include "base/format.h"
 #include "persist/rdb/stream_codec.h"
 #include "types/bloom_filter.h"
 
@@ -95,7 +94,7 @@ Status ValueReader::Read(Tag tag, Slot& slot) {
     case Tag::kArray:
       return Lacking("the array type");
     default:
-      return Lacking(fmt::format("type {}", static_cast<int>(tag)));
+      return Lacking(Format("type {}", static_cast<int>(tag)));
   }
 }
 

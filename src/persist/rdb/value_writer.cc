@@ -1,6 +1,7 @@
 #include "persist/rdb/value_writer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "persist/rdb/stream_codec.h"
 #include "types/bloom_filter.h"
@@ -67,7 +68,7 @@ Tag TagOf(const Entry& entry, const Config& config) {
     case Type::kBloomFilter:
       return Tag::kBloomFilter;
   }
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 Dialect DialectOf(Tag tag) {

@@ -26,9 +26,9 @@ struct Field {
 };
 
 // Reads the format, which is the first argument, a field at a time.
-class Format {
+class Layout {
  public:
-  explicit Format(lua_State* lua) : lua_(lua), next_(luaL_checkstring(lua, 1)) {}
+  explicit Layout(lua_State* lua) : lua_(lua), next_(luaL_checkstring(lua, 1)) {}
 
   std::optional<Field> Next() {
     while (*next_ != '\0') {
@@ -143,8 +143,8 @@ double FromBytes(Field field, const NumberBytes& bytes) {
   return static_cast<double>(static_cast<int64_t>(bits << spare_bits) >> spare_bits);
 }
 
-int Pack(lua_State* lua) {
-  Format format(lua);
+int PackStruct(lua_State* lua) {
+  Layout format(lua);
   Scratch out(lua);
   lua_pushnil(lua);  // Redis reports a missing argument as nil.
   int argument = 1;
@@ -190,8 +190,8 @@ size_t SizeInData(lua_State* lua, Field field, std::string_view data) {
   return static_cast<size_t>(size);
 }
 
-int Unpack(lua_State* lua) {
-  Format format(lua);
+int UnpackStruct(lua_State* lua) {
+  Layout format(lua);
   const std::string_view data = CheckView(lua, 2);
   size_t offset = luaL_optinteger(lua, 3, 1);
   luaL_argcheck(lua, offset-- != 0, 3, "offset must be 1 or greater");
@@ -220,7 +220,7 @@ int Unpack(lua_State* lua) {
 }
 
 int Size(lua_State* lua) {
-  Format format(lua);
+  Layout format(lua);
   size_t size = 0;
   while (const std::optional<Field> field = format.Next()) {
     luaL_argcheck(lua, field->kind != Kind::kZeroEnded, 1, "option 's' has no fixed size");
@@ -236,8 +236,8 @@ int Size(lua_State* lua) {
 
 void PushStruct(lua_State* lua) {
   lua_newtable(lua);
-  SetField(lua, "pack", Pack);
-  SetField(lua, "unpack", Unpack);
+  SetField(lua, "pack", PackStruct);
+  SetField(lua, "unpack", UnpackStruct);
   SetField(lua, "size", Size);
 }
 

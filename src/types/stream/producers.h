@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include <array>
@@ -15,6 +14,7 @@
 
 #include "base/budget.h"
 #include "base/deadline.h"
+#include "base/flat_hash.h"
 #include "memory/heap.h"
 #include "types/stream/containers.h"
 #include "types/stream/stream_block.h"

@@ -70,8 +70,7 @@ class Stream final : public Object {
   std::optional<int64_t> LagOf(const ConsumerGroup& group) const;
 
   // Their messages expire as the stream's members, so tell the Slot after one is remembered.
-  Producers& producers() { return producers_; }
-  const Producers& producers() const { return producers_; }
+  auto& producers(this auto& self) { return self.producers_; }
 
   std::string_view encoding() const override { return "stream"; }
   bool spent() const override { return false; }

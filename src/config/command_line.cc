@@ -32,13 +32,12 @@ Outcome<> ReadOption(Arguments& arguments, ConfigReader& reader) {
   const std::string name = words->front();
   words->erase(words->begin());
 
-  // A bare --save means --save "". After any other name comes a value, even one like an option.
+  // --save may stand alone. After any other name comes a value, even one like an option.
   const bool is_save = EqualsIgnoringCase(name, "save");
   if (words->empty() && !is_save && !arguments.empty()) words->emplace_back(TakeFirst(arguments));
   while (!arguments.empty() && !IsOption(arguments.front())) {
     words->emplace_back(TakeFirst(arguments));
   }
-  if (words->empty() && is_save) words->emplace_back();
   return reader.ReadDirective(name, *words);
 }
 

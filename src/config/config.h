@@ -88,7 +88,7 @@ struct HostAndPort {
   std::string host;
   int64_t port = 0;
 
-  bool operator==(const HostAndPort&) const = default;
+  auto operator<=>(const HostAndPort&) const = default;
 };
 
 // How a signal stops the server: SHUTDOWN's options.
@@ -200,6 +200,7 @@ struct Config {
 
   // Memory.
   int64_t maxmemory = 0;
+  int64_t maxmemory_percent = 0;  // If it was given as a share of the memory that there is.
   EvictionPolicy maxmemory_policy = EvictionPolicy::kNoEviction;
   int64_t maxmemory_samples = 5;
   int64_t lfu_log_factor = 10;
@@ -224,6 +225,7 @@ struct Config {
   std::string masterauth;
   bool replica_read_only = true;
   bool replica_serve_stale_data = true;
+  bool replica_ignore_maxmemory = true;
   int64_t replica_priority = 100;
   bool replica_announced = true;
   std::string replica_announce_ip;

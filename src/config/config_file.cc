@@ -119,6 +119,7 @@ Outcome<> ConfigReader::ReadDirective(std::string_view name, const Words& words)
   if (include_depth_ > 0) included_.push_back(settings_.Find(name));
   if (EqualsIgnoringCase(name, "dir") && words.size() == 1)
     return settings_.Load(name, {base_ / words.front()});
+  if (EqualsIgnoringCase(name, "save") && words.empty()) return settings_.Load(name, {""});
   return settings_.Load(name, words);
 }
 
@@ -157,7 +158,8 @@ Outcome<std::string> RewriteConfigText(std::string_view text, const Settings& se
   for (const auto& [setting, must_follow_includes, written] : edits) {
     if (written) continue;
     std::vector<Words> lines = setting->value.lines();
-    if (must_follow_includes && setting->value.clear) lines.emplace(lines.begin());
+    if (must_follow_includes && (setting->value.clear || lines.empty()))
+      lines.insert(lines.begin(), setting->value.reset);
     added += FormatLines(setting->name, lines, ending);
   }
   if (added.empty()) return rewritten;

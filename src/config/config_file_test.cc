@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "config/command_line.h"
+#include "config/memory_limit.h"
 
 namespace ebb {
 namespace {
@@ -81,6 +82,38 @@ TEST_F(ConfigFileTest, WhatIsUnsafeToIgnoreIsRefusedByName) {
 TEST_F(ConfigFileTest, SaveLinesReplaceTheDefaultAndAddUp) {
   ASSERT_EQ(Load("save 900 1\nsave 60 5 30 6"), "OK");
   EXPECT_EQ(settings_.TextOf("save"), "900 1 60 5 30 6");
+}
+
+TEST_F(ConfigFileTest, ABareSaveTurnsSnapshotsOff) {
+  ASSERT_EQ(Load("save 900 1\nsave"), "OK");
+  EXPECT_TRUE(settings_.config().save.empty());
+}
+
+TEST_F(ConfigFileTest, TheModulesThatComeWithRedisArePassedOver) {
+  const std::string text = "loadmodule /opt/modules/rejson.so\nloadmodule redisearch.so A 1\n";
+  ASSERT_EQ(Load(text), "OK");
+  EXPECT_THAT(Rewrite(), HasSubstr(text));
+}
+
+TEST_F(ConfigFileTest, AShareOfMemoryIsReadAsBytesAndRewrittenAsAShare) {
+  EXPECT_THAT(Load("maxmemory 101%"), EndsWith("a percentage must be between 1 and 100"));
+  ASSERT_EQ(Load("maxmemory 75%\n"), "OK");
+  EXPECT_EQ(settings_.TextOf("maxmemory"), std::to_string(MemoryLimit() * 3 / 4));
+  EXPECT_THAT(Rewrite(), HasSubstr("maxmemory 75%\n"));
+  Set("maxmemory", "50%");
+  EXPECT_THAT(Rewrite(), HasSubstr("maxmemory 50%\n"));
+  Set("maxmemory", "1kb");
+  EXPECT_THAT(Rewrite(), HasSubstr("maxmemory 1024\n"));
+}
+
+TEST_F(ConfigFileTest, RewriteKeepsEachChangeOfRoleAgainstAnInclude) {
+  ASSERT_EQ(Load("include " + Write("site.conf", "replicaof 127.0.0.1 1")), "OK");
+  settings_.config().replicaof.reset();
+  const std::string promoted = Rewrite();
+  EXPECT_THAT(promoted, HasSubstr("replicaof no one\n"));
+  EXPECT_EQ(Rewrite(), promoted);
+  settings_.config().replicaof = {"127.0.0.1", 2};
+  EXPECT_THAT(Rewrite(), EndsWith("replicaof 127.0.0.1 2\n"));
 }
 
 TEST_F(ConfigFileTest, IncludesAreReadInPlaceAndInOrder) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -113,7 +114,6 @@ constexpr Meaningless kMeaningless[] = {
     {"repl-rdb-channel", "yes"},
     {"replica-full-sync-buffer-limit", "0"},
     {"replica-ignore-disk-write-errors", "no"},
-    {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
     {"replica-lazy-flush", "no", "slave-lazy-flush"},
 
     // Cluster mode, which is off.
@@ -163,9 +163,9 @@ struct Unsupported {
 
 constexpr Unsupported kUnsupportedRows[] = {
     {"cluster-enabled", "no", "Ebb has no cluster mode"},
-    {"loadmodule", nullptr, "Ebb does not load modules"},
     {"rename-command", nullptr, "Ebb does not rename commands"},
     {"sentinel", nullptr, "Ebb does not run as a Sentinel"},
+    {"gopher-enabled", "no", "Ebb does not serve Gopher"},
     {"import-mode", "no", "Ebb has no import mode"},
     {"rdma-port", "0", "Ebb does not serve RDMA"},
     {"tls-auto-reload-interval", "0", "Ebb reads its certificates again only on CONFIG SET"},
@@ -203,10 +203,30 @@ Value OnlyOff(const Unsupported& row) {
           .has_many_words = true};
 }
 
+// Charts load the modules that come with Redis 8 whether or not anything uses them. To pass over
+// those hides nothing, since their commands and their data are refused by name.
+Setting LoadModule() {
+  static constexpr std::string_view kBundled[] = {"redisbloom.so", "redisearch.so",
+                                                  "redistimeseries.so", "rejson.so"};
+  static constexpr std::string_view kWhy = "Ebb does not load modules";
+  const auto lines = std::make_shared<std::vector<Words>>();
+  Value value = values::Lines(*lines);
+  value.syntax = Format("A path to `{}`, which is passed over", Join(kBundled, "`, `"));
+  value.parse = [lines, add = value.parse](const Words& words) -> Outcome<> {
+    if (words.empty() ||
+        std::ranges::contains(kBundled, std::filesystem::path(words.front()).filename().string())) {
+      return add(words);
+    }
+    return Problem(std::string(kWhy));
+  };
+  using enum SettingTrait;
+  return {"loadmodule", std::move(value), kWhy, kUnsupported | kWithoutMeaning | kUnlisted};
+}
+
 }  // namespace
 
 std::vector<Setting> ForeignSettings() {
-  std::vector<Setting> settings;
+  std::vector<Setting> settings = {LoadModule()};
   for (const auto& [name, initial, alias] : kMeaningless) {
     settings.push_back({name, Stored(initial), "", SettingTrait::kWithoutMeaning, alias});
   }

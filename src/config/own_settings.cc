@@ -91,7 +91,7 @@ std::vector<Setting> OwnSettings(Config& config) {
       // Clients.
       {"requirepass", Text(config.requirepass),
        "The password of the default user.", kSecret},
-      {"user", Users(config.users),
+      {"user", Lines(config.users, "name rule ..."),
        "A user and its ACL rules, one to a line. ACL SETUSER changes them at run time.",
        kUnlisted | kSecret},
       {"aclfile", Text(config.aclfile),
@@ -128,7 +128,8 @@ std::vector<Setting> OwnSettings(Config& config) {
       {"hz", Clamped(config.hz, 1, 500),
        "Sampling rounds a second under the periodic strategy."},
       {"rule", Rules(config.rules),
-       "A lifetime rule, one to a line. RULE SET changes them at run time.", kUnlisted},
+       "A lifetime rule, one to a line. At start-up it replaces the saved rule for its prefix.",
+       kUnlisted},
       {"notify-keyspace-events", EventClasses(config.notify_keyspace_events),
        "Which keyspace events are published, and on which channels."},
       {"hash-max-listpack-entries", Integer(encoding.hash_max_listpack_entries),
@@ -160,8 +161,9 @@ std::vector<Setting> OwnSettings(Config& config) {
        "How many of each producer's messages a new stream remembers."},
 
       // Memory.
-      {"maxmemory", Bytes(config.maxmemory),
-       "The limit on memory for data; 0 for none."},
+      {"maxmemory", ShareOfMemory(config.maxmemory, config.maxmemory_percent),
+       "The limit on memory for data; 0 for none. A percentage is of the container's limit, or "
+       "else of the machine's memory.", kReread},
       {"maxmemory-policy",
        OneOf(config.maxmemory_policy,
              {"noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-lrm", "allkeys-random",
@@ -203,6 +205,9 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Refuse clients' writes on a replica.", kPlain, "slave-read-only"},
       {"replica-serve-stale-data", YesNo(config.replica_serve_stale_data),
        "Answer reads while the link to the primary is down.", kPlain, "slave-serve-stale-data"},
+      {"replica-ignore-maxmemory", YesNo(config.replica_ignore_maxmemory),
+       "Leave eviction to the primary. If not, a replica also evicts at its own limit.", kPlain,
+       "slave-ignore-maxmemory"},
       {"replica-priority", Integer(config.replica_priority, 0, INT32_MAX),
        "Sentinel promotes the replica with the lowest, but never one with 0.", kPlain,
        "slave-priority"},

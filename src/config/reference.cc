@@ -8,6 +8,7 @@
 namespace ebb {
 namespace {
 
+using namespace std::string_view_literals;
 using enum SettingTrait;
 
 std::string NamesOf(const Setting& setting) {
@@ -31,11 +32,12 @@ std::string SettingReference() {
   std::map<std::string_view, std::string> without_meaning;
   for (const Setting& setting : defaults.table()) {
     const std::string initial = Code(defaults.TextOf(setting.name));
-    if (setting.traits.HasAny(kWithoutMeaning)) {
+    if (setting.traits.HasAny(kUnsupported)) {
+      std::string_view accepted = setting.value.syntax;
+      if (accepted.empty()) accepted = setting.traits.HasAny(kUnlisted) ? "never"sv : initial;
+      unsupported += Format("| {} | {} | {} |\n", NamesOf(setting), accepted, setting.summary);
+    } else if (setting.traits.HasAny(kWithoutMeaning)) {
       without_meaning[setting.name] = NamesOf(setting);
-    } else if (setting.traits.HasAny(kUnsupported)) {
-      unsupported += Format("| {} | {} | {} |\n", NamesOf(setting),
-                            setting.traits.HasAny(kUnlisted) ? "never" : initial, setting.summary);
     } else {
       own += Format("| {} | {} | {} | {} | {} |\n", NamesOf(setting), initial, setting.value.syntax,
                     WhenChangeable(setting), setting.summary);

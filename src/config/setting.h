@@ -17,8 +17,8 @@ enum class SettingTrait : uint8_t {
   kUnlisted = 1 << 3,        // Only for files and the command line: CONFIG does not know it.
   kWithoutMeaning = 1 << 4,  // Stored and read back, and nothing else.
   kUnsupported = 1 << 5,     // Unsafe to ignore, so refused unless it is off.
-  kReread = 1 << 6,  // Names a file, so setting it counts as a change even to the same name.
-  kHidden = 1 << 7,  // CONFIG GET finds it by its name, but by no pattern.
+  kReread = 1 << 6,          // Depends on a file, so setting it is a change even to the same text.
+  kHidden = 1 << 7,          // CONFIG GET finds it by its name, but by no pattern.
 };
 EBB_FLAGS(SettingTrait)
 

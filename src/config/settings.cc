@@ -34,6 +34,7 @@ Outcome<> Parse(const Value& value, const Words& words) {
 std::string Lowered(std::string_view name) { return absl::AsciiStrToLower(std::string(name)); }
 
 std::string JoinedWords(const Value& value) {
+  if (value.show) return value.show();
   Words words;
   for (const Words& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
   return Join(words, " ");

@@ -13,6 +13,7 @@
 #include "base/format.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "config/memory_limit.h"
 
 namespace ebb::values {
 namespace {
@@ -246,6 +247,26 @@ Value BytesOrPercentage(BytesOrPercent& field) {
       [&field] { return Format("{}{}", field.amount, field.is_percent ? "%" : ""); });
 }
 
+Value ShareOfMemory(int64_t& bytes, int64_t& percent) {
+  Value value = OneWord(
+      "bytes, or a percentage",
+      [&bytes, &percent](std::string_view word) -> Outcome<> {
+        if (!word.ends_with('%')) {
+          bytes = EBB_TRY(ReadBytes(word));
+          percent = 0;
+          return {};
+        }
+        const int64_t share = ParseInt(word.substr(0, word.size() - 1)).value_or(0);
+        if (share < 1 || share > 100) return Problem("a percentage must be between 1 and 100");
+        bytes = MemoryLimit() * share / 100;
+        percent = share;
+        return {};
+      },
+      [&bytes, &percent] { return percent == 0 ? std::to_string(bytes) : Format("{}%", percent); });
+  value.show = [&bytes] { return std::to_string(bytes); };  // Monitors expect a number.
+  return value;
+}
+
 Value Permissions(int64_t& field) {
   return OneWord(
       "octal, 0 to 777",
@@ -313,7 +334,11 @@ Value Address(std::optional<HostAndPort>& field) {
     return field ? std::vector<Words>{Words{field->host, std::to_string(field->port)}}
                  : std::vector<Words>();
   };
-  return {.syntax = "host port", .parse = parse, .lines = lines, .has_many_words = true};
+  return {.syntax = "host port",
+          .parse = parse,
+          .lines = lines,
+          .has_many_words = true,
+          .reset = {"no", "one"}};
 }
 
 Value WordList(std::vector<std::string>& field, size_t max_words) {
@@ -393,8 +418,8 @@ Value Rules(std::vector<Rule>& field) {
           .clear = [&field] { field.clear(); }};
 }
 
-Value Users(std::vector<Words>& field) {
-  return {.syntax = "name rule ...",
+Value Lines(std::vector<Words>& field, std::string syntax) {
+  return {.syntax = std::move(syntax),
           .parse = [&field](const Words& words) -> Outcome<> {
             if (words.empty()) field.clear();
             else field.push_back(words);

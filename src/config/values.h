@@ -29,6 +29,10 @@ struct Value {
   bool has_many_words = false;
   // Only for a value that each line adds to. A line of no words must also clear it.
   std::function<void()> clear;
+  // The line that undoes earlier ones, for a value that has `clear` or may have no lines.
+  Words reset;
+  // What CONFIG GET gives, if not the words of lines().
+  std::function<std::string()> show;
 };
 
 // Digits, then perhaps one of the units k, kb, m, mb, g and gb.
@@ -43,6 +47,8 @@ Value Integer(int64_t& field, int64_t min = 0, int64_t max = INT64_MAX);
 Value Clamped(int64_t& field, int64_t min, int64_t max);
 Value Bytes(int64_t& field, int64_t min = 0, int64_t max = INT64_MAX);
 Value BytesOrPercentage(BytesOrPercent& field);
+// Bytes, or a percentage of MemoryLimit(). `percent` is 0 for the former.
+Value ShareOfMemory(int64_t& bytes, int64_t& percent);
 Value Permissions(int64_t& field);
 Value Text(std::string& field);
 // A name with no directory in it.
@@ -55,8 +61,8 @@ Value Percentiles(std::vector<double>& field);
 Value EventClasses(Flags<EventClass>& field);
 Value ShutdownOptions(Flags<ShutdownOption>& field);
 Value Rules(std::vector<Rule>& field);
-// The rules are checked later, against the command table.
-Value Users(std::vector<Words>& field);
+// Keeps each line as it is, for others to check.
+Value Lines(std::vector<Words>& field, std::string syntax = "");
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);
 

@@ -29,7 +29,8 @@ void Command::ForEachKey(Args args, KeyVisitor visit) const {
 
 Flags<Acl> Command::categories() const {
   Flags<Acl> all = acl;
-  if (flags.HasAny(kWrite)) all.Set(Acl::kWrite);
+  // An application's +@write must not let it change rules.
+  if (flags.HasAny(kWrite) && !flags.HasAny(kAdmin)) all.Set(Acl::kWrite);
   if (flags.HasAny(kReadOnly) && !acl.HasAny(Acl::kScripting)) all.Set(Acl::kRead);
   if (flags.HasAny(kAdmin)) all.Set(Acl::kAdmin | Acl::kDangerous);
   if (flags.HasAny(kPubSub)) all.Set(Acl::kPubSub);

@@ -61,6 +61,8 @@ struct Role {
   bool is_replica = false;
   bool is_cut_off = false;  // A replica whose link is not up.
   int64_t good_replicas = 0;
+  // Those of full syncs that are half built. Their memory must not cost the present keys.
+  int arriving_snapshots = 0;
 };
 
 // A thread that serves clients.
@@ -155,7 +157,7 @@ class Engine {
   Nanos RunUpkeep();
   // Runs `work` ten times a second, between commands.
   void EveryTick(std::function<void()> work);
-  // To be called when any reason to keep due keys comes or goes.
+  // To be called when any reason to keep due keys, or not to evict, comes or goes.
   void DecideFateOfDueKeys();
   // Readings from the last few microseconds, which cost nothing to ask for.
   Nanos steady_now() const { return steady_now_; }

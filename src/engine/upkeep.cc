@@ -59,6 +59,8 @@ void Engine::EveryTick(std::function<void()> work) { tick_work_.push_back(std::m
 
 void Engine::DecideFateOfDueKeys() {
   keyspace.set_due_keys(pause.active() || role.is_replica ? DueKeys::kHidden : DueKeys::kReaped);
+  const bool primary_evicts = role.is_replica && config.replica_ignore_maxmemory;
+  evictor.set_allowed(!pause.active() && !primary_evicts && role.arriving_snapshots == 0);
 }
 
 void Engine::Tick() {

@@ -30,14 +30,20 @@ class Evictor {
     used_before_ = 0;
     keyspace_.shortlist().Close();
   }
+  // While it is not, nothing is evicted, and no write is refused for memory.
+  void set_allowed(bool allowed) {
+    allowed_ = allowed;
+    is_full_ &= allowed;
+  }
   bool HasWork() const { return !is_full_ && IsActive() && used() > limit(); }
   void Run(Budget& budget);
 
  private:
   size_t used() const { return keyspace_.storage().used_bytes(); }
   size_t limit() const { return keyspace_.config().maxmemory; }
-  // A replica follows its primary, and a pause stops all change.
-  bool IsActive() const { return limit() != 0 && keyspace_.due_keys() == DueKeys::kReaped; }
+  bool IsActive() const {
+    return limit() != 0 && allowed_ && keyspace_.due_keys() != DueKeys::kLive;
+  }
   bool FreeSomething(Budget& budget);
 
   Keyspace& keyspace_;
@@ -45,6 +51,7 @@ class Evictor {
   VictimPicker picker_;
   size_t used_before_ = 0;  // After the last eviction, or before the last command.
   bool is_full_ = false;
+  bool allowed_ = true;
 };
 
 }  // namespace ebb

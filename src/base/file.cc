@@ -39,7 +39,8 @@ bool WriteAll(int descriptor, std::string_view bytes) {
 
 Outcome<> SyncDirectory(const std::filesystem::path& directory) {
   const Descriptor handle(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (handle.valid() && fsync(handle.get()) == 0) return {};
+  // EINVAL is from a file system that has no such call for directories, as some shared ones do.
+  if (handle.valid() && (fsync(handle.get()) == 0 || errno == EINVAL)) return {};
   return SystemProblem("cannot sync " + directory.string());
 }
 

@@ -51,8 +51,7 @@ Status RewriteLog(Call& call) {
   if (files.log.rewriting()) {
     return Fail("ERR Background append only file rewriting already in progress");
   }
-  Outcome<> outcome = files.directory_lock.Take(call.config.dir);
-  if (outcome) outcome = files.log.Rewrite();
+  const Outcome<> outcome = files.log.Rewrite();
   return Answer(call, outcome,
                 files.log.scheduled() || call.nested()
                     ? "Background append only file rewriting scheduled"

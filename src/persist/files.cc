@@ -1,7 +1,6 @@
 #include "persist/files.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -78,14 +77,17 @@ Outcome<> WriteWhole(const Path& path, absl::FunctionRef<bool(const rdb::Sink&)>
   return problem;
 }
 
-Outcome<Descriptor> LockDirectory(const Path& directory) {
-  Descriptor handle = EBB_TRY(OpenFile(directory, O_RDONLY | O_DIRECTORY));
-  // Some network file systems cannot lock at all, which is no reason to refuse them.
-  if (flock(handle.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    return Problem("another server is using the directory " + directory.string() +
-                   "; give each its own with --dir");
-  }
-  return handle;
+Outcome<> CopyFile(const Path& from, const Path& to, uint64_t offset) {
+  const Descriptor file = EBB_TRY(OpenFile(from, O_RDONLY));
+  return WriteWhole(to, [&](const rdb::Sink& sink) {
+    std::string block(64 << 10, '\0');
+    while (true) {
+      const ssize_t got = pread(file.get(), block.data(), block.size(), static_cast<off_t>(offset));
+      if (got <= 0) return got == 0;
+      if (!sink({block.data(), static_cast<size_t>(got)})) return false;
+      offset += got;
+    }
+  });
 }
 
 }  // namespace ebb

@@ -37,8 +37,7 @@ Path DraftOf(const Path& path);
 // After a failure or a crash, the file has either its old contents or all of the new. `write` gives
 // false if its sink did. Safe in a forked child.
 Outcome<> WriteWhole(const Path& path, absl::FunctionRef<bool(const rdb::Sink&)> write);
-
-// Keeps other servers out of a directory while the descriptor is open.
-Outcome<Descriptor> LockDirectory(const Path& directory);
+// Copies what follows the offset, as WriteWhole() writes.
+Outcome<> CopyFile(const Path& from, const Path& to, uint64_t offset = 0);
 
 }  // namespace ebb

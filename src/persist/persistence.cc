@@ -33,7 +33,7 @@ void KeepLockTokens(Dataset& dataset, Claims& tokens) {
 Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
     : child(engine),
       dataset(engine, std::move(libraries)),
-      snapshots(engine, dataset, child, directory_lock),
+      snapshots(engine, dataset, child),
       log(engine, dataset, child, snapshots, std::move(post)),
       engine_(engine) {
   engine.services.persistence = this;
@@ -49,8 +49,9 @@ Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
 
 Outcome<> Persistence::Start() {
   const Config& config = engine_.config;
+  if (config.appendonly) EBB_TRY(log.Claim());
   if (config.appendonly || !config.save.empty()) {
-    EBB_TRY(directory_lock.Take(config.dir));
+    EBB_TRY(snapshots.Claim());
     RemoveFile(DraftOf(snapshots.path()));
   }
   EBB_TRY(WhileLoading([this] { return LoadAtStart(); }));
@@ -60,7 +61,6 @@ Outcome<> Persistence::Start() {
   for (CommandStats& tally : engine_.stats.commands) tally = {};
   engine_.stats.commands_processed = 0;
   if (!config.appendonly) return {};
-  EBB_TRY(directory_lock.Take(config.dir));
   return opens_loaded_log_ || !log.ExistsOnDisk() ? log.Open() : log.Restart();
 }
 
@@ -108,6 +108,13 @@ Outcome<> Persistence::AfterReplacingData() {
   return log.enabled() ? log.Restart() : Outcome<>();
 }
 
+Outcome<> Persistence::AfterFullSync() {
+  Outcome<> logging = AfterReplacingData();
+  engine_.keyspace.CountChange();
+  if (!log.enabled() && !engine_.config.save.empty()) snapshots.Schedule();
+  return logging;
+}
+
 void Persistence::AfterFlushingAll(bool is_nested) {
   snapshots.Cancel();
   if (engine_.config.save.empty()) return;
@@ -144,7 +151,6 @@ Outcome<> Persistence::FollowAppendOnly() {
     log.Close();
     return {};
   }
-  EBB_TRY(directory_lock.Take(engine_.config.dir));
   return log.Restart();
 }
 

@@ -32,14 +32,15 @@ class Persistence {
 
   // Runs `load`, during which other clients get LOADING. Requires: !engine.busy().
   Outcome<> WhileLoading(absl::FunctionRef<Outcome<>()> load);
-  // Must follow any change of the data that passed by the journal, such as a full sync.
+  // Must follow any change of the data that passed by the journal.
   Outcome<> AfterReplacingData();
+  // The same, and keeps a crash from bringing back the old data.
+  Outcome<> AfterFullSync();
   // Keeps a crash from bringing back what FLUSHALL has removed.
   void AfterFlushingAll(bool is_nested);
   // Loads a snapshot, a file of a log or a manifest, and says what it holds. It changes no file.
   Outcome<std::string> Check(const Path& path);
 
-  DirectoryLock directory_lock;
   Child child;
   Dataset dataset;
   Snapshots snapshots;

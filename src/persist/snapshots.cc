@@ -7,25 +7,16 @@
 
 namespace ebb {
 
-Outcome<> DirectoryLock::Take(const std::string& directory) {
-  if (directory == directory_) return {};
-  handle_ = EBB_TRY(LockDirectory(directory));
-  directory_ = directory;
-  return {};
-}
-
-Snapshots::Snapshots(Engine& engine, const Dataset& dataset, Child& child, DirectoryLock& lock)
-    : engine_(engine),
-      dataset_(dataset),
-      child_(child),
-      lock_(lock),
-      last_saved_(engine.clock.Now()) {}
+Snapshots::Snapshots(Engine& engine, const Dataset& dataset, Child& child)
+    : engine_(engine), dataset_(dataset), child_(child), last_saved_(engine.clock.Now()) {}
 
 Path Snapshots::path() const { return Path(engine_.config.dir) / engine_.config.dbfilename; }
 
+Outcome<> Snapshots::Claim() { return lock_.Take(engine_.config.dir, engine_.config.dbfilename); }
+
 Outcome<> Snapshots::Save() {
   ++record_.runs;
-  Outcome<> outcome = lock_.Take(engine_.config.dir);
+  Outcome<> outcome = Claim();
   if (outcome) outcome = dataset_.WriteFile(Purpose::kSnapshot, path());
   return Conclude(outcome, engine_.keyspace.changes());
 }
@@ -35,7 +26,7 @@ Outcome<> Snapshots::SaveInBackground() {
   record_.Begin(engine_.steady_now());
   draft_ = DraftOf(path());
   const uint64_t changes = engine_.keyspace.changes();
-  Outcome<> started = lock_.Take(engine_.config.dir);
+  Outcome<> started = Claim();
   if (started) {
     started = child_.Start({
         .purpose = Purpose::kSnapshot,

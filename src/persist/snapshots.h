@@ -2,30 +2,21 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
 
 #include "persist/dataset.h"
 #include "persist/job_record.h"
+#include "persist/name_lock.h"
 
 namespace ebb {
-
-// The lock on the directory of the data files. A server that never writes one never takes it.
-class DirectoryLock {
- public:
-  // Moves it there, unless that fails.
-  Outcome<> Take(const std::string& directory);
-
- private:
-  std::string directory_;
-  Descriptor handle_;
-};
 
 // The snapshot file, and when it is written. Guarded by the engine lock.
 class Snapshots {
  public:
-  Snapshots(Engine& engine, const Dataset& dataset, Child& child, DirectoryLock& lock);
+  Snapshots(Engine& engine, const Dataset& dataset, Child& child);
 
   Path path() const;
+  // Fails if another server writes that file. Each save calls it.
+  Outcome<> Claim();
 
   // These two require: !in_progress(). The second also that the child is free.
   Outcome<> Save();
@@ -52,7 +43,7 @@ class Snapshots {
   Engine& engine_;
   const Dataset& dataset_;
   Child& child_;
-  DirectoryLock& lock_;
+  NameLock lock_{"dbfilename"};
   JobRecord record_;
   bool scheduled_ = false;
   uint64_t changes_saved_ = 0;

@@ -1,38 +1,23 @@
-import resource
 import shutil
 import subprocess
 
 import pytest
 
-from tests.harness import Error, ServerError, encode, free_port, wait_until
-from tests.harness.persistence import finish_jobs
+from tests.harness import Error, encode, free_port, wait_until
+from tests.harness.persistence import (
+    crash_and_restart,
+    finish_jobs,
+    increment,
+    limit_files,
+    refusal_to_start,
+)
 
 LOGGED = ("--appendonly", "yes")
 LIBRARY = "#!lua name=lib\nredis.register_function('seven', function() return 7 end)"
 
 
-def crash_and_restart(server):
-    server.kill()
-    server.start()
-    return server.connect()
-
-
 def log_files(server):
     return sorted(path.name for path in (server.directory / "appendonlydir").iterdir())
-
-
-def increment(server):
-    return max(server.directory.glob("appendonlydir/*.incr.aof"))
-
-
-def refusal_to_start(server):
-    with pytest.raises(ServerError):
-        server.start()
-    return server.log.splitlines()[-1]
-
-
-def limit_files(server, size):
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
 def test_by_default_a_crash_loses_no_write_and_moves_no_deadline(start_server):
@@ -98,7 +83,7 @@ def test_on_a_full_disk_only_the_writes_of_a_pipeline_get_errors(start_server, p
     limit_files(server, increment(server).stat().st_size + 5)
     first, echoed, second = client.pipeline([("SET", "a", 1), ("ECHO", "hi"), ("INCR", "b")])
     assert [first.text[:7], echoed, second.text[:7]] == ["MISCONF", b"hi", "MISCONF"]
-    limit_files(server, resource.RLIM_INFINITY)
+    limit_files(server)
     wait_until(lambda: client("SET", "new", 1) == "OK")
     assert crash_and_restart(server)("EXISTS", "old", "new") == 2
 
@@ -133,7 +118,7 @@ def test_on_a_full_disk_reads_go_on_though_they_renew_or_feed(start_server):
     wait_until(lambda: client("EXISTS", "dies") == 0)  # A GET that came in time would renew it.
     assert client("XLEN", "dead") == 1
     assert client("SET", "k", 1).text.startswith("MISCONF")
-    limit_files(server, resource.RLIM_INFINITY)
+    limit_files(server)
 
 
 def test_under_always_a_blocked_client_and_one_that_quits_get_their_replies(start_server):

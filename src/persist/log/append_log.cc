@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -28,6 +29,10 @@ AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& 
       },
       nullptr);
   snapshots.after_saving = [this] { NoteSnapshot(); };
+}
+
+Outcome<> AppendLog::Claim() {
+  return lock_.Take(engine_.config.dir, engine_.config.appenddirname);
 }
 
 bool AppendLog::ExistsOnDisk() const {
@@ -79,8 +84,12 @@ Outcome<> AppendLog::Open() {
 }
 
 Outcome<> AppendLog::Restart() {
-  Close();
-  EBB_TRY(ReadDirectory());
+  Abandon();
+  appender.Suspend();
+  if (Outcome<> read = ReadDirectory(); !read) {
+    Close();
+    return read;
+  }
   enabled_ = wanted_ = true;
   if (!child_.running()) Prepare();
   return {};
@@ -96,9 +105,10 @@ Outcome<> AppendLog::Finish() {
   Abandon();
   if (!enabled_) return {};
   if (appender.listed() && !appender.lost_data()) return appender.SyncNow();
-  appender.Close();
   EBB_TRY(ReadDirectory());
-  return RewriteNow();
+  Outcome<> rewritten = RewriteNow();
+  if (!rewritten) appender.GiveUp(rewritten.error());
+  return rewritten;
 }
 
 Outcome<> AppendLog::Rewrite() {
@@ -109,7 +119,11 @@ Outcome<> AppendLog::Rewrite() {
 }
 
 void AppendLog::Tick() {
+  const bool lacked_room = appender.unwritten_bytes() > 0;
   appender.Tick();
+  // However many rewrites have failed, one is worth trying now.
+  if (lacked_room && appender.unwritten_bytes() == 0 && appender.has_gap() && !rewriting())
+    wanted_ = true;
   if (child_.running()) return;
   if (phase_ == Phase::kPrepared) Fork();
   else if (phase_ == Phase::kIdle && (wanted_ || IsRewriteDue())) Prepare();
@@ -125,6 +139,7 @@ void AppendLog::NoteSnapshot() {
 
 // An abandoned rewrite may have got as far as changing the manifest.
 Outcome<> AppendLog::ReadDirectory() {
+  EBB_TRY(Claim());
   worker_.Drain();
   directory_ = LogDirectory(engine_.config);
   manifest_ = EBB_TRY(directory_.ReadManifest());
@@ -135,6 +150,7 @@ Outcome<> AppendLog::ReadDirectory() {
 
 bool AppendLog::IsRewriteDue() const {
   if (!enabled_ || !record_.MayStartByItself(engine_.steady_now())) return false;
+  if (appender.unwritten_bytes() > 0) return false;
   if (!appender.listed() || appender.lost_data()) return true;
   const uint64_t percentage = engine_.config.auto_aof_rewrite_percentage;
   return percentage != 0 && std::cmp_greater(size(), engine_.config.auto_aof_rewrite_min_size) &&
@@ -171,8 +187,12 @@ void AppendLog::Prepare() {
 void AppendLog::Fork() {
   phase_ = Phase::kPrepared;
   engine_.journal.Flush();
+  if (child_.running() || engine_.busy()) return;
   // A record's two halves must go to one file.
-  if (child_.running() || engine_.busy() || appender.unwritten_bytes() > 0) return;
+  if (appender.listed() && appender.unwritten_bytes() > 0) return;
+  // The gap came after the new increment was listed. Nothing may be replayed across one.
+  if (appender.has_gap() && std::ranges::contains(manifest_.increments, planned_.increments.back()))
+    return Abandon();
   phase_ = Phase::kWritingBase;
   Outcome<> started = enabled_ ? AppendTo(planned_.increments.back()) : Outcome<>();
   if (started) {
@@ -221,7 +241,7 @@ void AppendLog::Conclude(const Outcome<>& outcome) {
   }
   log::Warning("The rewrite of the log failed: {}", outcome.error());
   RemoveFile(DraftOf(directory_.PathOf(*planned_.base)));
-  if (!appender.listed()) appender.Close();
+  if (!appender.listed()) appender.GiveUp(outcome.error());
   // The new manifest may be in place, and the next base must not take the name of the one it lists.
   if (reached == Phase::kListing) manifest_ = directory_.ReadManifest().value_or(manifest_);
 }
@@ -260,6 +280,7 @@ Outcome<> AppendLog::RewriteNow() {
   EBB_TRY(dataset_.WriteFile(Purpose::kLogBase, directory_.PathOf(*planned_.base)));
   EBB_TRY(ListingJob()());
   manifest_ = planned_;
+  appender.Suspend();
   EBB_TRY(AppendTo(manifest_.increments.back()));
   appender.MarkListed();
   Measure();

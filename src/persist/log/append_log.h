@@ -13,12 +13,14 @@ namespace ebb {
 //
 // A rewrite makes a new increment and lists it; switches to it and forks, at one instant; and, once
 // the child has written the new base, lists only those two. So the manifest names a whole history
-// at every moment. A log that begins from data of which its files know nothing skips the first
-// listing, and is not durable until the second.
+// at every moment. A log that begins from data of which its files know nothing, or that has a gap,
+// skips the first listing, and is not durable until the second.
 class AppendLog {
  public:
   AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& snapshots, Post post);
 
+  // Fails if another server writes the log's directory. Whatever begins to write there calls it.
+  Outcome<> Claim();
   bool ExistsOnDisk() const;
   // Fails if the snapshot beside it may hold what it lacks.
   Outcome<> CheckOrigin() const;
@@ -58,7 +60,9 @@ class AppendLog {
   enum class Phase : uint8_t { kIdle, kPreparing, kPrepared, kWritingBase, kListing };
 
   // Whether the files hold everything, or are being listed as doing so.
-  bool is_current() const { return appender.listed() || (enabled_ && phase_ == Phase::kListing); }
+  bool is_current() const {
+    return appender.listed() || (enabled_ && phase_ == Phase::kListing && !appender.has_gap());
+  }
   void NoteSnapshot();
   Outcome<> ReadDirectory();
   bool IsRewriteDue() const;
@@ -77,6 +81,7 @@ class AppendLog {
   Dataset& dataset_;
   Child& child_;
   const Snapshots& snapshots_;
+  NameLock lock_{"appenddirname"};
   LogDirectory directory_;
   Manifest manifest_;
   Manifest planned_;  // What the rewrite will leave.

@@ -15,6 +15,7 @@ Appender::~Appender() {
 
 void Appender::SwitchTo(Descriptor file) {
   engine_.journal.Cut();
+  unwritten_.Clear();
   if (lost_data()) earlier_files_.clear();  // No sync can save them, and each retry would add one.
   if (file_) earlier_files_.push_back(std::move(file_));
   else engine_.journal.AddReader(*this);
@@ -23,7 +24,7 @@ void Appender::SwitchTo(Descriptor file) {
   if (!earlier_files_.empty()) RequestSync();
 }
 
-void Appender::Close() {
+void Appender::Suspend() {
   if (file_) {
     engine_.journal.RemoveReader(*this);
     worker_.Run(SyncJob());
@@ -33,13 +34,25 @@ void Appender::Close() {
   listed_ = false;
   loss_ = Loss::kNone;
   engine_.receipts.Review();
-  engine_.receipts.set_wanted(false);
   engine_.receipts.Confirm(offset_);
+}
+
+void Appender::Close() {
+  Suspend();
+  engine_.receipts.set_wanted(false);
   engine_.receipts.Recover();
 }
 
+void Appender::GiveUp(const std::string& why) {
+  // A log that was turned on a moment ago has promised nothing yet.
+  if (!engine_.receipts.wanted()) return Close();
+  RefuseWrites(why);
+  LeaveGap();
+  RetryUnwritten();  // So that the room which the rewrite has given back is not taken for new room.
+}
+
 void Appender::MarkListed() {
-  listed_ = true;
+  listed_ = !has_gap();
   if (loss_ == Loss::kInEarlierFile) {
     loss_ = Loss::kNone;
     earlier_files_.clear();
@@ -50,7 +63,7 @@ void Appender::MarkListed() {
 
 void Appender::Tick() {
   RetryUnwritten();
-  if (!engine_.receipts.failure().empty() && unwritten_.empty() && !lost_data()) {
+  if (!engine_.receipts.failure().empty() && listed_ && unwritten_.empty() && !lost_data()) {
     log::Notice("The log can be written again");
     engine_.receipts.Recover();
     RequestSync();
@@ -87,8 +100,9 @@ void Appender::RequestSync() {
 }
 
 void Appender::Consume(std::string_view records) {
+  if (has_gap()) return;
   offset_ += records.size();
-  unwritten_.Append(unwritten_.empty() ? WriteSome(records) : records);
+  KeepUnwritten(unwritten_.empty() ? WriteSome(records) : records);
   if (engine_.config.appendfsync == FsyncPolicy::kAlways && listed_ && unwritten_.empty()) {
     engine_.receipts.Require(offset_);
     RequestSync();
@@ -107,6 +121,22 @@ std::string_view Appender::WriteSome(std::string_view bytes) {
     bytes.remove_prefix(count);
   }
   return bytes;
+}
+
+// After a gap, the bytes that are kept tell when the disk has room again.
+void Appender::KeepUnwritten(std::string_view bytes) {
+  if (bytes.empty()) [[likely]]
+    return;
+  constexpr size_t kLowestLimit = 1 << 20;
+  constexpr size_t kHighestLimit = 32 << 20;
+  const size_t memory = engine_.config.maxmemory;
+  const size_t limit =
+      memory == 0 ? kHighestLimit : std::clamp(memory / 32, kLowestLimit, kHighestLimit);
+  const size_t room = limit - std::min(limit, unwritten_.size());
+  unwritten_.Append(bytes.substr(0, room));
+  if (bytes.size() <= room) return;
+  log::Warning("The log is too far behind to catch up. It will be rewritten once there is room");
+  LeaveGap();
 }
 
 void Appender::RetryUnwritten() {
@@ -136,6 +166,11 @@ void Appender::FinishSync(const Outcome<>& outcome, uint64_t offset) {
 void Appender::NoteLoss(const std::string& why) {
   loss_ = Loss::kInThisFile;
   RefuseWrites(why);
+}
+
+void Appender::LeaveGap() {
+  loss_ = Loss::kGap;
+  listed_ = false;
 }
 
 void Appender::RefuseWrites(const std::string& why) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "base/buffer.h"
@@ -15,6 +16,10 @@ namespace ebb {
 // Writes the journal to the log's last file, and has it forced to disk as `appendfsync` says. One
 // fsync covers all that was written before it began. Guarded by the engine lock.
 //
+// What the disk refuses waits in memory, up to a limit, since a replica's stream, expiry and
+// sliding renewals go on while clients' writes are refused. Past that limit the log has a gap: it
+// takes nothing more, and only a rewrite can mend it.
+//
 // Offsets count the journal's bytes since the server started, across files.
 class Appender final : private JournalReader {
  public:
@@ -22,9 +27,13 @@ class Appender final : private JournalReader {
       : engine_(engine), worker_(worker), child_(child) {}
   ~Appender() override;
 
-  // Goes on in this file. Requires: unwritten_bytes() == 0, and that no command is half done.
+  // Goes on in this file. Requires: nothing is unwritten if listed(), and no command is half done.
   void SwitchTo(Descriptor file);
+  // Lets go of the file until the next SwitchTo(). Writes that are being refused stay so.
+  void Suspend();
   void Close();
+  // For when the rewrite that was to list the file has failed.
+  void GiveUp(const std::string& why);
   // Says that the manifest lists the file, after a base of all that came before. Until the first
   // call, nothing counts as being on disk.
   void MarkListed();
@@ -47,17 +56,21 @@ class Appender final : private JournalReader {
   // After a failed fsync the kernel may have dropped the data, so the log cannot be trusted until a
   // rewrite that began later is listed.
   bool lost_data() const { return loss_ != Loss::kNone; }
+  // That is a loss too, after which the log is not listed().
+  bool has_gap() const { return loss_ == Loss::kGap; }
 
  private:
   using File = std::shared_ptr<Descriptor>;
-  enum class Loss : uint8_t { kNone, kInThisFile, kInEarlierFile };
+  enum class Loss : uint8_t { kNone, kInThisFile, kGap, kInEarlierFile };
 
   void Consume(std::string_view records) override;
   std::string_view WriteSome(std::string_view bytes);
+  void KeepUnwritten(std::string_view bytes);
   void RetryUnwritten();
   Worker::Job SyncJob();
   void FinishSync(const Outcome<>& outcome, uint64_t offset);
   void NoteLoss(const std::string& why);
+  void LeaveGap();
   void RefuseWrites(const std::string& why);
 
   Engine& engine_;

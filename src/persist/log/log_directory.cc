@@ -83,15 +83,12 @@ Outcome<> LogDirectory::CreateEmpty(const Manifest::Part& part) const {
   return {};
 }
 
-// By a second link, so that a crash at any step leaves one of the two layouts whole.
+// By a copy, so that a crash at any step leaves one of the two layouts whole. The kernel would
+// refuse a second link to a file that another user owns.
 Outcome<Manifest> LogDirectory::AdoptSingleFile() const {
   Manifest manifest = {.base = Manifest::Part{stem_, 1}};
-  const Path base = PathOf(*manifest.base);
   EBB_TRY(Create());
-  RemoveFile(base);
-  if (link(single_file_path().c_str(), base.c_str()) != 0) {
-    return SystemProblem("cannot move " + single_file_path().string() + " to " + base.string());
-  }
+  EBB_TRY(CopyFile(single_file_path(), PathOf(*manifest.base)));
   EBB_TRY(WriteManifest(manifest));
   RemoveFile(single_file_path());
   return manifest;

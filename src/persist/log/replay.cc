@@ -174,19 +174,9 @@ Outcome<std::optional<TornTail>> ReplayLog(Engine& engine, Dataset& dataset,
 // A damaged length can look like a torn tail, so the bytes are kept for a person to judge.
 Outcome<> CutOff(const TornTail& tail) {
   const Descriptor file = EBB_TRY(OpenFile(tail.path, O_RDWR));
-  const auto end = static_cast<off_t>(tail.offset);
-  const auto copy = [&](const rdb::Sink& sink) {
-    std::string block(64 << 10, '\0');
-    for (off_t offset = end;;) {
-      const ssize_t got = pread(file.get(), block.data(), block.size(), offset);
-      if (got <= 0) return got == 0;
-      if (!sink({block.data(), static_cast<size_t>(got)})) return false;
-      offset += got;
-    }
-  };
   // A full disk tears logs too, and must not keep the server from starting.
-  std::ignore = WriteWhole(tail.path.string() + ".torn", copy);
-  if (ftruncate(file.get(), end) != 0 || fsync(file.get()) != 0) {
+  std::ignore = CopyFile(tail.path, tail.path.string() + ".torn", tail.offset);
+  if (ftruncate(file.get(), static_cast<off_t>(tail.offset)) != 0 || fsync(file.get()) != 0) {
     return SystemProblem("cannot shorten " + tail.path.string());
   }
   return {};

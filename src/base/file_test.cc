@@ -1,0 +1,14 @@
+#include "base/file.h"
+
+#include <gtest/gtest.h>
+
+namespace ebb {
+namespace {
+
+TEST(File, ADirectoryThatHasNoFsyncIsNoFailedDisk) {
+  EXPECT_TRUE(SyncDirectory("/proc"));  // It answers EINVAL.
+  EXPECT_FALSE(SyncDirectory("/proc/none"));
+}
+
+}  // namespace
+}  // namespace ebb

@@ -153,7 +153,7 @@ Status Role(Call& call) {
 auto CounterOf(const Call& call, uint64_t Replica::* progress) {
   call.engine.journal.Flush();
   const Replication& replication = ReplicationOf(call);
-  return [&replication, progress, target = replication.history.offset()]() -> int64_t {
+  return [&replication, progress, target = replication.replicas.written_offset()]() -> int64_t {
     return std::ranges::count_if(replication.replicas.all(), [&](const Replica& replica) {
       return replica.stage == Replica::Stage::kStreaming && replica.speaks_psync &&
              replica.*progress >= target;

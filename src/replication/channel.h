@@ -24,6 +24,8 @@ class Channel {
 
   Outcome<> Connect(const HostAndPort& address, const TlsContext& tls);
   int descriptor() const { return transport_->descriptor(); }
+  // When the last byte came, in steady time.
+  Nanos heard_at() const { return heard_at_; }
 
   Outcome<> Send(std::span<const std::string_view> words);
   Outcome<> SendBytes(std::string_view bytes);

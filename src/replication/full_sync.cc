@@ -38,19 +38,31 @@ void Replicas::SyncInFull(Client& client, bool speaks_psync) {
   Replica& replica = Of(client);
   replica.speaks_psync = speaks_psync;
   Enter(replica, kWaiting);
+  if (const Nanos delay = DelayFor(replica); delay > 0s) {
+    log::Warning("The last full syncs of replica {} failed, so this one waits {} seconds",
+                 client.address, delay / 1s);
+  }
   WakeWithin(0ms);
+}
+
+Nanos Replicas::DelayFor(const Replica& replica) const {
+  return replica.acknowledges() ? backoff_.DelayFor(replica.address, engine_.steady_now()) : 0s;
 }
 
 void Replicas::StartTransferIfDue() {
   const Config& config = engine_.config;
+  auto replicas = all();
+  const auto first = std::ranges::find_if(replicas, [this](const Replica& replica) {
+    return replica.stage == kWaiting && LagOf(replica) * 1s >= DelayFor(replica);
+  });
+  if (first == replicas.end()) return;
+  // Those that want another scope wait for a later snapshot. Those that are delayed share this one.
+  const rdb::Scope scope = (*first).scope;
   int64_t waiting = 0;
   int64_t longest_wait = 0;
   bool diskless = config.repl_diskless_sync;
-  // Those that want another scope than the first wait for a later snapshot.
-  std::optional<rdb::Scope> scope;
-  for (const Replica& replica : all()) {
-    if (replica.stage != kWaiting || replica.scope != scope.value_or(replica.scope)) continue;
-    scope = replica.scope;
+  for (const Replica& replica : replicas) {
+    if (replica.stage != kWaiting || replica.scope != scope) continue;
     ++waiting;
     longest_wait = std::max(longest_wait, LagOf(replica));
     diskless &= replica.takes_end_mark;
@@ -58,15 +70,16 @@ void Replicas::StartTransferIfDue() {
   const int64_t enough = config.repl_diskless_sync_max_replicas;
   const bool more_may_come =
       longest_wait < config.repl_diskless_sync_delay && (enough == 0 || waiting < enough);
-  if (!scope || (diskless && more_may_come)) return;
+  if (diskless && more_may_come) return;
   Child& child = engine_.services.persistence->child;
   if (child.running()) return WakeWithin(10ms);
 
   engine_.journal.Cut();
   auto transfer = std::make_unique<Transfer>(child);
-  const Outcome<> started = transfer->Start(engine_, diskless, *scope);
+  const Outcome<> started = transfer->Start(engine_, diskless, scope);
   ForEach([&](Replica& replica, Client& client) {
     if (replica.stage != kWaiting || replica.scope != scope) return;
+    if (replica.acknowledges()) backoff_.NoteAttempt(replica.address, engine_.steady_now());
     if (!started) return Refuse(client, started.error());
     if (replica.speaks_psync)
       client.reply.Simple(Format("FULLRESYNC {} {}", history_.id, history_.offset()));

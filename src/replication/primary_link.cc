@@ -1,6 +1,7 @@
 // How a replica reaches its primary and catches up.
 #include "replication/primary_link.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -11,7 +12,6 @@
 #include "base/log.h"
 #include "net/socket.h"
 #include "persist/persistence.h"
-#include "persist/rdb/snapshot.h"
 #include "replication/channel.h"
 #include "replication/replicas.h"
 
@@ -21,6 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kShortestDelay = 20ms;
+constexpr Nanos kLongestDelay = 30s;
 
 Outcome<std::string> Ask(Channel& channel, const std::vector<std::string>& words) {
   std::string answer =
@@ -58,11 +59,12 @@ size_t StreamDbOf(const rdb::Snapshot& snapshot) {
 
 }  // namespace
 
-PrimaryLink::PrimaryLink(Engine& engine, History& history, Replicas& replicas, HostAndPort primary,
-                         Handover handover)
+PrimaryLink::PrimaryLink(Engine& engine, History& history, Replicas& replicas,
+                         LocalExpiry& local_expiry, HostAndPort primary, Handover handover)
     : engine_(engine),
       history_(history),
       replicas_(replicas),
+      local_expiry_(local_expiry),
       primary_(std::move(primary)),
       handover_(std::move(handover)),
       thread_([this] { Run(); }) {}
@@ -72,10 +74,9 @@ void PrimaryLink::Cancel() {
   if (client_) client_->Close();
 }
 
-Outcome<> PrimaryLink::Enter(Lock& lock, bool to_change_data) {
+Outcome<> PrimaryLink::Enter(Lock& lock) {
   for (lock.emplace(engine_); !cancelled_ && !engine_.stopped(); lock.emplace(engine_)) {
-    if (!engine_.busy() && !engine_.loading && !(to_change_data && engine_.pause.active()))
-      return {};
+    if (!engine_.busy() && !engine_.loading) return {};
     lock.reset();
     std::this_thread::sleep_for(1ms);
   }
@@ -103,15 +104,20 @@ Nanos PrimaryLink::NoteFailure(const std::string& problem, Nanos last_delay) {
   if (std::exchange(last_problem_, problem) != problem)
     log::Warning("No link with the primary {}:{}: {}", primary_.host, primary_.port, problem);
   const Stage reached = stage_;
-  if (reached == Stage::kUp) down_since_ = engine_.steady_now();
+  if (reached == Stage::kUp) {
+    down_since_ = engine_.steady_now();
+    if (engine_.steady_now() - stage_began_ > kLongestDelay) last_delay = 0s;
+  }
   SetStage(Stage::kDown);
   if (handover_) std::exchange(handover_, {})(Problem(problem));
-  if (reached == Stage::kUp) return history_.recording ? kShortestDelay : 1s;
-  return std::clamp<Nanos>(2 * last_delay, 100ms, reached == Stage::kSyncing ? 30s : 1s);
+  if (reached == Stage::kUp && history_.recording) return kShortestDelay;
+  return std::clamp<Nanos>(2 * last_delay, reached == Stage::kUp ? 1s : 100ms,
+                           reached >= Stage::kSyncing ? kLongestDelay : 1s);
 }
 
 void PrimaryLink::SetStage(Stage stage) {
   stage_ = stage;
+  stage_began_ = engine_.steady_now();
   engine_.role.is_cut_off = stage != Stage::kUp;
 }
 
@@ -194,16 +200,25 @@ Outcome<> PrimaryLink::LoadSnapshot(Channel& channel, std::string_view id, uint6
   const Framing framing = EBB_TRY(Framing::Parse(header));
 
   EBB_TRY(Enter(lock));
-  Nanos spoke_at = engine_.steady_now();
-  const auto source = [&](std::span<char> space) -> Outcome<size_t> {
-    const size_t most = std::min({space.size(), kBytesPerTurn, framing.size - snapshot_bytes_});
-    if (most == 0) return 0;
+  const auto count_arriving = [this](int change) {
+    engine_.role.arriving_snapshots += change;
+    engine_.DecideFateOfDueKeys();
+  };
+  count_arriving(1);
+  const absl::Cleanup arrived = [&] { count_arriving(-1); };
+  // Lets go of the lock, and now and then tells the primary to wait on.
+  auto leave = [&, spoke_at = engine_.steady_now()] mutable {
     const bool must_speak = engine_.steady_now() - spoke_at > 1s;
     if (must_speak) spoke_at = engine_.steady_now();
     lock.reset();
-    if (must_speak) std::ignore = channel.SendBytes("\n");  // So that the primary waits on.
+    if (must_speak) std::ignore = channel.SendBytes("\n");
+  };
+  const auto source = [&](std::span<char> space) -> Outcome<size_t> {
+    const size_t most = std::min({space.size(), kBytesPerTurn, framing.size - snapshot_bytes_});
+    if (most == 0) return 0;
+    leave();
     Outcome<size_t> count = channel.Read(space.first(most));
-    EBB_TRY(EnterToChange(lock));
+    EBB_TRY(Enter(lock));
     snapshot_bytes_ += count.value_or(0);
     return count;
   };
@@ -211,17 +226,26 @@ Outcome<> PrimaryLink::LoadSnapshot(Channel& channel, std::string_view id, uint6
   Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, engine_.keyspace);
   if (!snapshot) return Problem("its snapshot cannot be loaded: " + snapshot.error());
   if (!framing.EndsHere(in)) return Problem("its snapshot does not end where it should");
-  const size_t db = StreamDbOf(*snapshot);
-  if (db >= engine_.keyspace.db_count()) return Problem("it has more databases than this server");
   channel.input.Insert(0, in.unread());
-
   log::Notice("Received a snapshot of {} keys", snapshot->keys);
+
+  while (engine_.pause.active()) {
+    leave();
+    std::this_thread::sleep_for(1ms);
+    EBB_TRY(Enter(lock));
+  }
+  return Install(std::move(*snapshot), id, offset);
+}
+
+Outcome<> PrimaryLink::Install(rdb::Snapshot snapshot, std::string_view id, uint64_t offset) {
+  const size_t db = StreamDbOf(snapshot);
+  if (db >= engine_.keyspace.db_count()) return Problem("it has more databases than this server");
   Persistence& persistence = *engine_.services.persistence;
-  EBB_TRY(persistence.dataset.Install(Purpose::kReplica, std::move(*snapshot)));
+  EBB_TRY(persistence.dataset.Install(Purpose::kReplica, std::move(snapshot)));
   history_.Restart(std::string(id), offset);
   history_.recording = true;
   history_.db = db;
-  if (const Outcome<> logging = persistence.AfterReplacingData(); !logging)
+  if (const Outcome<> logging = persistence.AfterFullSync(); !logging)
     log::Warning("The log could not begin again after the full sync: {}", logging.error());
   return {};
 }

@@ -11,11 +11,13 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "persist/rdb/snapshot.h"
 #include "replication/history.h"
 
 namespace ebb {
 
 class Channel;
+class LocalExpiry;
 class Replicas;
 
 // The replica's end of the link. Its own thread looks up, connects, waits and parses without the
@@ -29,8 +31,8 @@ class PrimaryLink final : private Link {
   using Handover = std::function<void(const Outcome<>&)>;
 
   // With a `handover`, the other server is this one's replica, and is asked to take over.
-  PrimaryLink(Engine& engine, History& history, Replicas& replicas, HostAndPort primary,
-              Handover handover);
+  PrimaryLink(Engine& engine, History& history, Replicas& replicas, LocalExpiry& local_expiry,
+              HostAndPort primary, Handover handover);
   // Waits for the thread, which needs the engine lock unless it has finished().
   ~PrimaryLink() override = default;
 
@@ -55,10 +57,9 @@ class PrimaryLink final : private Link {
   using Lock = std::optional<Engine::Turn>;
   using Sentence = std::vector<std::string>;
 
-  // These wait for a moment when the data may be read, or changed. They fail if the link is no
-  // longer wanted, but hold the lock either way.
-  Outcome<> Enter(Lock& lock, bool to_change_data = false);
-  Outcome<> EnterToChange(Lock& lock) { return Enter(lock, true); }
+  // Waits for a moment between commands. It fails if the link is no longer wanted, but holds the
+  // lock either way. During a pause, the caller must change no data.
+  Outcome<> Enter(Lock& lock);
 
   // Connecting (primary_link.cc).
   void Run();
@@ -68,6 +69,7 @@ class PrimaryLink final : private Link {
   Outcome<std::string> AskToContinue(Channel& channel);
   Outcome<> Continue(std::string_view id);
   Outcome<> LoadSnapshot(Channel& channel, std::string_view id, uint64_t offset);
+  Outcome<> Install(rdb::Snapshot snapshot, std::string_view id, uint64_t offset);
   void SetStage(Stage stage);
 
   // Streaming (primary_stream.cc).
@@ -78,12 +80,14 @@ class PrimaryLink final : private Link {
   Engine& engine_;
   History& history_;
   Replicas& replicas_;
+  LocalExpiry& local_expiry_;
   const HostAndPort primary_;
   Handover handover_;
 
   Stage stage_ = Stage::kDown;
   std::optional<Client> client_;  // While it is up.
   std::optional<Nanos> down_since_;
+  Nanos stage_began_{};
   uint64_t snapshot_bytes_ = 0;
   std::string last_problem_;
   bool was_asked_ = false;

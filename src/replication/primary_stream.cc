@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include <chrono>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "net/socket.h"
 #include "persist/persistence.h"
 #include "replication/channel.h"
+#include "replication/local_expiry.h"
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
 
@@ -33,18 +35,7 @@ class PrimaryLink::Stream {
   Outcome<> Run() {
     while (true) {
       const bool has_more = EBB_TRY(Gather());
-      Lock lock;
-      EBB_TRY(link_.EnterToChange(lock));
-      if (client_.Is(ClientFlag::kCloseNow)) return Problem("its client was killed");
-      EBB_TRY(Apply());
-      const std::vector<std::string> acknowledgement = AcknowledgementIfDue();
-      channel_.timeout = std::chrono::seconds(engine_.config.repl_timeout);
-      lock.reset();
-
-      if (!acknowledgement.empty()) {
-        EBB_TRY(channel_.Send(
-            std::vector<std::string_view>(acknowledgement.begin(), acknowledgement.end())));
-      }
+      while (!EBB_TRY(TakeTurn())) std::this_thread::sleep_for(1ms);
       if (!has_more) EBB_TRY(channel_.Receive());
     }
   }
@@ -72,6 +63,26 @@ class PrimaryLink::Stream {
     return true;
   }
 
+  // Gives whether it has applied what was gathered. A pause holds that back, but not the
+  // acknowledgements, whose absence would make the primary refuse writes.
+  Outcome<bool> TakeTurn() {
+    Lock lock;
+    EBB_TRY(link_.Enter(lock));
+    if (client_.Is(ClientFlag::kCloseNow)) return Problem("its client was killed");
+    client_.active_at = channel_.heard_at();
+    const bool may_apply = !engine_.pause.active();
+    if (may_apply) EBB_TRY(link_.local_expiry_.AsPrimary([this] { return Apply(); }));
+    const std::vector<std::string> acknowledgement = AcknowledgementIfDue();
+    channel_.timeout = std::chrono::seconds(engine_.config.repl_timeout);
+    lock.reset();
+
+    if (!acknowledgement.empty()) {
+      EBB_TRY(channel_.Send(
+          std::vector<std::string_view>(acknowledgement.begin(), acknowledgement.end())));
+    }
+    return may_apply;
+  }
+
   Outcome<> Apply() {
     size_t applied = 0;
     for (size_t i = 0; i < request_ends_.size(); ++i) {
@@ -80,7 +91,7 @@ class PrimaryLink::Stream {
       applied = request_ends_[i];
       link_.history_.db = client_.db;
     }
-    if (!request_ends_.empty()) client_.active_at = engine_.steady_now();
+    if (evicts()) engine_.evictor.MakeRoom(0);
     client_.bytes_received += applied;
     engine_.stats.bytes_received += applied;
     link_.replicas_.Consume(channel_.input.view().substr(0, applied));
@@ -96,10 +107,23 @@ class PrimaryLink::Stream {
     if (link_.cancelled_) return Problem("it is no longer wanted");
     if (status && engine_.stats.replay_errors == errors_before) [[likely]]
       return {};
+    if (MayHaveMetEvictedKey(request)) return {};
     link_.replicas_.ForgetHistory();
     engine_.role.is_cut_off = true;
     return Problem(Format("Ebb cannot apply its {}: {}", request.args[0].substr(0, 64),
                           status ? "one of the commands failed" : status.error().Message()));
+  }
+
+  bool evicts() const {
+    return engine_.config.maxmemory != 0 && !engine_.config.replica_ignore_maxmemory;
+  }
+
+  bool MayHaveMetEvictedKey(const Request& request) const {
+    const Command* command = request.command;
+    if (!evicts() || command == nullptr || !command->Takes(request.args.size())) return false;
+    bool has_keys = command->flags.HasAny(kRunsQueue);
+    command->ForEachKey(request.args, [&](size_t, Flags<Access>) { has_keys = true; });
+    return has_keys;
   }
 
   std::vector<std::string> AcknowledgementIfDue() {

@@ -75,6 +75,7 @@ void Replicas::NoteAcknowledgement(const Client& client, uint64_t offset, uint64
   replica.durable = std::max(replica.durable, durable);
   replica.heard_at = engine_.steady_now();
   engine_.role.good_replicas = CountGood();
+  backoff_.NoteOutcome(replica.address, true);
   if (replica.stage == kInstalling) {
     Enter(replica, kStreaming);
     Pump();
@@ -82,14 +83,21 @@ void Replicas::NoteAcknowledgement(const Client& client, uint64_t offset, uint64
 }
 
 void Replicas::Consume(std::string_view records) {
+  if (!records.empty()) bytes_since_write_ = 0;
   history_.backlog.Append(records);
   Pump(records.size());
+}
+
+void Replicas::AppendControl(std::string_view command) {
+  const uint64_t before = bytes_since_write_;
+  Consume(command);
+  bytes_since_write_ = before + command.size();
 }
 
 void Replicas::AskForAcknowledgements() {
   engine_.journal.Flush();
   if (count() == 0 || asked_at_ == history_.offset()) return;
-  Consume(kGetAck);
+  AppendControl(kGetAck);
   asked_at_ = history_.offset();
 }
 
@@ -107,7 +115,7 @@ void Replicas::ForgetHistory() {
   ChooseSource();
   history_.Restart(engine_.storage.random.HexDigits(kReplicationIdSize), history_.offset());
   barriers_.clear();
-  asked_at_ = 0;
+  asked_at_ = bytes_since_write_ = 0;
 }
 
 void Replicas::DisconnectAll() {
@@ -169,6 +177,7 @@ void Replicas::Feed(Replica& replica, Client& client, size_t fresh_bytes) {
     } else if (const Outcome<> passed = replica.screen->Pass(bytes, client.output.tail());
                !passed) {
       barriers_[replica.make] = history_.offset();
+      backoff_.NoteOutcome(replica.address, false);
       return Drop(client, passed.error());
     }
   }
@@ -186,20 +195,28 @@ void Replicas::WakeWithin(Nanos delay) {
   });
 }
 
+void Replicas::CheckPulse(Replica& replica, Client& client) {
+  if (replica.stage == kIntroduced) return;
+  if (replica.stage == kWaiting || (replica.stage == kReceiving && !transfer_->has_begun())) {
+    client.output.Append("\n");  // So that it does not time out.
+    client.Wake();
+    return;
+  }
+  // While it loads its snapshot, it too sends only newlines.
+  const Nanos now = engine_.steady_now();
+  if (std::exchange(replica.bytes_received, client.bytes_received) != client.bytes_received)
+    replica.spoke_at = now;
+  const Nanos sign_of_life =
+      replica.stage == kStreaming ? std::max(replica.heard_at, replica.spoke_at) : client.active_at;
+  const bool owes_a_sign = replica.speaks_psync || replica.stage == kReceiving;
+  if (owes_a_sign && now - sign_of_life > seconds(engine_.config.repl_timeout))
+    Drop(client, "it has passed repl-timeout");
+}
+
 void Replicas::EverySecond() {
   const Config& config = engine_.config;
   const Nanos now = engine_.steady_now();
-  ForEach([&](const Replica& replica, Client& client) {
-    if (replica.stage == kWaiting || (replica.stage == kReceiving && !transfer_->has_begun())) {
-      client.output.Append("\n");  // So that it does not time out.
-      client.Wake();
-    } else if (replica.stage != kIntroduced) {
-      const Nanos sign_of_life = replica.stage == kStreaming ? replica.heard_at : client.active_at;
-      const bool owes_a_sign = replica.speaks_psync || replica.stage == kReceiving;
-      if (owes_a_sign && now - sign_of_life > seconds(config.repl_timeout))
-        Drop(client, "it has passed repl-timeout");
-    }
-  });
+  ForEach([this](Replica& replica, Client& client) { CheckPulse(replica, client); });
   WakeWithin(0ms);
   if (!reads_journal_) return;
 
@@ -208,7 +225,7 @@ void Replicas::EverySecond() {
     // During a pause the offset stands still, so that replicas can reach it.
     if (now - pinged_at_ >= seconds(config.repl_ping_replica_period) && !engine_.pause.active()) {
       pinged_at_ = now;
-      Consume(kPing);
+      AppendControl(kPing);
     }
   } else if (config.repl_backlog_ttl != 0 &&
              now - last_attached_at_ > seconds(config.repl_backlog_ttl)) {

@@ -17,6 +17,7 @@
 #include "persist/rdb/scope.h"
 #include "replication/history.h"
 #include "replication/screen.h"
+#include "replication/sync_backoff.h"
 
 namespace ebb {
 
@@ -36,6 +37,8 @@ struct Replica {
   };
 
   bool online() const { return stage >= Stage::kInstalling; }
+  // A tool that only copies the data or the stream, such as `redis-cli --rdb`, never does.
+  bool acknowledges() const { return speaks_psync && !wants_only_snapshot; }
 
   Stage stage = Stage::kIntroduced;
   HostAndPort address;  // Where it listens.
@@ -50,6 +53,8 @@ struct Replica {
   uint64_t acknowledged = 0;
   uint64_t durable = 0;
   Nanos heard_at{};  // Steady time: its last acknowledgement, or its last change of stage.
+  uint64_t bytes_received = 0;  // When it was last seen to have sent anything, and that time.
+  Nanos spoke_at{};
   std::optional<Screen> screen;
 };
 
@@ -81,6 +86,9 @@ class Replicas final : private JournalReader {
 
   // Adds whole transactions to the stream: the journal's on a primary, else its primary's bytes.
   void Consume(std::string_view records) override;
+  // The end of the last write. Redis and Valkey acknowledge a request for that with the offset
+  // before it, so no wait may be for more than this.
+  uint64_t written_offset() const { return history_.offset() - bytes_since_write_; }
   // Has each replica acknowledge all that is journalled so far. Requires: this is a primary.
   void AskForAcknowledgements();
 
@@ -102,12 +110,15 @@ class Replicas final : private JournalReader {
   void Drop(Client& client, std::string_view why);
 
   // The stream (replicas.cc).
+  void AppendControl(std::string_view command);
   void Pump(size_t fresh_bytes = 0);
   void Feed(Replica& replica, Client& client, size_t fresh_bytes);
   void WakeWithin(Nanos delay);
   void EverySecond();
+  void CheckPulse(Replica& replica, Client& client);
 
   // Full syncs (full_sync.cc).
+  Nanos DelayFor(const Replica& replica) const;
   void StartTransferIfDue();
   void AdvanceTransfer();
   void Deliver(Replica& replica, Client& client, std::string_view bytes);
@@ -120,7 +131,9 @@ class Replicas final : private JournalReader {
   std::unique_ptr<Transfer> transfer_;
   // By make: it cannot apply something before this offset, and so must not continue from there.
   std::map<Make, uint64_t> barriers_;
+  SyncBackoff backoff_;
   bool reads_journal_ = false;
+  uint64_t bytes_since_write_ = 0;
   uint64_t asked_at_ = 0;  // The offset after the last request for acknowledgements.
   Nanos pinged_at_{};
   Nanos last_attached_at_{};

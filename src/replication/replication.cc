@@ -21,6 +21,10 @@ Replication::Replication(Engine& engine)
   engine.services.replication = this;
   SetPrimary(engine.config.replicaof);
   engine.EveryTick([this] { Tick(); });
+  engine.settings.OnChange("replica-ignore-maxmemory", [&engine]() -> Outcome<> {
+    engine.DecideFateOfDueKeys();
+    return {};
+  });
   Persistence& persistence = *engine.services.persistence;
   persistence.log.appender.OnSynced([this] { ReviewProgress(); });
   persistence.dataset.KeepInAux(
@@ -30,6 +34,7 @@ Replication::Replication(Engine& engine)
       // The data has been replaced, and the stream knows nothing of it.
       [this](Purpose purpose, const rdb::AuxFields& /*aux*/) {
         replicas.ForgetHistory();
+        local_expiry_.Forget();
         if (purpose != Purpose::kReplica && link_) Follow(*engine_.config.replicaof);
       });
 }
@@ -47,8 +52,8 @@ void Replication::Follow(HostAndPort primary, PrimaryLink::Handover handover) {
   log::Notice("Becoming a replica of {}:{}", primary.host, primary.port);
   if (!engine_.role.is_replica) ReleaseBlockedClients();
   SetPrimary(primary);
-  link_ = std::make_unique<PrimaryLink>(engine_, history, replicas, std::move(primary),
-                                        std::move(handover));
+  link_ = std::make_unique<PrimaryLink>(engine_, history, replicas, local_expiry_,
+                                        std::move(primary), std::move(handover));
 }
 
 void Replication::Lead() {
@@ -72,6 +77,7 @@ void Replication::SetPrimary(std::optional<HostAndPort> primary) {
   // Another primary does not tell of deleting an absent key, which should end its lease.
   for (const Db& db : engine_.keyspace.open_dbs()) engine_.leases.DropAll(db.index());
   replicas.ChooseSource();
+  local_expiry_.FollowRole();
 }
 
 // They would write once they were served.

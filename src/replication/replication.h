@@ -13,6 +13,7 @@
 #include "config/config.h"
 #include "engine/timers.h"
 #include "replication/history.h"
+#include "replication/local_expiry.h"
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
 #include "replication/rule_check.h"
@@ -73,6 +74,7 @@ class Replication {
   void Tick();
 
   Engine& engine_;
+  LocalExpiry local_expiry_{engine_};
   std::unique_ptr<PrimaryLink> link_;
   std::list<std::unique_ptr<PrimaryLink>> cancelled_links_;  // Until their threads end.
   std::optional<Failover> failover_;

@@ -56,10 +56,9 @@ Nanos Shutdown::time_left() const {
   return std::max(Nanos::zero(), give_up_at_.value_or(Nanos::zero()) - engine_.steady_now());
 }
 
-// One that will never acknowledge, such as `redis-cli --rdb`, is not waited for.
 bool Shutdown::IsBehind(const Replica& replica) const {
-  return replica.speaks_psync && !replica.wants_only_snapshot &&
-         (replica.stage != Replica::Stage::kStreaming || replica.acknowledged < history_.offset());
+  return replica.acknowledges() && (replica.stage != Replica::Stage::kStreaming ||
+                                    replica.acknowledged < replicas_.written_offset());
 }
 
 size_t Shutdown::CountBehind() const {

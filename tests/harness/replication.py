@@ -3,8 +3,10 @@
 import contextlib
 import os
 import signal
+import socket
 from collections.abc import Iterator
 
+from tests.harness.client import Client
 from tests.harness.server import Server, wait_until
 
 NO_SYNC_DELAY = ("--repl-diskless-sync-delay", 0)
@@ -43,3 +45,40 @@ def frozen(server: Server) -> Iterator[None]:
         yield
     finally:
         server.process.send_signal(signal.SIGCONT)
+
+
+def syncs(primary: Server) -> tuple[int, int]:
+    """How many have been full, and how many partial."""
+    stats = primary.connect().info("stats")
+    return int(stats["sync_full"]), int(stats["sync_partial_ok"])
+
+
+def sized(snapshot: bytes) -> bytes:
+    return b"$%d\r\n%b" % (len(snapshot), snapshot)
+
+
+@contextlib.contextmanager
+def listening_primary(client: Client) -> Iterator[socket.socket]:
+    """Has the client's server follow this listener."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        client("REPLICAOF", *listener.getsockname())
+        yield listener
+
+
+def begin_full_sync(listener: socket.socket, payload: bytes) -> socket.socket:
+    """Takes a replica through its handshake, and sends it `payload` as the start of a full sync."""
+    link = listener.accept()[0]
+    while b"PSYNC" not in link.recv(1024):
+        link.sendall(b"+OK\r\n")
+    link.sendall(b"+FULLRESYNC %b 100\r\n%b" % (b"a" * 40, payload))
+    return link
+
+
+@contextlib.contextmanager
+def mock_primary(client: Client, payload: bytes) -> Iterator[dict[str, str]]:
+    """Has the client's server sync from a primary that sends `payload`, then hangs up."""
+    with listening_primary(client) as listener, begin_full_sync(listener, payload) as link:
+        link.shutdown(socket.SHUT_WR)
+        wait_until(lambda: "master_link_down_reason" in client.info())
+        yield client.info()

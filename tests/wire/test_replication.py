@@ -1,8 +1,6 @@
 """Ebb at both ends of the link."""
 
-import contextlib
 import random
-import socket
 import time
 
 import pytest
@@ -10,7 +8,16 @@ import pytest
 from tests.contents import replicated_contents as contents
 from tests.differential.family import Generator, load_families
 from tests.harness import Error, encode, wait_until
-from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow, frozen
+from tests.harness.persistence import snapshot_of
+from tests.harness.replication import (
+    NO_SYNC_DELAY,
+    catch_up,
+    follow,
+    frozen,
+    mock_primary,
+    sized,
+    syncs,
+)
 
 
 @pytest.fixture
@@ -23,11 +30,6 @@ def replica(start_server, primary):
     server = start_server(*NO_SYNC_DELAY)
     follow(server, primary)
     return server
-
-
-def syncs(server):
-    stats = server.connect().info("stats")
-    return int(stats["sync_full"]), int(stats["sync_partial_ok"])
 
 
 def code(reply):
@@ -185,30 +187,6 @@ def test_a_stalled_replica_is_dropped_and_costs_no_keys(primary, replica):
     client("SET", "last", 1)
     wait_until(lambda: replica.connect()("GET", "last"))
     assert contents(replica) == contents(primary)
-
-
-def snapshot_of(server):
-    server.connect()("SAVE")
-    return (server.directory / "dump.rdb").read_bytes()
-
-
-@contextlib.contextmanager
-def mock_primary(client, payload):
-    """Has the client's server sync from a primary that sends `payload`, then hangs up."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.settimeout(30)
-        client("REPLICAOF", *listener.getsockname())
-        with listener.accept()[0] as link:
-            while b"PSYNC" not in link.recv(1024):
-                link.sendall(b"+OK\r\n")
-            link.sendall(b"+FULLRESYNC %b 100\r\n%b" % (b"a" * 40, payload))
-            link.shutdown(socket.SHUT_WR)
-            wait_until(lambda: "master_link_down_reason" in client.info())
-            yield client.info()
-
-
-def sized(snapshot):
-    return b"$%d\r\n%b" % (len(snapshot), snapshot)
 
 
 DAMAGE = {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/bytes.h"
+#include "base/decimal.h"
 
 namespace ebb {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 // Room for the longest long double in fixed notation.
 constexpr size_t kLongestFloat = 5 * 1024;
 
-// Lays out the shortest digits of a finite, positive value, in the notation that Redis picks.
+// Requires: the value is finite and positive.
 char* WriteShortest(char* out, double value) {
   std::array<char, 32> scratch{};
   char* end =
@@ -23,20 +24,8 @@ char* WriteShortest(char* out, double value) {
   char* mark = std::find(scratch.begin(), end, 'e');
   int exponent = 0;
   std::from_chars(mark + (mark[1] == '+' ? 2 : 1), end, exponent);
-  const std::string_view mantissa(scratch.data(), mark);
-  const int count = mantissa.size() == 1 ? 1 : static_cast<int>(mantissa.size()) - 1;
-  const int scale = exponent - count + 1;  // The value is digits x 10^scale.
-
-  if (scale >= 0 ? exponent >= count + 7 : scale <= -7 && std::abs(exponent) >= 4) {
-    out = CopyBytes(out, mantissa);
-    out = CopyBytes(out, exponent < 0 ? "e" : "e+");
-    return std::to_chars(out, out + 4, exponent).ptr;
-  }
   const std::string_view digits(scratch.data(), std::remove(scratch.begin(), mark, '.'));
-  if (scale >= 0) return std::fill_n(CopyBytes(out, digits), scale, '0');
-  if (exponent < 0) return CopyBytes(std::fill_n(CopyBytes(out, "0."), -exponent - 1, '0'), digits);
-  out = CopyBytes(out, digits.substr(0, exponent + 1));
-  return CopyBytes(CopyBytes(out, "."), digits.substr(exponent + 1));
+  return WriteDecimal(out, digits, exponent - static_cast<int>(digits.size()) + 1);
 }
 
 }  // namespace

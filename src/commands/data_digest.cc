@@ -12,6 +12,7 @@
 #include "types/stream/stream.h"
 
 #include "base/format.h"
+#include "base/grisu.h"
 #include "base/hex.h"
 
 namespace ebb {
@@ -53,7 +54,7 @@ void AddMember(Digest& digest, Type type, const Member& member) {
   Digest own;
   own.Chain(member.name.text());
   if (type == Type::kHash) own.Chain(member.value.text());
-  if (type == Type::kSortedSet) own.Chain(NumberText(ScoreOf(member)));
+  if (type == Type::kSortedSet) own.Chain(GrisuText(ScoreOf(member)));
   if (member.deadline != kNever) own.Add("!!hexpire!!");
   digest.Add(own);
 }

@@ -1,5 +1,5 @@
-// The RDB readers. The first byte chooses a whole snapshot or one value. Whatever is accepted must
-// be written and read back.
+// The RDB readers. The first byte chooses a whole snapshot, a compressed one or one value. Whatever
+// is accepted must be written and read back.
 #include <cstdint>
 #include <cstdlib>
 #include <string>
@@ -26,9 +26,13 @@ Outcome<rdb::Snapshot> Read(std::string_view rest, Keyspace& keyspace) {
   return rdb::ReadSnapshot(in, keyspace);
 }
 
-void TrySnapshot(std::string_view signature, std::string_view records, Keyspace& keyspace) {
+std::string SnapshotOf(std::string_view signature, std::string_view records) {
   const std::string unchecked_end = '\xff' + std::string(sizeof(uint64_t), '\0');
-  auto snapshot = Read(std::string(signature).append(records) + unchecked_end, keyspace);
+  return std::string(signature).append(records) + unchecked_end;
+}
+
+void TrySnapshot(std::string_view bytes, Keyspace& keyspace) {
+  auto snapshot = Read(bytes, keyspace);
   if (!snapshot) return;
   for (size_t db = 0; db < snapshot->tables.size(); ++db) {
     if (!snapshot->tables[db]) continue;
@@ -45,7 +49,7 @@ void TrySnapshot(std::string_view signature, std::string_view records, Keyspace&
 }
 
 void TryValue(std::string_view body, Keyspace& keyspace) {
-  std::string payload = std::string(body) + std::string("\x0e\x00", 2);
+  std::string payload = std::string(body) + "\x01\xeb";  // Ebb's version has all of Redis's types.
   const uint64_t checksum = rdb::Checksum(0, payload);
   payload.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
   std::ignore = rdb::RestoreLibraries(payload);
@@ -63,8 +67,10 @@ void Fuzz(std::string_view input) {
   static const ManualClock kClock;
   static const CommandTable kNoCommands;
   static Engine engine(settings, kClock, kNoCommands, 1);
-  if (input.front() == 'R') TrySnapshot("REDIS0014", input.substr(1), engine.keyspace);
-  else if (input.front() == 'V') TrySnapshot("VALKEY080", input.substr(1), engine.keyspace);
+  const std::string_view rest = input.substr(1);
+  if (input.front() == 'R') TrySnapshot(SnapshotOf("EBBDB0001", rest), engine.keyspace);
+  else if (input.front() == 'V') TrySnapshot(SnapshotOf("VALKEY081", rest), engine.keyspace);
+  else if (input.front() == 'C') TrySnapshot(std::string("VCS").append(rest), engine.keyspace);
   else TryValue(input, engine.keyspace);
 
   for (Db& db : engine.keyspace.open_dbs()) {

@@ -59,6 +59,21 @@ Result<Deadline> ParseLife(const Call& call, TimeForm form) {
   return Fail(errors::kInvalidExpireTime, call.command.name);
 }
 
+// With an absolute deadline, and a payload that as many replicas as possible can read.
+void JournalRestore(Call& call, const Entry& entry, TimeForm form) {
+  std::vector<std::string_view> words(call.args.begin(), call.args.end());
+  std::optional<NumberText> when;
+  if (entry.deadline() != kNever && IsRelative(form)) {
+    words[2] = when.emplace(entry.deadline().unix_ms());
+    words.emplace_back("ABSTTL");
+  }
+  std::string payload;
+  if (rdb::VersionOfPayload(words[3]) > rdb::Version::kRedis50) {
+    words[3] = payload = rdb::DumpValue(entry, call.config);
+  }
+  call.JournalWords(Args(words));
+}
+
 Status Restore(Call& call) {
   const RestoreOptions how = EBB_TRY(ParseRestore(call.args.From(4)));
   KeyWriter key = call.Write(1);
@@ -67,7 +82,9 @@ Status Restore(Call& call) {
   if (deadline != kNever && IsRelative(how.form)) deadline = key.ChooseDeadline(deadline, true);
   Table aside(call.storage(), Table::Role::kMembers);
   Slot value = aside.Find(call.key(1));
-  EBB_TRY(rdb::RestoreValue(call.args[3], call.config, value));
+  if (const Outcome<> restored = rdb::RestoreValue(call.args[3], call.config, value); !restored) {
+    return call.FailWith(restored.error());
+  }
 
   if (call.ExpiresAtOnce(deadline)) {
     ExpireOnArrival(call, key, call.config.lazyfree_lazy_server_del);
@@ -80,13 +97,7 @@ Status Restore(Call& call) {
   const Usage& usage = call.db.keyspace().usage();
   if (how.idle_seconds) usage.SetIdleSeconds(slot.entry(), *how.idle_seconds);
   if (how.use_count) usage.SetUseCount(slot.entry(), *how.use_count);
-  if (deadline != kNever && IsRelative(how.form) && call.journalling()) {
-    const NumberText when(deadline.unix_ms());
-    std::vector<std::string_view> words(call.args.begin(), call.args.end());
-    words[2] = when;
-    words.emplace_back("ABSTTL");
-    call.JournalWords(Args(words));
-  }
+  if (call.journalling()) JournalRestore(call, slot.entry(), how.form);
   return call.reply.Ok();
 }
 

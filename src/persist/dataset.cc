@@ -48,8 +48,8 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
   }
   keys_loaded_ = snapshot.keys;
   due_keys_loaded_ = snapshot.due_keys;
-  for (const std::string& name : snapshot.modules_passed_over) {
-    log::Warning("The snapshot has state of the module type {}, which Ebb does not load", name);
+  for (const std::string& what : snapshot.passed_over) {
+    log::Warning("The snapshot has {}, which Ebb does not load", what);
   }
   for (const auto& [write, read] : aux_keepers_) {
     if (read) read(purpose, snapshot.aux);

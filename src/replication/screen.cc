@@ -13,6 +13,7 @@
 #include "base/flat_hash.h"
 #include "base/format.h"
 #include "engine/args.h"
+#include "persist/rdb/payload.h"
 #include "resp/resp_writer.h"
 
 namespace ebb {
@@ -67,9 +68,8 @@ bool HasOptionOfRedis(std::string_view name, Args words) {
 }
 
 bool CanRestore(Make make, Args words) {
-  constexpr size_t kTrailerSize = sizeof(rdb::Version) + sizeof(uint64_t);
-  return words.size() > 3 && words[3].size() >= kTrailerSize &&
-         CanLoad(make, Load<rdb::Version>(&words[3][words[3].size() - kTrailerSize]));
+  const auto version = words.size() > 3 ? rdb::VersionOfPayload(words[3]) : std::nullopt;
+  return version && CanLoad(make, *version);
 }
 
 bool Understands(Make make, Args words) {
@@ -102,9 +102,9 @@ std::string_view NameOf(Make make) {
 }
 
 bool CanLoad(Make make, rdb::Version version) {
-  if (make == Make::kRedis) return version <= rdb::Version::kNewestOfRedis;
-  return make == Make::kEbb || version <= rdb::VersionOf(rdb::Dialect::kCommon) ||
-         version == rdb::Version::kValkey;
+  if (make == Make::kRedis) return version <= rdb::Version::kRedis88;
+  return make == Make::kEbb || version <= rdb::Version::kRedis72 ||
+         version == rdb::Version::kValkey90;
 }
 
 Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {

@@ -10,31 +10,37 @@
 // The numbers and names of the RDB format, in which snapshots and DUMP payloads are written.
 namespace ebb::rdb {
 
-// Ebb writes the lowest that can hold the data, so that as many servers as possible can load it.
-enum class Dialect : uint8_t {
-  kCommon,   // Redis 7.2 and later, and Valkey.
-  kRedis74,  // Deadlines of hash fields.
-  kRedis88,  // Streams with producers or released entries.
-  kEbb,      // Deadlines in sets and sorted sets, and Bloom filters.
-};
-
-// As a payload states it. Redis counts from 1, Valkey from 80 and Ebb from 0xEB01.
+// As a payload states it. Redis counts from 1, Valkey from 80 and Ebb from 0xEB01. Each name is
+// that of the release that brought the version. Ebb writes the oldest that can hold the data, so
+// that as many servers as possible can load it, and reads any: only a record that it lacks stops
+// it.
 enum class Version : uint16_t {
   kFirstWithChecksum = 5,
-  kNewestOfRedis = 14,
-  kValkey = 80,
+  kRedis50 = 9,
+  kRedis70 = 10,
+  kRedis72 = 11,  // The last that Valkey shares.
+  kRedis74 = 12,
+  kRedis88 = 14,
+  kRedis812 = 17,
+  kValkey90 = 80,
+  kLastOfValkey = 999,  // A signature has three digits for it.
   kEbb = 0xEB01,
 };
 
-Version VersionOf(Dialect dialect);
-bool IsReadable(Version version);
+inline bool IsValkeys(Version version) {
+  return version >= Version::kValkey90 && version <= Version::kLastOfValkey;
+}
+inline bool IsReadable(Version version) {
+  return version <= Version::kLastOfValkey || version == Version::kEbb;
+}
 
 inline constexpr size_t kSignatureSize = 9;
 // What a file starts with, such as "REDIS0011".
 std::string SignatureOf(Version version);
 std::optional<Version> ParseSignature(std::string_view signature);
 
-// The byte that starts each record: the encoding of a key's value, or an instruction.
+// The byte that starts each record: a type, which is the encoding of a key's value, or an opcode.
+// Valkey has its own meanings for 22 to 243.
 enum class Tag : uint8_t {
   kString = 0,
   kList = 1,
@@ -64,11 +70,21 @@ enum class Tag : uint8_t {
   kStreamWithProducers = 26,
   kStreamWithReleases = 27,
   kArray = 28,
+  kHashListpackWithOwnTemplate = 29,
+  kHashListpackOfTemplate = 30,
+  kHashWithOwnTemplate = 31,
+  kHashOfTemplate = 32,
+  kSetListpackWithDeadlines = 34,
+  kSetWithDeadlines = 35,
 
-  kSetWithDeadlines = 200,
+  kOlderSetWithDeadlines = 200,  // Laid out as kSetWithDeadlines is.
   kSortedSetWithDeadlines = 201,
   kBloomFilter = 202,
 
+  kBlessed = 241,
+  kHashTemplate = 242,
+  kKeyMetadata = 243,
+  kValkeySlotImport = 243,
   kSlotInfo = 244,
   kLibrary = 245,
   kModuleAux = 247,
@@ -81,6 +97,14 @@ enum class Tag : uint8_t {
   kSelectDb = 254,
   kEnd = 255,
 };
+
+// Types count up from 0, and opcodes down from 255.
+inline bool IsOpcode(Tag tag) { return tag > Tag::kBloomFilter; }
+// Whether the tag means what its name says in that version, rather than something of another
+// server.
+bool MeansAsNamed(Tag tag, Version version);
+// For a message, such as "type 28 (an array)".
+std::string Describe(Tag tag, Version version);
 
 // The first byte of a length. Its top two bits are 00 for 6 bits of length and 01 for 14.
 namespace lead {

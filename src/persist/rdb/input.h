@@ -51,6 +51,8 @@ class Input {
   }
   // Makes unread() at least this long, unless the source ends first (false).
   Result<bool> Fill(size_t count);
+  // As Fill(), but the source's end is a failure.
+  Status Demand(size_t count);
 
   uint64_t offset() const { return offset_; }
   // The part of a declared count that the remaining bytes could hold, at `least_size` for each.
@@ -59,7 +61,6 @@ class Input {
   uint64_t ChecksumSoFar();
 
  private:
-  Status Demand(size_t count);
   Result<uint64_t> LengthAfter(uint8_t first);
   Result<std::string_view> StringAfter(uint8_t first);
   Result<std::string_view> Decompress();

@@ -3,14 +3,17 @@
 #include <algorithm>
 
 #include "keyspace/key_writer.h"
+#include "persist/rdb/modules.h"
 #include "persist/rdb/value_reader.h"
 #include "persist/rdb/value_writer.h"
 
 namespace ebb::rdb {
 namespace {
 
+constexpr size_t kTrailerSize = sizeof(Version) + sizeof(uint64_t);
+
 template <class Write>
-std::string Seal(Dialect dialect, const Config& config, size_t likely_size, Write write) {
+std::string Seal(Version version, const Config& config, size_t likely_size, Write write) {
   std::string payload;
   payload.reserve(likely_size);
   const auto append = [&](std::string_view bytes) {
@@ -19,7 +22,7 @@ std::string Seal(Dialect dialect, const Config& config, size_t likely_size, Writ
   };
   Output out(append, config.rdbcompression);
   write(out);
-  out.Fixed(VersionOf(dialect));
+  out.Fixed(version);
   out.Fixed(out.Flush());
   out.Flush();
   return payload;
@@ -28,42 +31,55 @@ std::string Seal(Dialect dialect, const Config& config, size_t likely_size, Writ
 // Checks the version and the checksum, and takes them off.
 Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false) {
   constexpr const char* kUnsound = "ERR DUMP payload version or checksum are wrong";
-  if (payload.size() < sizeof(Version) + sizeof(uint64_t)) return Fail(kUnsound);
+  const std::optional<Version> version = VersionOfPayload(payload);
+  if (!version || !IsReadable(*version)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(uint64_t));
   const auto checksum = Load<uint64_t>(payload.end());  // As in a snapshot, 0 stands for none.
   if (!ignores_checksum && checksum != 0 && checksum != Checksum(0, payload)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(Version));
-  const auto version = Load<Version>(payload.end());
-  if (!IsReadable(version)) return Fail(kUnsound);
-  return version;
+  return *version;
+}
+
+Status ReadValue(Input& in, Version version, ValueReader& values, Slot& slot) {
+  Tag tag = EBB_TRY(in.Fixed<Tag>());
+  if (tag == Tag::kKeyMetadata && !IsValkeys(version)) {
+    EBB_TRY(SkipKeyMetadata(in));
+    tag = EBB_TRY(in.Fixed<Tag>());
+  }
+  return values.Read(tag, slot);
 }
 
 }  // namespace
+
+std::optional<Version> VersionOfPayload(std::string_view payload) {
+  if (payload.size() < kTrailerSize) return std::nullopt;
+  return Load<Version>(&payload[payload.size() - kTrailerSize]);
+}
 
 std::string DumpValue(const Entry& entry, const Config& config) {
   const Tag tag = TagOf(entry, config);
   // A sample may be far out, hence the limit.
   constexpr size_t kMostReserved = 64 << 20;
   const size_t likely_size = std::min(entry.MemoryUsage(1), kMostReserved);
-  return Seal(DialectOf(tag), config, likely_size, [&](Output& out) {
+  return Seal(OldestVersionWith(tag), config, likely_size, [&](Output& out) {
     out.Fixed(tag);
     WriteValue(out, tag, entry);
   });
 }
 
-Status RestoreValue(std::string_view payload, const Config& config, Slot& slot) {
-  const Version version = EBB_TRY(Unseal(payload, config.ignore_payload_checksums));
+Outcome<> RestoreValue(std::string_view payload, const Config& config, Slot& slot) {
+  const Result<Version> version = Unseal(payload, config.ignore_payload_checksums);
+  if (!version) return Problem(version.error().Message());
   Input in(payload);
-  const Result<Tag> tag = in.Fixed<Tag>();
-  if (!tag || !ValueReader(in, version, config).Read(*tag, slot) || !in.unread().empty() ||
-      IsSpent(slot.entry())) {
-    return Fail("ERR Bad data format");
-  }
-  return {};
+  ValueReader values(in, *version, config);
+  const Status read = ReadValue(in, *version, values, slot);
+  if (read && in.unread().empty() && !IsSpent(slot.entry())) return {};
+  const std::string cause = values.met_unknown_tag() ? ": " + read.error().Message() : "";
+  return Problem("ERR Bad data format" + cause);
 }
 
 std::string DumpLibraries(std::span<const std::string_view> codes, const Config& config) {
-  return Seal(Dialect::kCommon, config, 0, [&](Output& out) {
+  return Seal(OldestVersionWith(Tag::kLibrary), config, 0, [&](Output& out) {
     for (const std::string_view code : codes) {
       out.Fixed(Tag::kLibrary);
       out.String(code);

@@ -26,8 +26,8 @@ class Payload : public testing::Test {
     payload.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
     Slot slot = table_.Find(storage_.hash("key"));
     if (slot.exists()) slot.Erase();
-    const Status status = RestoreValue(payload, config_, slot);
-    return status ? Describe(slot.entry()) : status.error().Message();
+    const Outcome<> restored = RestoreValue(payload, config_, slot);
+    return restored ? Describe(slot.entry()) : restored.error();
   }
 
   const Entry& RoundTrip(const Entry& original) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,28 +18,25 @@
 // them: it tells the journal, and a replay may yet give them a longer life.
 namespace ebb::rdb {
 
-// The lowest dialect that can hold the data. It looks at every key.
-Dialect DialectOf(const Keyspace& keyspace);
-
-// False if the sink failed. It changes nothing, logs nothing and takes no lock.
+// Writes the oldest version that can hold the data. False if the sink failed. It changes nothing,
+// logs nothing and takes no lock.
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
                    std::span<const std::string_view> libraries, const Sink& sink,
                    Scope scope = Scope::kEverything);
 
 // What a snapshot held, apart from any database until it is installed.
 struct Snapshot {
-  Version version{};
   AuxFields aux;
   std::vector<std::string> libraries;
   std::vector<Owned<Table>> tables;  // By database. Null where there were no keys.
   size_t keys = 0;
   size_t due_keys = 0;
-  // Modules that left records of their own, which hold no keys.
-  std::vector<std::string> modules_passed_over;
+  // What it held besides keys that Ebb has no use for, each in words for a warning.
+  std::set<std::string> passed_over;
 };
 
-// Reads to the end of the checksum, and no further. A problem says at which offset.
-// Requires: `in` has a source, and nothing has been taken from it.
+// Reads to the end of the checksum, or of the frame that compresses it, and no further. A problem
+// says at which offset. Requires: `in` has a source, and nothing has been taken from it.
 Outcome<Snapshot> ReadSnapshot(Input& in, Keyspace& keyspace);
 // Only the fields that come before any data.
 Result<AuxFields> ReadLeadingAux(Input& in);

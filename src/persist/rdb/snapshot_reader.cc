@@ -7,6 +7,8 @@
 
 #include "base/format.h"
 #include "base/words.h"
+#include "persist/rdb/compressed_stream.h"
+#include "persist/rdb/modules.h"
 #include "persist/rdb/snapshot.h"
 #include "persist/rdb/value_reader.h"
 
@@ -24,26 +26,14 @@ Result<std::pair<std::string, std::string>> ReadAux(Input& in) {
   return std::pair(std::move(name), std::string(EBB_TRY(in.String())));
 }
 
-// A module's record is a run of typed items.
-Status SkipModuleItems(Input& in) {
-  enum Item : uint8_t { kEnd, kSigned, kUnsigned, kFloat, kDouble, kString };
-  while (true) {
-    const uint64_t item = EBB_TRY(in.Length());
-    if (item == kEnd) return {};
-    if (item == kSigned || item == kUnsigned) EBB_TRY(in.Length());
-    else if (item == kFloat) EBB_TRY(in.Fixed<float>());
-    else if (item == kDouble) EBB_TRY(in.Fixed<double>());
-    else if (item == kString) EBB_TRY(in.String());
-    else return Fail("a module's record is malformed");
-  }
-}
-
 class SnapshotReader {
  public:
-  SnapshotReader(Input& in, Version version, Keyspace& keyspace)
-      : in_(in), keyspace_(keyspace), values_(in, version, keyspace.config()) {
-    snapshot_.version = version;
-  }
+  SnapshotReader(Input& in, Version version, bool was_compressed, Keyspace& keyspace)
+      : in_(in),
+        version_(version),
+        was_compressed_(was_compressed),
+        keyspace_(keyspace),
+        values_(in, version, keyspace.config()) {}
 
   Outcome<Snapshot> Read() {
     const Status status = ReadRecords();
@@ -76,17 +66,30 @@ class SnapshotReader {
     while (true) {
       const Tag tag = EBB_TRY(in_.Fixed<Tag>());
       if (tag == Tag::kEnd) break;
-      EBB_TRY(ReadRecord(tag));
+      EBB_TRY(IsOpcode(tag) ? ReadOpcode(tag) : ReadKey(tag));
     }
     EBB_TRY(PlaceWaiting(0));
-    if (snapshot_.version < Version::kFirstWithChecksum) return {};
+    return was_compressed_ ? ReadEndOfFrame() : ReadChecksum();
+  }
+
+  // The frame's checksum takes the place of the snapshot's, and is tested at its end.
+  Status ReadEndOfFrame() {
+    EBB_TRY(in_.Fixed<uint64_t>());
+    if (EBB_TRY(in_.Fill(1))) return Fail("the frame goes on after the snapshot");
+    return {};
+  }
+
+  Status ReadChecksum() {
+    if (version_ < Version::kFirstWithChecksum) return {};
     const uint64_t actual = in_.ChecksumSoFar();
     const uint64_t stated = EBB_TRY(in_.Fixed<uint64_t>());  // 0 under `rdbchecksum no`.
     if (stated != 0 && stated != actual) return Fail("the checksum does not match");
     return {};
   }
 
-  Status ReadRecord(Tag tag) {
+  Status ReadOpcode(Tag tag) {
+    if (!MeansAsNamed(tag, version_)) return values_.Refuse(tag);
+    if (tag == Tag::kValkeySlotImport && IsValkeys(version_)) return SkipSlotImport();
     switch (tag) {
       case Tag::kDeadlineMillis:
         next_.deadline = Deadline::At(EBB_TRY(in_.Fixed<Instant>()));
@@ -112,12 +115,32 @@ class SnapshotReader {
       case Tag::kLibrary:
         snapshot_.libraries.emplace_back(EBB_TRY(in_.String()));
         return {};
+      case Tag::kHashTemplate:
+        return values_.ReadHashTemplate();
+      case Tag::kBlessed:
+        snapshot_.passed_over.emplace("keys that are blessed against eviction");
+        return {};
+      case Tag::kKeyMetadata:
+        snapshot_.passed_over.emplace("metadata that modules attached to keys");
+        return SkipKeyMetadata(in_);
       case Tag::kModuleAux:
-        snapshot_.modules_passed_over.push_back(ModuleName(EBB_TRY(in_.Length())));
+        snapshot_.passed_over.insert("state of the module type " +
+                                     ModuleName(EBB_TRY(in_.Length())));
         return SkipModuleItems(in_);
       default:
-        return ReadKey(tag);
+        return values_.Refuse(tag);
     }
+  }
+
+  // The name of a cluster's job, and the ranges of slots that it was moving here.
+  Status SkipSlotImport() {
+    snapshot_.passed_over.emplace("the state of an unfinished migration of slots");
+    EBB_TRY(in_.String());
+    for (uint64_t left = EBB_TRY(in_.Length()); left > 0; --left) {
+      EBB_TRY(in_.Length());
+      EBB_TRY(in_.Length());
+    }
+    return {};
   }
 
   Status ReadAuxField() {
@@ -208,6 +231,8 @@ class SnapshotReader {
   }
 
   Input& in_;
+  Version version_;
+  bool was_compressed_;
   Keyspace& keyspace_;
   ValueReader values_;
   Snapshot snapshot_;
@@ -220,12 +245,29 @@ class SnapshotReader {
   std::optional<std::string_view> key_at_fault_;
 };
 
+std::unexpected<std::string> ProblemAtStart(std::string_view why) {
+  return Problem(Format("at offset 0: {}", why));
+}
+
+Outcome<Snapshot> ReadPlain(Input& in, bool was_compressed, Keyspace& keyspace) {
+  const Result<Version> version = ReadSignature(in);
+  if (!version) return ProblemAtStart(version.error().Message());
+  return SnapshotReader(in, *version, was_compressed, keyspace).Read();
+}
+
 }  // namespace
 
 Outcome<Snapshot> ReadSnapshot(Input& in, Keyspace& keyspace) {
-  const Result<Version> version = ReadSignature(in);
-  if (!version) return Problem("at offset 0: " + version.error().Message());
-  return SnapshotReader(in, *version, keyspace).Read();
+  const Status begun = in.Demand(kCompressedSignature.size());
+  if (!begun) return ProblemAtStart(begun.error().Message());
+  if (!in.unread().starts_with(kCompressedSignature)) return ReadPlain(in, false, keyspace);
+
+  Outcome<Source> source = OpenCompressed(in);
+  if (!source) return ProblemAtStart(source.error());
+  Input decompressed(*std::move(source), 0);
+  Outcome<Snapshot> snapshot = ReadPlain(decompressed, true, keyspace);
+  if (!snapshot) return Problem("once decompressed, " + snapshot.error());
+  return snapshot;
 }
 
 Result<AuxFields> ReadLeadingAux(Input& in) {

@@ -52,25 +52,28 @@ void WriteDb(Output& out, const Db& db) {
   });
 }
 
-}  // namespace
-
-Dialect DialectOf(const Keyspace& keyspace) {
-  Dialect dialect = Dialect::kCommon;
+// It looks at every key.
+Version OldestVersionForKeys(const Keyspace& keyspace) {
+  Version version = Version::kRedis50;
   for (const Db& db : keyspace.open_dbs()) {
     db.table().ForEach([&](const Entry& entry) {
       if (entry.type() == Type::kString) return;
-      dialect = std::max(dialect, DialectOf(TagOf(entry, keyspace.config())));
+      version = std::max(version, OldestVersionWith(TagOf(entry, keyspace.config())));
     });
   }
-  return dialect;
+  return version;
 }
+
+}  // namespace
 
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
                    std::span<const std::string_view> libraries, const Sink& sink, Scope scope) {
   const bool with_keys = scope == Scope::kEverything;
   if (scope == Scope::kNothing) libraries = {};
+  Version version = libraries.empty() ? Version::kRedis50 : OldestVersionWith(Tag::kLibrary);
+  if (with_keys) version = std::max(version, OldestVersionForKeys(keyspace));
   Output out(sink, keyspace.config().rdbcompression);
-  out.Raw(SignatureOf(VersionOf(with_keys ? DialectOf(keyspace) : Dialect::kCommon)));
+  out.Raw(SignatureOf(version));
   for (const auto& [name, value] : aux) WriteAux(out, name, value);
   for (const std::string_view code : libraries) {
     out.Fixed(Tag::kLibrary);

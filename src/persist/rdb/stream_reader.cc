@@ -134,6 +134,8 @@ class StreamReader {
     if (tag_ >= Tag::kStreamWithHistory) {
       const uint64_t read = EBB_TRY(in_.Length());
       if (read <= INT64_MAX) group->entries_read = read;
+    } else {
+      group->entries_read = stream_.EntriesAddedUpTo(group->last_delivered);
     }
     Unclaimed unclaimed;
     for (uint64_t left = EBB_TRY(in_.Length()); left > 0; --left) {

@@ -66,7 +66,7 @@ void WriteEntries(Output& out, const StreamLog& entries) {
 
 void WriteGroup(Output& out, Tag tag, const ConsumerGroup& group) {
   WriteId(out, group.last_delivered);
-  out.Length(group.entries_read.value_or(-1));
+  if (tag >= Tag::kStreamWithHistory) out.Length(group.entries_read.value_or(-1));
   out.Length(group.pending().size());
   for (const auto& [id, delivery] : group.pending()) {
     WriteRawId(out, id);
@@ -77,7 +77,7 @@ void WriteGroup(Output& out, Tag tag, const ConsumerGroup& group) {
   for (const auto& [name, consumer] : group.consumers()) {
     out.String(name);
     out.Fixed(consumer.seen_at);
-    out.Fixed(consumer.active_at);
+    if (tag >= Tag::kStreamWithActiveTimes) out.Fixed(consumer.active_at);
     out.Length(consumer.pending().size());
     for (const StreamId id : consumer.pending()) WriteRawId(out, id);
   }
@@ -109,18 +109,32 @@ void WriteProducers(Output& out, const Producers& producers) {
   out.Length(producers.repeats_refused);
 }
 
+// What an older encoding leaves out, its readers infer. It will do where they would be right.
+Tag OldestTagFor(const ConsumerGroup& group, const Stream& stream) {
+  if (group.released_count() > 0) return Tag::kStreamWithReleases;
+  for (const auto& [name, consumer] : group.consumers()) {
+    if (consumer.active_at != consumer.seen_at) return Tag::kStreamWithActiveTimes;
+  }
+  const bool is_inferred = group.entries_read == stream.EntriesAddedUpTo(group.last_delivered);
+  return is_inferred ? Tag::kStream : Tag::kStreamWithHistory;
+}
+
 }  // namespace
 
 Tag StreamTagOf(const Entry& entry, const Config& config) {
   const auto& stream = entry.object<Stream>();
   const Producers& producers = stream.producers();
   const IdempotenceWindow usual = {config.stream_idmp_duration, config.stream_idmp_maxsize};
-  const bool has_more = producers.message_count() > 0 || producers.messages_added > 0 ||
-                        producers.window() != usual ||
-                        std::ranges::any_of(stream.groups(), [](const auto& each) {
-                          return each.second.released_count() > 0;
-                        });
-  return has_more ? Tag::kStreamWithReleases : Tag::kStreamWithActiveTimes;
+  if (producers.message_count() > 0 || producers.messages_added > 0 ||
+      producers.window() != usual) {
+    return Tag::kStreamWithReleases;
+  }
+  const bool has_lost_entries = stream.history().entries_added != stream.entries().size() ||
+                                stream.history().max_deleted_id != StreamId();
+  Tag tag = has_lost_entries ? Tag::kStreamWithHistory : Tag::kStream;
+  for (const auto& [name, group] : stream.groups())
+    tag = std::max(tag, OldestTagFor(group, stream));
+  return tag;
 }
 
 void WriteStream(Output& out, Tag tag, const Entry& entry) {
@@ -128,9 +142,11 @@ void WriteStream(Output& out, Tag tag, const Entry& entry) {
   WriteEntries(out, stream.entries());
   out.Length(stream.entries().size());
   WriteId(out, stream.history().last_id);
-  WriteId(out, stream.first_id());
-  WriteId(out, stream.history().max_deleted_id);
-  out.Length(stream.history().entries_added);
+  if (tag >= Tag::kStreamWithHistory) {
+    WriteId(out, stream.first_id());
+    WriteId(out, stream.history().max_deleted_id);
+    out.Length(stream.history().entries_added);
+  }
   out.Length(stream.groups().size());
   for (const auto& [name, group] : stream.groups()) {
     out.String(name);

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "base/format.h"
+#include "persist/rdb/modules.h"
 #include "persist/rdb/stream_codec.h"
 #include "types/bloom_filter.h"
 
@@ -32,6 +32,7 @@ bool CountsFromEarliest(Tag tag) { return tag >= Tag::kHashWithDeadlines; }
 
 Status ValueReader::Read(Tag tag, Slot& slot) {
   using enum Container;
+  if (!MeansAsNamed(tag, version_)) return Refuse(tag);
   switch (tag) {
     case Tag::kString:
       slot.Assign(Type::kString, EBB_TRY(in_.String()), kNever);
@@ -48,11 +49,15 @@ Status ValueReader::Read(Tag tag, Slot& slot) {
 
     case Tag::kSet:
     case Tag::kSetWithDeadlines:
+    case Tag::kOlderSetWithDeadlines:
       return ReadMembers(tag, Type::kSet, slot);
     case Tag::kSetIntset:
       return ReadPacked(kIntset, Type::kSet, slot);
     case Tag::kSetListpack:
       return ReadPacked(kListpack, Type::kSet, slot);
+    case Tag::kSetListpackWithDeadlines:
+      EBB_TRY(in_.Fixed<uint64_t>());  // The earliest of them.
+      return ReadPacked(kListpack, Type::kSet, slot, true);
 
     case Tag::kSortedSet:
     case Tag::kSortedSetWithTextScores:
@@ -78,6 +83,11 @@ Status ValueReader::Read(Tag tag, Slot& slot) {
       [[fallthrough]];
     case Tag::kPreviewHashListpackWithDeadlines:
       return ReadPacked(kListpack, Type::kHash, slot, true);
+    case Tag::kHashListpackWithOwnTemplate:
+    case Tag::kHashListpackOfTemplate:
+    case Tag::kHashWithOwnTemplate:
+    case Tag::kHashOfTemplate:
+      return templates_.ReadHash(tag, slot);
 
     case Tag::kStream:
     case Tag::kStreamWithHistory:
@@ -91,10 +101,8 @@ Status ValueReader::Read(Tag tag, Slot& slot) {
     case Tag::kOldModuleValue:
     case Tag::kModuleValue:
       return Lacking("the module type " + ModuleName(EBB_TRY(in_.Length())));
-    case Tag::kArray:
-      return Lacking("the array type");
     default:
-      return Lacking(Format("type {}", static_cast<int>(tag)));
+      return Refuse(tag);
   }
 }
 
@@ -108,7 +116,7 @@ Status ValueReader::ReadMembers(Tag tag, Type type, Slot& slot) {
 
 Status ValueReader::ReadMember(Tag tag, Type type, uint64_t earliest) {
   const bool is_absolute = tag == Tag::kHashWithAbsoluteDeadlines;
-  const bool deadline_is_last = is_absolute && version_ == Version::kValkey;
+  const bool deadline_is_last = is_absolute && IsValkeys(version_);
   Deadline deadline;
   if (CountsFromEarliest(tag) || (is_absolute && !deadline_is_last)) {
     const uint64_t offset = EBB_TRY(in_.Length());
@@ -200,15 +208,6 @@ Status ValueReader::ReadBloomFilter(Slot& slot) {
 Status ValueReader::Lacking(std::string what) {
   lacking_ = std::move(what);
   return Fail("Ebb does not have {}", lacking_);
-}
-
-std::string ModuleName(uint64_t id) {
-  constexpr std::string_view kLetters =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-  constexpr int kVersionBits = 10;
-  std::string name;
-  for (int shift = 64 - 6; shift >= kVersionBits; shift -= 6) name += kLetters[(id >> shift) & 63];
-  return name;
 }
 
 }  // namespace ebb::rdb

@@ -8,6 +8,7 @@
 #include "config/config.h"
 #include "persist/rdb/collection_builder.h"
 #include "persist/rdb/containers.h"
+#include "persist/rdb/hash_templates.h"
 #include "persist/rdb/input.h"
 #include "table/slot.h"
 
@@ -22,6 +23,12 @@ class ValueReader {
   // Fills a free slot, with no deadline. The value may be an empty collection. After a failure the
   // slot may hold a part of it. The error lasts as long as this reader.
   Status Read(Tag tag, Slot& slot);
+  // For the hashes that follow.
+  Status ReadHashTemplate() { return templates_.ReadDefinition(); }
+  // Fails, as Read() does at a type that Ebb does not have.
+  Status Refuse(Tag tag) { return Lacking(Describe(tag, version_)); }
+  // Whether the failure was one of those, rather than damage.
+  bool met_unknown_tag() const { return !lacking_.empty(); }
 
  private:
   Status ReadMembers(Tag tag, Type type, Slot& slot);
@@ -37,11 +44,9 @@ class ValueReader {
   Version version_;
   const Config& config_;
   CollectionBuilder builder_;
+  HashTemplateReader templates_{in_, builder_};
   std::vector<Element> elements_;
   std::string lacking_;
 };
-
-// The name in the 64 bits that identify a module's type.
-std::string ModuleName(uint64_t id);
 
 }  // namespace ebb::rdb

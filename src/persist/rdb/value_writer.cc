@@ -71,10 +71,25 @@ Tag TagOf(const Entry& entry, const Config& config) {
   std::unreachable();
 }
 
-Dialect DialectOf(Tag tag) {
-  if (tag >= Tag::kSetWithDeadlines) return Dialect::kEbb;
-  if (tag >= Tag::kStreamWithProducers) return Dialect::kRedis88;
-  return tag == Tag::kHashWithDeadlines ? Dialect::kRedis74 : Dialect::kCommon;
+Version OldestVersionWith(Tag tag) {
+  switch (tag) {
+    case Tag::kLibrary:
+    case Tag::kStreamWithHistory:
+      return Version::kRedis70;
+    case Tag::kStreamWithActiveTimes:
+      return Version::kRedis72;
+    case Tag::kHashWithDeadlines:
+      return Version::kRedis74;
+    case Tag::kStreamWithReleases:
+      return Version::kRedis88;
+    case Tag::kSetWithDeadlines:
+      return Version::kRedis812;
+    case Tag::kSortedSetWithDeadlines:
+    case Tag::kBloomFilter:
+      return Version::kEbb;
+    default:
+      return Version::kRedis50;
+  }
 }
 
 void WriteValue(Output& out, Tag tag, const Entry& entry) {

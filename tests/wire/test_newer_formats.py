@@ -1,16 +1,13 @@
 """What Redis 8.10 and 8.12 and Valkey 9.2 write. None can be installed, so it is made by hand."""
 
 import random
-import socket
-from collections.abc import Callable
 
 import pytest
 
 from tests.contents import contents
-from tests.harness import Client, Server, ServerError, encode, rdb, wait_until
+from tests.harness import Client, Server, ServerError, encode, rdb
 from tests.harness.rdb import counted, instant, key, length, listpack, strings
-
-Start = Callable[..., Server]
+from tests.harness.replication import mock_primary, sized
 
 FAR = 4_102_444_800_000
 PLAIN = key(0, "plain", strings("v"))
@@ -158,16 +155,9 @@ def test_a_log_goes_on_from_a_compressed_base(server: Server, codec: str) -> Non
 @pytest.mark.parametrize("codec", rdb.CODECS)
 def test_a_full_sync_may_be_compressed(client: Client, codec: str, has_size: bool) -> None:
     snapshot, mark = many_keys(codec), b"m" * 40
-    framed = b"$EOF:%b\r\n%b%b" % (mark, snapshot, mark)
-    if has_size:
-        framed = b"$%d\r\n%b" % (len(snapshot), snapshot)
+    framed = sized(snapshot) if has_size else b"$EOF:%b\r\n%b%b" % (mark, snapshot, mark)
     # Redis 8.10 passes on HIMPORT SET in this form.
     imported = encode("RESTORE", "k", 0, rdb.payload(*SELF_CONTAINED[0][:2], 15), "REPLACE")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        client("REPLICAOF", *listener.getsockname())
-        with Client(listener.accept()[0]) as replica:
-            while replica.read()[0] != b"PSYNC":
-                replica.send_raw(b"+OK\r\n")
-            replica.send_raw(b"+FULLRESYNC %b 0\r\n%b%b" % (b"a" * 40, framed, imported))
-            wait_until(lambda: client("HGET", "k", "name") == b"ann")
-    assert client("DBSIZE") == 3002
+    with mock_primary(client, framed + imported):
+        assert client("HGET", "k", "name") == b"ann"
+        assert client("DBSIZE") == 3002

@@ -8,21 +8,17 @@ namespace ebb {
 namespace rule_commands {
 namespace {
 
-void PutInForce(Call& call) {
-  call.engine.keyspace.rules().Adopt(call.config.rules);
-  call.engine.evictor.Reconsider();
-}
-
 Status Set(Call& call) {
   const auto put = [&]() -> Outcome<> {
     Rule rule = EBB_TRY(Rule::Parse(call.args.From(2)));
     const Entry* feed = rule.feed ? call.db.table().Get(call.storage().hash(*rule.feed)) : nullptr;
     if (feed != nullptr && feed->type() != Type::kStream && !call.db.IsDead(*feed))
       return Problem("the feed " + Quote(feed->key()) + " holds something other than a stream");
-    return PutRule(call.engine.settings.config().rules, std::move(rule));
+    EBB_TRY(PutRule(call.engine.settings.config().rules, rule));
+    return call.engine.keyspace.rules().Put(std::move(rule));
   };
   if (const Outcome<> outcome = put(); !outcome) return call.FailWith("ERR " + outcome.error());
-  PutInForce(call);
+  call.engine.evictor.Reconsider();
   return call.reply.Ok();
 }
 
@@ -30,7 +26,8 @@ Status Del(Call& call) {
   const size_t deleted = std::erase_if(call.engine.settings.config().rules, [&](const Rule& rule) {
     return rule.prefix == call.args[2];
   });
-  PutInForce(call);
+  call.engine.keyspace.rules().Erase(call.args[2]);
+  call.engine.evictor.Reconsider();
   return call.reply.Integer(static_cast<int64_t>(deleted));
 }
 
@@ -62,7 +59,7 @@ Status Match(Call& call) {
 }
 
 Status List(Call& call) {
-  const std::span<const ActiveRule> rules = call.engine.keyspace.rules().all();
+  const auto rules = call.engine.keyspace.rules().all();
   call.reply.Array(rules.size());
   for (const ActiveRule& rule : rules) Describe(call.reply, rule);
   return {};

@@ -17,7 +17,6 @@ namespace {
 
 using WordSpan = std::span<const std::string_view>;
 
-constexpr size_t kMostRules = 4096;
 constexpr size_t kLongestName = 1024;
 constexpr std::array<std::string_view, 5> kOptionsWithOperand = {"TTL", "MAXTTL", "JITTER", "FEED",
                                                                  "MAXLEN"};
@@ -96,6 +95,10 @@ Outcome<Rule> Rule::Parse(WordSpan words) {
   if (words.size() < 2) return Problem("a rule needs a prefix and at least one option");
   Rule rule;
   rule.prefix = EBB_TRY(ParseName("a prefix", words.front()));
+  if (rule.prefix.ends_with('*')) {
+    return Problem(Format("a prefix is plain text, not a pattern: write {}, with no *",
+                          Echo(words.front().substr(0, rule.prefix.find_last_not_of('*') + 1))));
+  }
   std::set<std::string> seen;
   for (WordSpan rest = words.subspan(1); !rest.empty();) {
     const std::string option = absl::AsciiStrToUpper(std::string(rest.front().substr(0, 64)));
@@ -123,11 +126,19 @@ std::vector<std::string> Rule::Words() const {
   return words;
 }
 
+Outcome<> CheckRoomForRule(size_t count) {
+  if (count >= kMostRules) return Problem(Format("there may be at most {} rules", kMostRules));
+  return {};
+}
+
 Outcome<> PutRule(std::vector<Rule>& rules, Rule rule) {
   const auto place = std::ranges::lower_bound(rules, rule.prefix, {}, &Rule::prefix);
-  if (place != rules.end() && place->prefix == rule.prefix) *place = std::move(rule);
-  else if (rules.size() < kMostRules) rules.insert(place, std::move(rule));
-  else return Problem(Format("there may be at most {} rules", kMostRules));
+  if (place != rules.end() && place->prefix == rule.prefix) {
+    *place = std::move(rule);
+    return {};
+  }
+  EBB_TRY(CheckRoomForRule(rules.size()));
+  rules.insert(place, std::move(rule));
   return {};
 }
 

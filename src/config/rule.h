@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -30,6 +31,10 @@ struct Rule {
   int64_t feed_max_length = 0;
 };
 
+inline constexpr size_t kMostRules = 4096;
+
+// Fails unless one more may join that many.
+Outcome<> CheckRoomForRule(size_t count);
 // Adds the rule, or replaces the one with its prefix. `rules` stays sorted by prefix.
 Outcome<> PutRule(std::vector<Rule>& rules, Rule rule);
 

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <ranges>
 #include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/deadline.h"
 #include "base/random.h"
 #include "config/rule.h"
-#include "keyspace/prefix_index.h"
+#include "keyspace/prefix_trie.h"
 
 namespace ebb {
 
@@ -19,7 +21,7 @@ struct ActiveRule : Rule {
     uint64_t misses = 0;
     uint64_t expiries = 0;
     uint64_t evictions = 0;
-    uint64_t unfed = 0;  // Deaths that the feed's stream could not take.
+    uint64_t unfed = 0;  // Deaths that got no entry in the feed, or lost it unread.
   };
 
   // JITTER: brings a deadline nearer, but never as near as `now`.
@@ -30,34 +32,52 @@ struct ActiveRule : Rule {
   Deadline Renewed(Deadline current, Instant now, Random& random) const;
 
   Tally tally;
-  std::vector<std::string_view> feeds_within;  // Streams whose names this rule would match.
 };
 
-// The rules of Config, arranged to be matched against keys.
+// The rules in force, arranged to be matched against keys.
 class RuleBook {
  public:
+  // How many rules name each stream.
+  using Feeds = std::map<std::string, size_t, std::less<>>;
+
   explicit RuleBook(std::span<const Rule> rules) { Adopt(rules); }
 
-  // A rule whose prefix was there before keeps its tally. Requires: sorted by prefix.
+  // Adds the rule, or replaces the one with its prefix, whose tally it keeps.
+  Outcome<> Put(Rule rule);
+  bool Erase(std::string_view prefix);
+  // Replaces them all, as Put() would. Requires: they are sorted by prefix, and not too many.
   void Adopt(std::span<const Rule> rules);
-  // Grows with each call of Adopt().
+  // Grows with each change.
   uint64_t edition() const { return edition_; }
 
   bool empty() const { return rules_.empty(); }
-  std::span<ActiveRule> all() { return rules_; }
+  // In order of prefix.
+  auto all(this auto& self) { return self.rules_ | std::views::values; }
+  const Feeds& feeds() const { return feeds_; }
 
   // Null if there is none, as for every feed's stream.
-  ActiveRule* Match(std::string_view key) { return empty() ? nullptr : Search(key); }
+  ActiveRule* Match(std::string_view key) { return empty() ? nullptr : Search(key).rule; }
   // Whether the key must never be evicted.
-  bool Protects(std::string_view key);
+  bool Protects(std::string_view key) const;
 
  private:
-  ActiveRule* Search(std::string_view key);
+  struct Meaning {
+    bool operator==(const Meaning&) const = default;
 
-  std::vector<ActiveRule> rules_;
-  PrefixIndex index_;
-  std::vector<std::string_view> feeds_;  // Sorted.
+    ActiveRule* rule = nullptr;
+    bool is_feed = false;
+  };
+
+  Meaning Search(std::string_view key) const;
+  void ForgetFeedOf(const Rule& rule);
+
+  std::map<std::string, ActiveRule, std::less<>> rules_;
+  Feeds feeds_;
+  PrefixTrie<Meaning> names_;  // Of prefixes and of feeds.
   uint64_t edition_ = 0;
 };
+
+// The text of a key. Spring's default RedisTemplate wraps it as a serialised Java string.
+std::string_view TextOfKey(std::string_view key);
 
 }  // namespace ebb

@@ -64,7 +64,7 @@ std::optional<Avalanche> FindAvalanche(std::vector<SampledKey> sample, size_t al
 
 Rule RuleOver(std::span<const std::string_view> keys, RuleBook& rules) {
   absl::flat_hash_map<std::string_view, size_t> counts;
-  for (const std::string_view key : keys) {
+  for (const std::string_view key : keys | std::views::transform(TextOfKey)) {
     const ActiveRule* rule = rules.Match(key);
     ++counts[key.substr(0, std::max(KindOf(key).size(), rule ? rule->prefix.size() : 0))];
   }

@@ -43,6 +43,11 @@ elseif(EBB_PROFILE)
   add_compile_options(-fprofile-use=${EBB_PROFILE} -fprofile-prefix-path=${PROJECT_BINARY_DIR}
                       -fprofile-partial-training -fprofile-correction -Wno-coverage-mismatch
                       -Wno-missing-profile)
+  # By default, whatever the profile shows to run less often than GET is optimised for size.
+  add_compile_options(--param=hot-bb-count-ws-permille=1000 --param=hot-bb-count-fraction=1000000)
+  add_link_options(--param=hot-bb-count-ws-permille=1000)
+  # Copies that it specialises for common sizes lie on paths where it cannot see the true bound.
+  add_link_options(-Wno-stringop-overread -Wno-stringop-overflow)
   # A new profile recompiles everything.
   file(TIMESTAMP ${EBB_PROFILE}/recorded recorded "%s")
   add_compile_definitions(EBB_PROFILE_RECORDED=${recorded})

@@ -7,8 +7,8 @@ install(FILES packaging/ebb.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/ebb)
 install(FILES packaging/ebb-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 # The licences of what is compiled into the program.
-foreach(package libjs-chart.js liblua5.1-0-dev libmsgpack-cxx-dev libxxhash-dev lua-bitop-dev
-                nlohmann-json3-dev)
+foreach(package libabsl-dev libjs-chart.js liblua5.1-0-dev libmsgpack-cxx-dev libxxhash-dev
+                lua-bitop-dev nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences
           RENAME ${package} OPTIONAL)
 endforeach()

@@ -7,3 +7,8 @@ find_package(OpenSSL REQUIRED)
 
 ebb_layer(script ebb_engine ${LUA_BIT_LIBRARY} ${LUA_LIBRARY} OpenSSL::Crypto)
 target_include_directories(ebb_script SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
+
+# Lua's calls of luaS_newlstr(), under its C++ name, go to lua/string_table.cc instead.
+set(lua_intern _Z12luaS_newlstrP9lua_StatePKcm)
+target_link_options(ebb_script INTERFACE LINKER:--wrap=${lua_intern}
+                    LINKER:--undefined=__wrap_${lua_intern})

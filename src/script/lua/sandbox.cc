@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/buffer.h"
 #include "script/lua/libraries.h"
+#include "script/lua/long_brackets.h"
 #include "script/lua/read_only.h"
 
 namespace ebb::lua {
@@ -28,6 +30,9 @@ bool Sandbox::Compile(lua_State* lua, std::string_view source, const char* name)
   // Lua takes bytecode, which it cannot verify, by its first byte. After a space it is bad text.
   std::string spaced;
   if (source.starts_with(LUA_SIGNATURE[0])) source = spaced.append(" ").append(source);
+
+  const std::optional<std::string> raised = RaiseNestedBrackets(source);
+  if (raised) source = *raised;
 
   const bool was_limited = std::exchange(limited_, true);
   const int status = luaL_loadbuffer(lua, source.data(), source.size(), name);

@@ -144,10 +144,10 @@ Rows ChosenRows(const Call& call) {
   const CommandTable& table = call.engine.commands;
   Rows rows;
   for (size_t index = 2; index < call.args.size(); ++index)
-    rows.push_back(table.Find(call.args[index]));
+    rows.push_back(table.FindOffered(call.args[index]));
   if (!rows.empty()) return rows;
   for (const Command& command : table.rows()) {
-    if (!command.name.contains('|')) rows.push_back(&command);
+    if (!command.name.contains('|') && !table.IsDisabled(command)) rows.push_back(&command);
   }
   return rows;
 }
@@ -191,7 +191,7 @@ Status List(Call& call) {
   const auto passes = EBB_TRY(ParseListFilter(call.args.From(2)));
   Names names;
   for (const Command& command : call.engine.commands.rows()) {
-    if (passes(command)) names.push_back(command.name);
+    if (passes(command) && !call.engine.commands.IsDisabled(command)) names.push_back(command.name);
   }
   return call.reply.BulkArray(names);
 }

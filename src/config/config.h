@@ -173,7 +173,8 @@ struct Config {
 
   // Clients.
   std::string requirepass;
-  std::vector<std::vector<std::string>> users;  // Each is a name and its rules.
+  std::vector<std::vector<std::string>> users;             // Each is a name and its rules.
+  std::vector<std::vector<std::string>> renamed_commands;  // Each is a name and its new one.
   std::string aclfile;
   InitialChannels acl_pubsub_default = InitialChannels::kNone;
   int64_t acllog_max_len = 128;

@@ -75,7 +75,6 @@ TEST_F(ConfigFileTest, ABadLineIsNamedWithItsCause) {
 TEST_F(ConfigFileTest, WhatIsUnsafeToIgnoreIsRefusedByName) {
   EXPECT_EQ(Load("cluster-enabled no\nactivedefrag yes\noom-score-adj-values 0 1 2"), "OK");
   EXPECT_THAT(Load("cluster-enabled yes"), EndsWith("cluster-enabled: Ebb has no cluster mode"));
-  EXPECT_THAT(Load("rename-command FLUSHALL \"\""), HasSubstr("line 1: rename-command: "));
   EXPECT_THAT(Load("loadmodule x.so"), HasSubstr("line 1: loadmodule: "));
 }
 

@@ -44,6 +44,7 @@ constexpr Meaningless kMeaningless[] = {
     {"list-max-ziplist-entries", "512"},
     {"list-max-ziplist-value", "64"},
     {"lookahead", "16"},
+    {"lua-replicate-commands", "yes"},
     {"max-new-connections-per-cycle", "10"},
     {"maxmemory-eviction-tenacity", "10"},
     {"prefetch-batch-max-size", "16"},
@@ -163,7 +164,6 @@ struct Unsupported {
 
 constexpr Unsupported kUnsupportedRows[] = {
     {"cluster-enabled", "no", "Ebb has no cluster mode"},
-    {"rename-command", nullptr, "Ebb does not rename commands"},
     {"sentinel", nullptr, "Ebb does not run as a Sentinel"},
     {"gopher-enabled", "no", "Ebb does not serve Gopher"},
     {"import-mode", "no", "Ebb has no import mode"},

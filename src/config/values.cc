@@ -430,6 +430,15 @@ Value Lines(std::vector<Words>& field, std::string syntax) {
           .clear = [&field] { field.clear(); }};
 }
 
+Value Renamings(std::vector<Words>& field) {
+  Value value = Lines(field, "name new-name");
+  value.parse = [add = value.parse](const Words& words) -> Outcome<> {
+    if (!words.empty() && words.size() != 2) return Problem("wrong number of arguments");
+    return add(words);
+  };
+  return value;
+}
+
 Value SavePoints(std::vector<SavePoint>& field) {
   return {.syntax = "seconds changes ...",
           .parse = [&field](const Words& words) { return AddSavePoints(words, field); },

@@ -63,6 +63,8 @@ Value ShutdownOptions(Flags<ShutdownOption>& field);
 Value Rules(std::vector<Rule>& field);
 // Keeps each line as it is, for others to check.
 Value Lines(std::vector<Words>& field, std::string syntax = "");
+// Each line is a command's name and its new one.
+Value Renamings(std::vector<Words>& field);
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);
 

@@ -39,7 +39,8 @@ Result<size_t> Batch::Add(Client& client, RequestParser& parser, std::string_vie
   if (args.empty()) return length;
 
   if (hashes_.size() < words_.views.size()) hashes_.resize(words_.views.size() + kSpareHashes);
-  const Command* command = engine_.commands.Resolve(args);
+  const Command* command =
+      engine_.commands.ResolveToRun(std::span(words_.views).subspan(first_word), naming_);
   // Field by field: a copy of a fresh temporary would wait for each of its stores.
   Item& item = items_.emplace_back();
   item.request.command = command;

@@ -16,7 +16,8 @@ namespace ebb {
 // so that their cache misses overlap instead of adding up.
 class Batch {
  public:
-  explicit Batch(Engine& engine) : engine_(engine) {}
+  explicit Batch(Engine& engine, Naming naming = Naming::kClient)
+      : engine_(engine), naming_(naming) {}
 
   size_t size() const { return items_.size(); }
   void Clear();
@@ -66,6 +67,7 @@ class Batch {
   void PrefetchLongValues(size_t index);
 
   Engine& engine_;
+  Naming naming_;
   Words words_;
   std::vector<uint64_t> hashes_;  // Parallel to the words.
   std::vector<Item> items_;

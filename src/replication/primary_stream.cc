@@ -29,7 +29,7 @@ class PrimaryLink::Stream {
         engine_(link.engine_),
         client_(*link.client_),
         channel_(channel),
-        batch_(engine_) {}
+        batch_(engine_, Naming::kJournal) {}
 
   // It ends only by failing.
   Outcome<> Run() {

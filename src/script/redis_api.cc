@@ -18,6 +18,8 @@ namespace ebb {
 namespace {
 
 constexpr int kReplicateToAll = 3;
+// The newest Valkey that Ebb is tested beside. Scripts that were written for one ask for it.
+constexpr std::string_view kValkeyVersion = "9.1.0";
 
 ScriptRun& CurrentRun(lua_State* lua) {
   auto* run = dynamic_cast<ScriptRun*>(&lua::Sandbox::Of(lua).supervisor());
@@ -47,6 +49,7 @@ class CommandWords {
   }
 
   Args args() const { return {words_.data(), words_.size()}; }
+  std::span<std::string_view> words() { return words_; }
 
  private:
   // A whole number never gets an exponent, so that it can be a count or a deadline.
@@ -70,7 +73,7 @@ bool CallCommand(lua_State* lua) {
     return false;
   }
   LuaReply reply(lua, run.protocol);
-  sandbox.Uninterrupted(lua, [&] { run.Dispatch(words.args(), reply); });
+  sandbox.Uninterrupted(lua, [&] { run.Dispatch(words.words(), reply); });
   return !reply.failed();
 }
 
@@ -172,9 +175,9 @@ int Answer(lua_State* lua) {
 }
 
 // A byte for each part.
-int VersionNumber() {
+int VersionNumber(std::string_view version) {
   int number = 0;
-  for (const auto part : std::views::split(kRedisVersion, '.')) {
+  for (const auto part : std::views::split(version, '.')) {
     number = number << 8 | static_cast<int>(ParseInt({part.begin(), part.end()}).value_or(0));
   }
   return number;
@@ -191,7 +194,10 @@ void PushBasicApi(lua_State* lua) {
   SetField(lua, "LOG_NOTICE", static_cast<int>(log::Level::kNotice));
   SetField(lua, "LOG_WARNING", static_cast<int>(log::Level::kWarning));
   SetField(lua, "REDIS_VERSION", kRedisVersion);
-  SetField(lua, "REDIS_VERSION_NUM", VersionNumber());
+  SetField(lua, "REDIS_VERSION_NUM", VersionNumber(kRedisVersion));
+  SetField(lua, "VALKEY_VERSION", kValkeyVersion);
+  SetField(lua, "VALKEY_VERSION_NUM", VersionNumber(kValkeyVersion));
+  SetField(lua, "SERVER_NAME", std::string_view("ebb"));
 }
 
 void PushRunningApi(lua_State* lua, ScriptKind kind) {

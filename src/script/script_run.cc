@@ -59,9 +59,11 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
   return CheckWrite(command->flags);
 }
 
-void ScriptRun::Dispatch(Args args, Reply& reply) {
+void ScriptRun::Dispatch(std::span<std::string_view> words, Reply& reply) {
   Engine& engine = call_.engine;
-  const Command* command = engine.commands.Resolve(args);
+  const Command* command =
+      engine.commands.ResolveToRun(words, call_.replaying() ? Naming::kJournal : Naming::kClient);
+  const Args args(words);
   Status status = Admit(command, args);
   if (status) [[likely]] {
     wrote_ |= command->flags.HasAny(kWrite);

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/clock.h"
 #include "engine/call.h"
@@ -34,7 +36,7 @@ class ScriptRun final : public lua::Supervisor {
   Status CheckFlags() const;
 
   // Runs a command for the script. An error goes to `reply` like any other answer.
-  void Dispatch(Args args, Reply& reply);
+  void Dispatch(std::span<std::string_view> words, Reply& reply);
 
   // Past busy-reply-threshold, this lets other clients in for a moment.
   const char* Verdict() override;

@@ -87,7 +87,8 @@ Outcome<> Serve(Settings& settings) {
   FitClientsToDescriptors(settings);
 
   const SystemClock clock;
-  const CommandTable commands = AllCommands();
+  CommandTable commands = AllCommands();
+  EBB_TRY(commands.Rename(settings.config().renamed_commands));
   Engine engine(settings, clock, commands, SecretSeed());
   EBB_TRY(engine.acl->Start());
   Scripting scripting(engine);
@@ -131,7 +132,8 @@ Outcome<> Serve(Settings& settings) {
 Outcome<std::string> CheckFile(Settings& settings, const std::string& path) {
   EBB_TRY(StartLog(settings));
   const SystemClock clock;
-  const CommandTable commands = AllCommands();
+  CommandTable commands = AllCommands();
+  EBB_TRY(commands.Rename(settings.config().renamed_commands));
   Engine engine(settings, clock, commands, SecretSeed());
   Scripting scripting(engine);
   const auto persistence = MakePersistence(engine, nullptr);

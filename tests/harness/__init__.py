@@ -15,7 +15,7 @@ from tests.harness.replies import (
     Set,
     Verbatim,
 )
-from tests.harness.server import Server, ServerError, free_port, wait_until
+from tests.harness.server import Server, ServerError, Start, free_port, wait_until
 
 __all__ = [
     "NULL",
@@ -32,6 +32,7 @@ __all__ = [
     "Server",
     "ServerError",
     "Set",
+    "Start",
     "Verbatim",
     "Word",
     "encode",

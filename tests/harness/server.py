@@ -164,3 +164,7 @@ class Server:
 
     def _error(self, what: str) -> ServerError:
         return ServerError(f"{' '.join(self._command + self.flags)} {what}\n{self.log[-8000:]}")
+
+
+# A fixture that starts servers, given what Server takes after its binary.
+Start = Callable[..., Server]

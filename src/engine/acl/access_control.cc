@@ -111,7 +111,7 @@ bool AccessControl::WouldAllow(const std::optional<Credentials>& credentials, Ar
     Record({Reason::kAuth, "toplevel", "AUTH", credentials->user_name}, std::string(caller));
     return false;
   }
-  const Command* command = engine_.commands.Resolve(request);
+  const Command* command = engine_.commands.Resolve(request, Naming::kJournal);
   return command != nullptr && command->Takes(request.size()) && !user->Check(*command, request);
 }
 

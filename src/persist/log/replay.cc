@@ -23,7 +23,8 @@ bool StartsWith(std::string_view text, std::string_view record) {
 // It runs a transaction's commands itself, once it has seen them all.
 class Replayer {
  public:
-  Replayer(Engine& engine, rdb::Input& in) : engine_(engine), in_(in), batch_(engine) {
+  Replayer(Engine& engine, rdb::Input& in)
+      : engine_(engine), in_(in), batch_(engine, Naming::kJournal) {
     engine_.Attach(client_);
     client_.flags.Set(ClientFlag::kReplaying);
   }

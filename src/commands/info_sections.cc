@@ -16,6 +16,7 @@
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/watches.h"
+#include "metrics/footprint.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
 #include "script/scripting.h"
@@ -46,7 +47,6 @@ std::string OperatingSystem() {
 struct ClientTotals {
   size_t connected = 0;
   size_t postponed = 0;
-  size_t memory = 0;
   size_t largest_input = 0;
   size_t largest_output = 0;
 };
@@ -57,7 +57,6 @@ ClientTotals SumClients(const Engine& engine) {
     if (!client->connected()) continue;
     ++totals.connected;
     if (client->Is(ClientFlag::kPostponed)) ++totals.postponed;
-    totals.memory += client->memory();
     totals.largest_input = std::max(totals.largest_input, client->unread_bytes);
     totals.largest_output = std::max(totals.largest_output, client->pending_output());
   }
@@ -118,6 +117,7 @@ void Server(Engine& engine, InfoText& out) {
   out.Add("os", kSystem);
   out.Add("arch_bits", sizeof(void*) * 8);
   out.Add("multiplexing_api", "epoll");
+  out.Add("gcc_version", Format("{}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__));
   out.Add("process_id", getpid());
   out.Add("run_id", engine.run_id);
   out.Add("tcp_port", engine.config.port != 0 ? engine.config.port : engine.config.tls.port);
@@ -137,6 +137,7 @@ void Server(Engine& engine, InfoText& out) {
 void Clients(Engine& engine, InfoText& out) {
   const ClientTotals totals = SumClients(engine);
   out.Add("connected_clients", totals.connected);
+  out.Add("cluster_connections", 0);
   out.Add("maxclients", engine.config.maxclients);
   out.Add("client_recent_max_input_buffer", totals.largest_input);
   out.Add("client_recent_max_output_buffer", totals.largest_output);
@@ -152,9 +153,10 @@ void Clients(Engine& engine, InfoText& out) {
 }
 
 void Memory(Engine& engine, InfoText& out) {
-  const size_t used = engine.storage.used_bytes();
-  const size_t peak = std::max(engine.stats.peak_memory, used);
-  const size_t resident = ResidentBytes();
+  const metrics::Footprint footprint = metrics::ReadFootprint(engine);
+  const size_t used = footprint.data;
+  const size_t peak = footprint.peak_data;
+  const size_t resident = footprint.resident;
   size_t overhead = 0;
   for (const Db& db : engine.keyspace.open_dbs()) overhead += db.table().overhead_bytes();
 
@@ -163,11 +165,18 @@ void Memory(Engine& engine, InfoText& out) {
   out.AddBytes("used_memory_peak", peak);
   out.Add("used_memory_peak_perc", Format("{:.2f}%", 100 * Ratio(used, peak)));
   out.Add("used_memory_overhead", overhead);
-  out.Add("used_memory_dataset", used - std::min(used, overhead));
+  const size_t dataset = used - std::min(used, overhead);
+  out.Add("used_memory_dataset", dataset);
+  out.Add("used_memory_dataset_perc", Format("{:.2f}%", 100 * Ratio(dataset, used)));
   const Storage& storage = engine.storage;
+  const size_t active =
+      storage.heap.used_bytes() + storage.entries.held_bytes() + storage.overflow.held_bytes();
   out.Add("allocator_allocated", used);
-  out.Add("allocator_active",
-          storage.heap.used_bytes() + storage.entries.held_bytes() + storage.overflow.held_bytes());
+  out.Add("allocator_active", active);
+  out.Add("allocator_frag_ratio", Ratio(active, used));
+  out.Add("allocator_frag_bytes", static_cast<int64_t>(active - used));
+  out.Add("rss_overhead_ratio", Ratio(resident, active));
+  out.Add("rss_overhead_bytes", static_cast<int64_t>(resident - active));
   static const size_t kSystemMemory = PhysicalMemoryBytes();
   out.AddBytes("total_system_memory", kSystemMemory);
   AddScriptMemory(*engine.services.scripting, out);
@@ -176,7 +185,12 @@ void Memory(Engine& engine, InfoText& out) {
   out.Add("mem_fragmentation_ratio", Ratio(resident, used));
   out.Add("mem_fragmentation_bytes", static_cast<int64_t>(resident - used));
   out.Add("mem_not_counted_for_evict", 0);  // All of used_memory counts.
-  out.Add("mem_clients_normal", SumClients(engine).memory);
+  out.Add("mem_replication_backlog", footprint.backlog);
+  out.Add("mem_total_replication_buffers", footprint.backlog + footprint.replicas);
+  out.Add("mem_clients_slaves", footprint.replicas);
+  out.Add("mem_clients_normal", footprint.clients);
+  out.Add("mem_cluster_links", 0);
+  out.Add("mem_aof_buffer", engine.services.persistence->log.appender.unwritten_bytes());
   out.Add("mem_allocator", "ebb-slab");
   out.Add("active_defrag_running", engine.compactor.running());
   out.Add("compaction_rounds", engine.compactor.rounds());
@@ -222,6 +236,7 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("slowlog_commands_time_ms_max", Millis(stats.slow.longest));
   out.Add("slowlog_commands_time_ms_sum", Millis(stats.slow.total));
   out.Add("total_error_replies", stats.error_replies);
+  out.Add("unexpected_error_replies", stats.replay_errors);
   out.Add("client_query_buffer_limit_disconnections", stats.query_buffer_disconnections);
   out.Add("client_output_buffer_limit_disconnections", stats.output_buffer_disconnections);
   out.Add("evicted_clients", stats.evicted_clients);
@@ -247,6 +262,12 @@ void Cpu(Engine& engine, InfoText& out) {
   AddSeconds("used_cpu_user", own.ru_utime, out);
   AddSeconds("used_cpu_sys_children", children.ru_stime, out);
   AddSeconds("used_cpu_user_children", children.ru_utime, out);
+  // With more reactors, any of their threads may be the one that runs this.
+  if (engine.config.io_threads == 1) {
+    const rusage thread = UsageOf(RUSAGE_THREAD);
+    AddSeconds("used_cpu_sys_main_thread", thread.ru_stime, out);
+    AddSeconds("used_cpu_user_main_thread", thread.ru_utime, out);
+  }
   AddSeconds("used_engine_sec", {locked / 1s, locked % 1s / 1us}, out);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/call.h"
 #include "engine/engine.h"
 #include "memory/region.h"
+#include "metrics/advice.h"
 
 namespace ebb {
 namespace memory_commands {
@@ -85,6 +86,12 @@ Status MemoryStats(Call& call) {
   return figures.End();
 }
 
+Status MemoryDoctor(Call& call) {
+  Engine& engine = call.engine;
+  return call.reply.Text(metrics::DiagnoseMemory(
+      {metrics::ReadFigures(engine), metrics::ReadRules(engine), metrics::ReadFootprint(engine)}));
+}
+
 Status MemoryPurge(Call& call) {
   call.engine.compactor.Purge();
   return call.reply.Ok();
@@ -98,6 +105,8 @@ constexpr Command kRows[] = {
      .syntax = "key [SAMPLES count]", .summary = "Tells how many bytes a key and its value take."},
     {.name = "memory|stats", .run = MemoryStats, .arity = 2,
      .summary = "Breaks the memory in use down by purpose."},
+    {.name = "memory|doctor", .run = MemoryDoctor, .arity = 2,
+     .summary = "Says in words what is amiss with the use of memory, and what to do."},
     {.name = "memory|purge", .run = MemoryPurge, .arity = 2,
      .summary = "Starts a round of compaction, and gives free pages back to the system."},
 };

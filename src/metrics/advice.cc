@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <initializer_list>
 #include <optional>
 #include <utility>
 
@@ -39,6 +40,10 @@ std::string Duration(int64_t ms) {
     if (ms >= 2 * unit) return Count(((ms / (unit / 2)) + 1) / 2, name);
   }
   return Format("{} ms", ms);
+}
+
+std::string Megabytes(size_t bytes) {
+  return Format("{:.1f} MB", static_cast<double>(bytes) / (1 << 20));
 }
 
 std::string RuleCommand(const Rule& rule) {
@@ -213,16 +218,91 @@ MaybeAdvice OnEndlessFeed(const Report& report) {
   return std::nullopt;
 }
 
+// Too little to trouble anyone with, in itself or beside the data.
+bool IsSlight(size_t bytes, const Footprint& footprint) {
+  return bytes < std::max<size_t>(64 << 20, footprint.data / 4);
+}
+
+MaybeAdvice OnUnreachableLimit(const Report& report) {
+  const size_t available = report.footprint.available;
+  if (available == 0 || report.figures.maxmemory <= available) return std::nullopt;
+  return Advice{kWarning,
+                Format("maxmemory is {}, but the machine or container has {}.",
+                       Megabytes(report.figures.maxmemory), Megabytes(available)),
+                "Memory will run out before the limit acts. Lower it."};
+}
+
+MaybeAdvice OnClientBuffers(const Report& report) {
+  if (IsSlight(report.footprint.clients, report.footprint)) return std::nullopt;
+  return Advice{
+      kWarning,
+      Format("Clients' buffers hold {}, outside maxmemory.", Megabytes(report.footprint.clients)),
+      "Look for a large tot-mem, such as that of a slow reader. maxmemory-clients bounds "
+      "the sum.",
+      "CLIENT LIST"};
+}
+
+MaybeAdvice OnScriptMemory(const Report& report) {
+  if (IsSlight(report.footprint.scripts, report.footprint)) return std::nullopt;
+  return Advice{kNote,
+                Format("Scripts and functions hold {}, outside maxmemory.",
+                       Megabytes(report.footprint.scripts)),
+                "Pass values to a script as arguments, not in its text. SCRIPT FLUSH empties the "
+                "cache.",
+                "INFO memory"};
+}
+
+MaybeAdvice OnIdlePages(const Report& report) {
+  const Footprint& footprint = report.footprint;
+  // Data that was never there cannot have left pages behind.
+  const size_t idle =
+      std::min(footprint.resident - std::min(footprint.resident, footprint.accounted()),
+               footprint.peak_data - footprint.data);
+  if (IsSlight(idle, footprint)) return std::nullopt;
+  return Advice{kNote,
+                Format("The data has shrunk from {} to {}, and the process still holds {}.",
+                       Megabytes(footprint.peak_data), Megabytes(footprint.data),
+                       Megabytes(footprint.resident)),
+                "Compaction gives free pages back in the background, except during a snapshot.",
+                "MEMORY PURGE"};
+}
+
+using Check = MaybeAdvice (*)(const Report&);
+
+void Consult(std::initializer_list<Check> checks, const Report& report, std::vector<Advice>& all) {
+  for (const Check check : checks) {
+    if (const MaybeAdvice advice = check(report))
+      all.insert(std::ranges::upper_bound(all, advice->level, {}, &Advice::level), *advice);
+  }
+}
+
+void ConsultOnMemory(const Report& report, std::vector<Advice>& all) {
+  Consult({OnMemoryLimit, OnUnreachableLimit, OnEndlessFeed, OnClientBuffers, OnScriptMemory,
+           OnIdlePages, OnEndlessGrowth},
+          report, all);
+}
+
 }  // namespace
 
 std::vector<Advice> Advise(const Report& report) {
   std::vector<Advice> all;
-  for (const auto check : {OnDisk, OnReplication, OnMemoryLimit, OnLostDeaths, OnAvalanche,
-                           OnMisses, OnSlowCommands, OnEndlessFeed, OnExpiryLag, OnEndlessGrowth}) {
-    if (const MaybeAdvice advice = check(report))
-      all.insert(std::ranges::upper_bound(all, advice->level, {}, &Advice::level), *advice);
-  }
+  Consult({OnDisk, OnReplication, OnLostDeaths, OnAvalanche, OnMisses, OnSlowCommands, OnExpiryLag},
+          report, all);
+  ConsultOnMemory(report, all);
   return all;
+}
+
+std::string DiagnoseMemory(const Report& report) {
+  const Footprint& footprint = report.footprint;
+  std::string text = Format("The data takes {}, and the process holds {}.\n",
+                            Megabytes(footprint.data), Megabytes(footprint.resident));
+  std::vector<Advice> all;
+  ConsultOnMemory(report, all);
+  for (const Advice& advice : all) {
+    text += Format("\n* {} {}\n", advice.finding, advice.remedy);
+    if (!advice.command.empty()) text += Format("  Try: {}\n", advice.command);
+  }
+  return all.empty() ? text + "No problem with memory was found.\n" : text;
 }
 
 }  // namespace ebb::metrics

@@ -19,5 +19,7 @@ struct Advice {
 
 // What an operator should know, in plain words, the most pressing first.
 std::vector<Advice> Advise(const Report& report);
+// The part of it that concerns memory, as the text of MEMORY DOCTOR.
+std::string DiagnoseMemory(const Report& report);
 
 }  // namespace ebb::metrics

@@ -11,6 +11,7 @@
 #include "metrics/dashboard.h"
 #include "metrics/exposition.h"
 #include "net/socket.h"
+#include "replication/replication.h"
 
 namespace ebb::metrics {
 
@@ -43,8 +44,9 @@ Outcome<> MetricsPort::Listen() {
 }
 
 OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
-  // Probes know no password and send any Host, and this tells them no more than PING would.
+  // Probes know no password and send any Host, and these tell them no more than PING would.
   if (request.path == "/healthz") return CheckHealth();
+  if (request.path == "/readyz") return CheckReadiness();
   {
     const Engine::Turn turn(engine_);
     EBB_TRY(Admit(request, engine_));
@@ -63,20 +65,30 @@ OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
   }
   if (const std::optional<Asset> asset = FindAsset(request.path))
     return HttpResponse{kOk, std::string(asset->text), asset->type};
-  return Refuse(kNotFound, "This port serves /, /metrics and /healthz.");
+  return Refuse(kNotFound, "This port serves /, /metrics, /healthz and /readyz.");
 }
 
+// It fails only where a restart may help.
 OrRefusal<HttpResponse> MetricsPort::CheckHealth() {
+  const Engine::Turn turn(engine_);
+  if (engine_.busy() && !engine_.loading) return Refuse(kUnavailable, "busy");
+  return HttpResponse{kOk, "ok\n"};
+}
+
+OrRefusal<HttpResponse> MetricsPort::CheckReadiness() {
   const Engine::Turn turn(engine_);
   if (engine_.loading) return Refuse(kUnavailable, "loading");
   if (engine_.busy()) return Refuse(kUnavailable, "busy");
+  const PrimaryLink* link = engine_.services.replication->link();
+  const bool was_up = link != nullptr && link->down_since();
+  if (engine_.role.is_cut_off && !was_up) return Refuse(kUnavailable, "not synced");
   if (engine_.RefusesStaleData()) return Refuse(kUnavailable, "primary down");
   return HttpResponse{kOk, "ok\n"};
 }
 
 Report MetricsPort::ReadReport() {
   const Engine::Turn turn(engine_);
-  Report report = {ReadFigures(engine_), ReadRules(engine_)};
+  Report report = {ReadFigures(engine_), ReadRules(engine_), ReadFootprint(engine_)};
   if (!engine_.loading) report.sample = SampleDeadlines(engine_.keyspace);
   return report;
 }

@@ -29,6 +29,7 @@ class MetricsPort {
   // These run on the server's thread.
   OrRefusal<HttpResponse> Answer(const HttpRequest& request);
   OrRefusal<HttpResponse> CheckHealth();
+  OrRefusal<HttpResponse> CheckReadiness();
   Report ReadReport();
   std::optional<Avalanche> ReadAvalanche(const Report& report);
   void RecordTrend();

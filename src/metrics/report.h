@@ -6,6 +6,7 @@
 #include "keyspace/forecast.h"
 #include "metrics/avalanche.h"
 #include "metrics/figures.h"
+#include "metrics/footprint.h"
 #include "metrics/trend.h"
 
 namespace ebb::metrics {
@@ -14,6 +15,7 @@ namespace ebb::metrics {
 struct Report {
   Figures figures;
   std::vector<RuleFigures> rules;
+  Footprint footprint;
   std::vector<SampledKey> sample;  // Its entries must not be read.
   Lately lately;
   std::optional<Avalanche> avalanche;

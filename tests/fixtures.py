@@ -3,11 +3,12 @@
 import contextlib
 import os
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
-from tests.harness import Server
+from tests.harness import Server, Start
 from tests.harness.server import is_sanitized
 
 
@@ -61,3 +62,11 @@ def start_peer(request):
         pytest.skip(f"${request.param} is not set")
     with contextlib.ExitStack() as servers:
         yield lambda *flags, **options: servers.enter_context(Server(peer, *flags, **options))
+
+
+@pytest.fixture
+def start_redis_7() -> Iterator[Start]:
+    """As start_server, for Debian's Redis 7.0, with DEBUG allowed."""
+    command = ("/usr/bin/redis-server", "--enable-debug-command", "yes")
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags: servers.enter_context(Server(*command, *flags))

@@ -56,6 +56,7 @@ PSETEX {{k}} 3600000 {{v}}
 MSETEX 2 {{k}} {{v}} copy:### {{v}} EX 3600
 MSETNX {{k}} {{v}} copy:### {{v}}
 DELEX {{k}} IFEQ owner
+DELIFEQ {{k}} owner
 STRLEN {{k}}
 SUBSTR {{k}} 1 4
 LCS {{k}} {{k}}
@@ -84,6 +85,7 @@ DEL {{k}} ; SET {{k}} {{v}}
 UNLINK {{k}} ; SET {{k}} {{v}}
 RENAME {{k}} moved ; RENAMENX moved {{k}}
 MOVE {{k}} 1 ; SELECT 1 ; MOVE {{k}} 0 ; SELECT 0
+MOVE {{k}} 1 REPLACE ; SELECT 1 ; MOVE {{k}} 0 REPLACE ; SELECT 0
 EXPIRE {{k}} 36%%
 PEXPIRE {{k}} 36%%%%%
 EXPIREAT {{k}} {FAR}
@@ -95,6 +97,7 @@ PEXPIRETIME {{k}}
 PERSIST {{k}} ; EXPIRE {{k}} 3600
 OBJECT ENCODING {{k}}
 MEMORY USAGE {{k}}
+MEMORY DOCTOR
 RANDOMKEY
 SCAN 1%%%% COUNT 20
 KEYS *777
@@ -130,6 +133,7 @@ SSUBSCRIBE news:### ; SUNSUBSCRIBE news:###
 WATCH {{k}} ; UNWATCH
 MULTI ; DISCARD
 MULTI ; INCR n:##### ; EXPIRE n:##### 3600 ; EXEC
+MULTI ; INCR n:##### ; EXEC IFNE {{k}} owner
 MULTI ; GET {{k}} ; SET {{k}} {{v}} ; HSET h:### f {{v}} ; ZADD z:### %% m% ; EXEC
 EVAL "return 1" 0
 EVAL "return redis.call('SET', KEYS[1], ARGV[1])" 1 {{k}} {{v}}
@@ -197,6 +201,8 @@ COLLECTIONS = {
         BLMOVE {k} {k} LEFT RIGHT 0
         RPOPLPUSH {k} {k}
         BRPOPLPUSH {k} {k} 0
+        LMOVEM {k} {k} LEFT RIGHT COUNT 4 BULK
+        BLMOVEM {k} {k} LEFT RIGHT 0 COUNT 4 OBO
         """,
         """
         LRANGE {k} 0 -1
@@ -222,6 +228,7 @@ COLLECTIONS = {
         SMOVE {k} moved {m} ; SMOVE moved {k} {m}
         SPOP {k} ; SADD {k} {m}
         SADDEX {k} 3600 {m}
+        SADDEX {k} EX 3600 MEMBERS 1 {m}
         """
         + _member_deadlines("S", "MEMBERS"),
         """
@@ -230,8 +237,10 @@ COLLECTIONS = {
         SINTERCARD 2 {k} {other}
         SINTERSTORE copy {k} {other}
         SUNION {k} {other}
+        SUNIONCARD 2 {k} {other}
         SUNIONSTORE copy {k} {other}
         SDIFF {k} {other}
+        SDIFFCARD 2 {k} {other}
         SDIFFSTORE copy {k} {other}
         COPY {k} copy REPLACE
         DUMP {k}
@@ -280,6 +289,8 @@ COLLECTIONS = {
         ZADD {k} inf z ; BZMPOP 0 1 {k} MAX
         ZINCRBY {k} 1% {m}
         ZADD {k} %%%%%% {m}
+        ZMOVE {k} moved MIN ; BZMOVE moved {k} MIN 0
+        ZMOVEMEMBER {k} moved MEMBERS 1 {m} ; ZMOVEMEMBER moved {k} MEMBERS 1 {m}
         """
         + _member_deadlines("Z", "MEMBERS"),
         """
@@ -304,6 +315,7 @@ COLLECTIONS = {
         GEODIST {k} {m} {m}
         GEOSEARCH {k} FROMMEMBER {m} BYRADIUS 3 km ASC WITHDIST
         GEOSEARCHSTORE copy {k} FROMMEMBER {m} BYBOX 5 5 km
+        GEOSEARCH {k} BYPOLYGON 3 9.99 39.99 10.05 39.99 10.02 40.05
         GEORADIUS {k} 10.%% 40 3 km ; GEORADIUS_RO {k} 10.%% 40 3 km
         GEORADIUSBYMEMBER {k} {m} 3 km ; GEORADIUSBYMEMBER_RO {k} {m} 3 km
         GEOADD {k} 1%.%%% 4%.%%% {m}
@@ -318,6 +330,7 @@ COLLECTIONS = {
         XRANGE {k} {n} + COUNT 10
         XREVRANGE {k} {n} - COUNT 10
         XREAD COUNT 10 STREAMS {k} {n}
+        XREAD MAXCOUNT 10 MAXSIZE 4096 STREAMS {k} {n}
         XINFO STREAM {k}
         XCLAIM {k} g c 0 {n}-1 FORCE ; XACK {k} g {n}-1
         XGROUP CREATECONSUMER {k} g c%

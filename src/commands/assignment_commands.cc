@@ -111,6 +111,8 @@ Status MSetEx(Call& call) {
   const size_t end = 2 + (2 * count);
   if (end > call.args.size()) return Fail("ERR wrong number of key-value pairs");
   SetOptions options;
+  // Given EX twice, Redis 8.8 and Valkey turn only the second into PXAT as they pass it on.
+  if (call.replaying()) options.lifetime.LetLastTimeWin();
   EBB_TRY(options.Parse(call.args.From(end), KeyCount::kMany));
   const Deadline deadline = EBB_TRY(options.lifetime.Parse(call));
 

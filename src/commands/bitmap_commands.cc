@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "commands/strings.h"
 #include "engine/call.h"
@@ -26,8 +27,16 @@ Result<std::string_view> ReadBytes(Call& call, size_t index) {
 Result<uint64_t> ParseOffset(const Call& call, std::string_view word, unsigned scale = 1) {
   constexpr const char* kBadOffset = "ERR bit offset is not an integer or out of range";
   const int64_t offset = EBB_TRY(ToIntegerIn(word, 0, INT64_MAX / scale, kBadOffset)) * scale;
-  if (!CheckStringSize(call, offset / 8, 1)) return Fail(kBadOffset);
+  if (std::cmp_greater_equal(offset / 8, LongestString(call))) return Fail(kBadOffset);
   return offset;
+}
+
+// Whether the string is shorter than `size`. Fails if it is, and could never fit in memory.
+Result<bool> MustGrow(const Call& call, const KeyWriter& key, size_t size) {
+  if (key.exists() && key.entry().value().size() >= size) return false;
+  // Only its offset is bound by the longest string: a field may reach a few bytes further.
+  EBB_TRY(CheckStringSize(call, std::min(size, LongestString(call)), 0));
+  return true;
 }
 
 Status GetBit(Call& call) {
@@ -42,8 +51,8 @@ Status SetBit(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
 
+  const bool grows = EBB_TRY(MustGrow(call, key, bit.bytes_needed()));
   Slot& slot = key.Edit(Type::kString);
-  const bool grows = slot.entry().value().size() < bit.bytes_needed();
   const int64_t old = bit.Read(slot.entry().value());
   bit.Write(ExtendString(slot, bit.bytes_needed()), value);
   if (grows || old != value) key.Commit(kSetBit);
@@ -251,8 +260,8 @@ Status BitFieldCommand(Call& call) {
   }
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
+  const bool grows = EBB_TRY(MustGrow(call, key, program.bytes_written));
   Slot& slot = key.Edit(Type::kString);
-  const bool grows = slot.entry().value().size() < program.bytes_written;
   char* const bytes = ExtendString(slot, program.bytes_written);
   if (RunProgram(program, slot.entry().value(), bytes, call.reply) || grows) key.Commit(kSetBit);
   return {};

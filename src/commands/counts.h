@@ -17,7 +17,12 @@ inline Result<int64_t> ParseSignedCount(std::string_view word) {
       "9223372036854775807");
 }
 
-// The LIMIT at which SINTERCARD and ZINTERCARD stop counting. 0 stands for none.
+// How many elements LMPOP, LMOVEM and their kin may take.
+inline Result<size_t> ParsePopCount(std::string_view word) {
+  return ToIntegerIn(word, 1, INT64_MAX, "ERR count should be greater than 0");
+}
+
+// The LIMIT at which SINTERCARD and its kin stop counting. 0 stands for none.
 inline Result<size_t> ParseCountLimit(std::string_view word) {
   const size_t limit = EBB_TRY(ToIntegerIn(word, 0, INT64_MAX, "ERR LIMIT can't be negative"));
   return limit == 0 ? SIZE_MAX : limit;

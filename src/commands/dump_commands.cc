@@ -62,6 +62,7 @@ Result<Deadline> ParseLife(const Call& call, TimeForm form) {
 // With an absolute deadline, and a payload that as many replicas as possible can read.
 void JournalRestore(Call& call, const Entry& entry, TimeForm form) {
   std::vector<std::string_view> words(call.args.begin(), call.args.end());
+  words[0] = "RESTORE";  // It may have come as RESTORE-ASKING.
   std::optional<NumberText> when;
   if (entry.deadline() != kNever && IsRelative(form)) {
     words[2] = when.emplace(entry.deadline().unix_ms());
@@ -216,6 +217,11 @@ constexpr Command kRows[] = {
      .flags = kWrite | kDenyOom, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
      .summary = "Makes a key from what DUMP gave, on Ebb, Redis or Valkey."},
+    {.name = "restore-asking", .run = Restore, .arity = AtLeast(4),
+     .keys = KeyAt(1, use::kOverwrite), .flags = kWrite | kDenyOom,
+     .acl = Acl::kKeyspace | Acl::kDangerous,
+     .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+     .summary = "RESTORE, as it stands in the log and stream of a cluster's node."},
     {.name = "migrate", .run = Migrate, .arity = AtLeast(6),
      .keys = KeyAt(3, use::kReadAndDelete), .find_keys = FindMigratedKeys,
      .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,

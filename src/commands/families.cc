@@ -42,6 +42,7 @@ Rows ListPopCommands();
 Rows SortedSetCommands();
 Rows SortedRangeCommands();
 Rows SortedPopCommands();
+Rows SortedMoveCommands();
 Rows SortedAlgebraCommands();
 Rows GeoCommands();
 Rows GeoSearchCommands();
@@ -78,6 +79,7 @@ CommandTable AllCommands() {
   table.Add("sorted-set", SortedSetCommands());
   table.Add("sorted-set", SortedRangeCommands());
   table.Add("sorted-set", SortedPopCommands());
+  table.Add("sorted-set", SortedMoveCommands());
   table.Add("sorted-set", SortedAlgebraCommands());
   table.Add("geo", GeoCommands());
   table.Add("geo", GeoSearchCommands());

@@ -28,16 +28,16 @@ Status GeoAdd(Call& call) {
     const geo::Point point = EBB_TRY(TakePoint(call, args));
     members.push_back({args.Take(), static_cast<double>(geo::Encode(point))});
   }
-  return AddToSortedSet(call, members, rule, count_updates);
+  return AddToSortedSet(call, members, rule, count_updates, RecordForNumbersIn(call.args.From(2)));
 }
 
 // Replies with an array of what `describe` says of each member, given its score if it has one.
 template <class Describe>
 Status DescribeEach(Call& call, Describe describe) {
-  const SortedSet set = EBB_TRY(ReadSortedSet(call));
+  const MemberLookup set = EBB_TRY(MemberLookup::Read(call, Type::kSortedSet));
   const Args names = call.args.From(2);
   call.reply.Array(names.size());
-  for (const std::string_view name : names) describe(set.Score(name));
+  for (const std::string_view name : names) describe(ScoreIn(set, name));
   return {};
 }
 
@@ -58,9 +58,9 @@ Status GeoHash(Call& call) {
 Status GeoDist(Call& call) {
   if (call.args.size() > 5) return Fail(errors::kSyntax);
   const double unit = call.args.size() == 5 ? EBB_TRY(ParseUnit(call.args[4])) : 1;
-  const SortedSet set = EBB_TRY(ReadSortedSet(call));
-  const std::optional<double> from = set.Score(call.args[2]);
-  const std::optional<double> to = set.Score(call.args[3]);
+  const MemberLookup set = EBB_TRY(MemberLookup::Read(call, Type::kSortedSet));
+  const std::optional<double> from = ScoreIn(set, call.args[2]);
+  const std::optional<double> to = ScoreIn(set, call.args[3]);
   if (!from || !to) return call.reply.Null();
   return ReplyWithDistance(call.reply, geo::Distance(geo::Decode(*from), geo::Decode(*to)) / unit);
 }

@@ -1,4 +1,4 @@
-// GEOSEARCH and its older forms: the places in a circle or a box.
+// GEOSEARCH and its older forms: the places in a circle, a box or a polygon.
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -12,13 +12,17 @@ namespace geo_search_commands {
 namespace {
 
 struct Search {
-  enum class Centre : uint8_t { kNone, kMember, kPoint };
-  enum class Shape : uint8_t { kNone, kCircle, kBox };
+  enum class Centre : uint8_t { kNone, kMember, kPoint, kOfPolygon };
+  enum class Shape : uint8_t { kNone, kCircle, kBox, kPolygon };
 
   geo::Area area() const {
+    if (shape == Shape::kPolygon) return geo::Area::Polygon(vertices);
     if (shape == Shape::kCircle) return geo::Area::Circle(point, width * unit);
     return geo::Area::Box(point, width * unit, height * unit);
   }
+  // An option may be repeated, but not contradicted.
+  bool MayHave(Centre wanted) const { return centre == Centre::kNone || centre == wanted; }
+  bool MayHave(Shape wanted) const { return shape == Shape::kNone || shape == wanted; }
   size_t details() const { return int{with_distance} + int{with_hash} + int{with_point}; }
 
   SortedSet set;
@@ -28,6 +32,7 @@ struct Search {
   double width = 0;  // Or the radius.
   double height = 0;
   double unit = 1;
+  std::vector<geo::Point> vertices{};
 
   std::optional<Direction> order{};
   std::optional<size_t> limit{};
@@ -74,6 +79,17 @@ Status TakeBox(Args& args, Search& search) {
   search.height = EBB_TRY(ToDouble(args.Take(), "ERR need numeric height"));
   if (search.width < 0 || search.height < 0) return Fail("ERR height or width cannot be negative");
   search.unit = EBB_TRY(ParseUnit(args.Take()));
+  return {};
+}
+
+Status TakePolygon(const Call& call, Args& args, Search& search) {
+  search.centre = Search::Centre::kOfPolygon;
+  search.shape = Search::Shape::kPolygon;
+  const int64_t count = EBB_TRY(ToInteger(args.Take(), "ERR invalid number of vertices"));
+  if (count < 3 || count > std::ssize(args) / 2)
+    return Fail("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
+  search.vertices.resize(count);
+  for (geo::Point& vertex : search.vertices) vertex = EBB_TRY(TakePoint(call, args));
   return {};
 }
 
@@ -156,7 +172,9 @@ Status Run(Call& call, const Search& search, std::string_view store_event) {
   for (const auto& [member, distance, arrival] : hits) {
     members.push_back({member.name, search.store_distance ? distance / search.unit : member.score});
   }
-  return StoreSortedSet(call, search.target, members, store_event);
+  // Only Valkey knows polygons.
+  const Record record = search.vertices.empty() ? Record::kCommand : Record::kResult;
+  return StoreSortedSet(call, search.target, members, store_event, record);
 }
 
 template <bool kStores>
@@ -167,14 +185,18 @@ Status GeoSearch(Call& call) {
   Search search{.set = EBB_TRY(ReadSortedSet(call, kSource)), .target = kStores ? 1 : 0};
   Args args = call.args.From(kSource + 1);
   EBB_TRY(ParseOptions(args, search, [&]() -> Status {
-    if (search.centre != Centre::kPoint && args.Eat("FROMMEMBER", 1)) {
+    if (search.MayHave(Centre::kMember) && args.Eat("FROMMEMBER", 1)) {
       return TakeCentreMember(args, search);
     }
-    if (search.centre != Centre::kMember && args.Eat("FROMLONLAT", 2)) {
+    if (search.MayHave(Centre::kPoint) && args.Eat("FROMLONLAT", 2)) {
       return TakeCentrePoint(call, args, search);
     }
-    if (search.shape != Shape::kBox && args.Eat("BYRADIUS", 2)) return TakeCircle(args, search);
-    if (search.shape != Shape::kCircle && args.Eat("BYBOX", 3)) return TakeBox(args, search);
+    if (search.MayHave(Shape::kCircle) && args.Eat("BYRADIUS", 2)) return TakeCircle(args, search);
+    if (search.MayHave(Shape::kBox) && args.Eat("BYBOX", 3)) return TakeBox(args, search);
+    if (search.MayHave(Centre::kOfPolygon) && search.MayHave(Shape::kPolygon) &&
+        args.Eat("BYPOLYGON", 2)) {
+      return TakePolygon(call, args, search);
+    }
     if (!kStores || !args.Eat("STOREDIST")) return Fail(errors::kSyntax);
     search.store_distance = true;
     return {};
@@ -232,15 +254,17 @@ void FindRadiusKeys(Args args, KeyVisitor visit) {
 constexpr Command kRows[] = {
     {.name = "geosearch", .run = GeoSearch<false>, .arity = AtLeast(7),
      .keys = KeyAt(1, use::kRead), .flags = kReadOnly, .acl = Acl::kGeo,
-     .syntax = "key <FROMMEMBER member|FROMLONLAT longitude latitude> "
-               "<BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>> [ASC|DESC] "
+     .syntax = "key [FROMMEMBER member|FROMLONLAT longitude latitude] "
+               "<BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>|"
+               "BYPOLYGON numvertices longitude latitude [longitude latitude ...]> [ASC|DESC] "
                "[COUNT count [ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
-     .summary = "Gives the places inside a circle or a box."},
+     .summary = "Gives the places inside a circle or a box around a centre, or inside a polygon."},
     {.name = "geosearchstore", .run = GeoSearch<true>, .arity = AtLeast(8),
      .keys = KeyAt(1, use::kOverwrite) + KeyAt(2, use::kRead), .flags = kWrite | kDenyOom,
      .acl = Acl::kGeo,
-     .syntax = "destination source <FROMMEMBER member|FROMLONLAT longitude latitude> "
-               "<BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>> [ASC|DESC] "
+     .syntax = "destination source [FROMMEMBER member|FROMLONLAT longitude latitude] "
+               "<BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>|"
+               "BYPOLYGON numvertices longitude latitude [longitude latitude ...]> [ASC|DESC] "
                "[COUNT count [ANY]] [STOREDIST]",
      .summary = "Makes a sorted set of what GEOSEARCH would give."},
     {.name = "georadius", .run = GeoRadius<Search::Centre::kPoint>, .arity = AtLeast(6),

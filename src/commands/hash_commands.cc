@@ -5,6 +5,7 @@
 #include <string>
 
 #include "commands/member_deadlines.h"
+#include "commands/member_options.h"
 #include "keyspace/keyspace.h"
 #include "types/hash.h"
 #include "types/member_edits.h"
@@ -17,25 +18,26 @@ constexpr Event kHSet = {"hset", EventClass::kHash};
 constexpr Event kHIncrBy = {"hincrby", EventClass::kHash};
 constexpr Event kHIncrByFloat = {"hincrbyfloat", EventClass::kHash};
 
-Replied ReplyWithField(Reply& reply, const Members& hash, std::string_view name) {
-  const std::optional<Member> field = hash.Find(name);
+Replied ReplyWithField(Reply& reply, const std::optional<Member>& field) {
   return field ? reply.Bulk(field->value.text()) : reply.Null();
 }
 
 Status HGet(Call& call) {
-  return ReplyWithField(call.reply, EBB_TRY(ReadMembers(call, Type::kHash)), call.args[2]);
+  const MemberLookup hash = EBB_TRY(MemberLookup::Read(call, Type::kHash));
+  return ReplyWithField(call.reply, hash.Find(call.args[2]));
 }
 
 Status HMGet(Call& call) {
-  const Members hash = EBB_TRY(ReadMembers(call, Type::kHash));
+  const MemberLookup hash = EBB_TRY(MemberLookup::Read(call, Type::kHash));
   const Args names = call.args.From(2);
   call.reply.Array(names.size());
-  for (const std::string_view name : names) ReplyWithField(call.reply, hash, name);
+  for (const std::string_view name : names) ReplyWithField(call.reply, hash.Find(name));
   return {};
 }
 
 Status HStrLen(Call& call) {
-  const std::optional<Member> field = EBB_TRY(ReadMembers(call, Type::kHash)).Find(call.args[2]);
+  const std::optional<Member> field =
+      EBB_TRY(MemberLookup::Read(call, Type::kHash)).Find(call.args[2]);
   return call.reply.Integer(field ? std::ssize(field->value.text()) : 0);
 }
 
@@ -140,7 +142,7 @@ Status HGetDel(Call& call) {
   NameList removed;
   call.reply.Array(names.size());
   for (const std::string_view name : names) {
-    ReplyWithField(call.reply, MembersOf(key), name);
+    ReplyWithField(call.reply, MembersOf(key).Find(name));
     if (key.exists() && EraseMember(key.Edit(Type::kHash), name)) removed.push_back(name);
   }
   if (removed.empty()) return {};
@@ -149,101 +151,43 @@ Status HGetDel(Call& call) {
   return {};
 }
 
-// The options of HGETEX and HSETEX, which may come in any order.
-class FieldOptions {
- public:
-  enum class Of : bool { kGet, kSet };
-
-  static Result<FieldOptions> Parse(const Call& call, Of command) {
-    FieldOptions options(command == Of::kSet);
-    for (Args args = call.args.From(2); !args.empty();) EBB_TRY(options.TakeOne(call, args));
-    if (options.fields.empty()) return Fail(errors::kMissingList, "FIELDS");
-    return options;
-  }
-
-  Args fields;  // For HSETEX, each is followed by its value.
-  Deadline deadline;
-  bool keyword = false;            // PERSIST or KEEPTTL.
-  std::optional<bool> must_exist;  // FXX or FNX.
-
- private:
-  explicit FieldOptions(bool sets) : sets_(sets) {}
-
-  Status TakeOne(const Call& call, Args& args) {
-    if (args.Eat("FIELDS")) return TakeFields(call, args);
-    const std::string_view word = args.Take();
-    const std::string_view own_keyword = sets_ ? "KEEPTTL" : "PERSIST";
-    const std::optional<TimeForm> form = TimeFormNamed(word);
-    if (form || EqualsIgnoringCase(word, own_keyword)) {
-      if (keyword || deadline != kNever) {
-        return Fail("ERR Only one of EX, PX, EXAT, PXAT or {} arguments can be specified",
-                    own_keyword);
-      }
-      if (form && args.empty()) return Fail("ERR missing expire time");
-      if (form) deadline = EBB_TRY(ParseMemberDeadline(call, args.Take(), *form));
-      else keyword = true;
-      return {};
-    }
-    const bool is_fxx = EqualsIgnoringCase(word, "FXX");
-    if (!sets_ || !(is_fxx || EqualsIgnoringCase(word, "FNX")))
-      return Fail(errors::kUnknownArgument, word);
-    if (must_exist) return Fail("ERR Only one of FXX or FNX arguments can be specified");
-    must_exist = is_fxx;
-    return {};
-  }
-
-  Status TakeFields(const Call& call, Args& args) {
-    if (!fields.empty()) return Fail(errors::kRepeatedList, "FIELDS");
-    if (args.empty()) return Fail(errors::kWrongArity, call.command.name);
-    const int64_t count =
-        EBB_TRY(ToIntegerIn(args.Take(), 1, INT32_MAX, "ERR invalid number of fields"));
-    fields = EBB_TRY(TakeWords(args, sets_ ? 2 * count : count));
-    return {};
-  }
-
-  bool sets_;
-};
-
 Status HGetEx(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kHash));
-  const FieldOptions options = EBB_TRY(FieldOptions::Parse(call, FieldOptions::Of::kGet));
+  const MemberOptions options = EBB_TRY(MemberOptions::ForRead(call, kHashFields));
   DeadlineChange change(call, key, kHashFields, options.deadline);
-  call.reply.Array(options.fields.size());
-  for (const std::string_view name : options.fields) {
-    ReplyWithField(call.reply, MembersOf(key), name);
+  call.reply.Array(options.members.size());
+  for (const std::string_view name : options.members) {
+    ReplyWithField(call.reply, MembersOf(key).Find(name));
     if (options.keyword || options.deadline != kNever) change.Apply(name);
   }
   change.Commit();
   return {};
 }
 
-void JournalAssignment(Call& call, const FieldOptions& options) {
+void JournalAssignment(Call& call, const MemberOptions& options) {
   if (!call.journalling()) return;
   const std::string_view key = call.args[1];
-  const NumberText count(options.fields.size() / 2);
+  const NumberText count(options.members.size() / 2);
   const NumberText time(options.deadline.unix_ms());
   if (options.keyword) {
-    JournalJoined(call, {"HSETEX", key, "KEEPTTL", "FIELDS", count}, options.fields);
+    JournalJoined(call, {"HSETEX", key, "KEEPTTL", "FIELDS", count}, options.members);
   } else if (options.deadline != kNever) {
-    JournalJoined(call, {"HSETEX", key, "PXAT", time, "FIELDS", count}, options.fields);
+    JournalJoined(call, {"HSETEX", key, "PXAT", time, "FIELDS", count}, options.members);
   } else {
-    JournalJoined(call, {"HSET", key}, options.fields);
+    JournalJoined(call, {"HSET", key}, options.members);
   }
 }
 
 Status HSetEx(Call& call) {
-  const FieldOptions options = EBB_TRY(FieldOptions::Parse(call, FieldOptions::Of::kSet));
+  const MemberOptions options = EBB_TRY(MemberOptions::ForWrite(call, kHashFields));
   if (!options.must_exist.value_or(false)) call.db.ReapBeforeRefill(call.key(1), Type::kHash);
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kHash));
-  const NameList names = NamesIn(options.fields);
-  const auto is_as_wanted = [&](std::string_view name) {
-    return MembersOf(key).Contains(name) == options.must_exist;
-  };
-  if (options.must_exist && !std::ranges::all_of(names, is_as_wanted)) return call.reply.Integer(0);
+  const NameList names = NamesIn(options.members);
+  if (!options.Allow(MembersOf(key), Args(names))) return call.reply.Integer(0);
 
-  AssignFields(call, key, options.fields,
+  AssignFields(call, key, options.members,
                options.keyword ? std::nullopt : std::optional(options.deadline));
   key.Announce(kHSet, names);
   if (call.ExpiresAtOnce(options.deadline)) {

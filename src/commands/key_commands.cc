@@ -68,12 +68,22 @@ Status Rename(Call& call) {
 Status RenameNx(Call& call) { return call.reply.Integer(EBB_TRY(RenameKey(call, false)) ? 1 : 0); }
 
 Status Move(Call& call) {
+  Args options = call.args.From(3);
+  const bool may_replace = options.Eat("REPLACE");
+  if (!options.empty()) return Fail(errors::kWrongArity, call.command.name);
   Db* db = EBB_TRY(ParseDb(call, call.args[2]));
   if (db == &call.db) return Fail(kSameObject);
   KeyWriter source = call.Write(1);
   if (!source.exists()) return call.reply.Integer(0);
   KeyWriter target = db->Write(call.key(1));
-  if (target.exists()) return call.reply.Integer(0);
+  if (target.exists() && !may_replace) return call.reply.Integer(0);
+  // Only Valkey 9.2 knows REPLACE here.
+  if (target.exists()) {
+    call.JournalAs("COPY", source.name(), source.name(), "DB", db->index(), "REPLACE");
+    call.JournalAs("DEL", source.name());
+  } else {
+    call.JournalWords(call.args.first(3));
+  }
   source.MoveTo(target, kMoveFrom, kMoveTo);
   return call.reply.Integer(1);
 }
@@ -221,9 +231,9 @@ constexpr Command kRows[] = {
      .keys = KeyAt(1, use::kReadAndDelete) + KeyAt(2, use::kCreate),
      .flags = kWrite | kFast, .acl = Acl::kKeyspace,
      .syntax = "key newkey", .summary = "Moves a value to another name, unless that is taken."},
-    {.name = "move", .run = Move, .arity = 3, .keys = KeyAt(1, use::kReadAndUpdate),
+    {.name = "move", .run = Move, .arity = AtLeast(3), .keys = KeyAt(1, use::kReadAndUpdate),
      .flags = kWrite | kFast, .acl = Acl::kKeyspace,
-     .syntax = "key db", .summary = "Takes a key to another database, unless it is there already."},
+     .syntax = "key db [REPLACE]", .summary = "Takes a key to another database."},
     {.name = "copy", .run = Copy, .arity = AtLeast(3),
      .keys = KeyAt(1, use::kRead) + KeyAt(2, use::kOverwrite),
      .flags = kWrite | kDenyOom, .acl = Acl::kKeyspace,

@@ -36,7 +36,7 @@ bool LifetimeOption::Eat(Args& args) {
   const std::optional<TimeForm> form =
       args.size() >= 2 ? TimeFormNamed(args.front()) : std::nullopt;
   if (!form) return !has_time() && args.Eat(keyword_) && (has_keyword_ = true);
-  if (has_keyword_ || (has_time() && form_ != form)) return false;
+  if (has_keyword_ || (has_time() && form_ != form && !last_time_wins_)) return false;
   args.Take();
   form_ = form;
   amount_ = args.Take();

@@ -26,6 +26,8 @@ class LifetimeOption {
 
   // Takes such an option from the front, unless it conflicts with one already taken.
   bool Eat(Args& args);
+  // From now on, times in different forms do not conflict.
+  void LetLastTimeWin() { last_time_wins_ = true; }
 
   bool has_time() const { return form_.has_value(); }
   bool is_relative() const { return form_ && IsRelative(*form_); }
@@ -41,6 +43,7 @@ class LifetimeOption {
   std::optional<TimeForm> form_;
   std::string_view amount_;
   bool has_keyword_ = false;
+  bool last_time_wins_ = false;
 };
 
 // When EXPIRE and its kin may act. kNever sorts after every deadline, so GT and LT need no special

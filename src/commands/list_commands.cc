@@ -162,7 +162,10 @@ Status LInsert(Call& call) {
 }
 
 Status LRem(Call& call) {
-  const Directed count = EBB_TRY(ParseDirected(call.args[2]));
+  // Redis 7.0 also takes the one count that has no opposite.
+  const bool is_least = call.replaying() && ParseInt(call.args[2]) == INT64_MIN;
+  const Directed count = is_least ? Directed{.from = ListEnd::kRight, .magnitude = SIZE_MAX}
+                                  : EBB_TRY(ParseDirected(call.args[2]));
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kList));
   if (!key.exists()) return call.reply.Integer(0);

@@ -1,7 +1,12 @@
-// The commands that take from an end of a list. Each blocking form is journalled as the plain one.
+// The commands that take from an end of a list. Each blocking form is journalled as a plain one.
 #include <algorithm>
 #include <optional>
+#include <ranges>
+#include <string>
+#include <vector>
 
+#include "commands/counts.h"
+#include "commands/journal_records.h"
 #include "commands/list_support.h"
 #include "commands/multi_pop.h"
 #include "engine/call.h"
@@ -84,6 +89,10 @@ Status MoveAcross(Call& call, KeyWriter& source, Route route) {
   return {};
 }
 
+Status WaitForSource(Call& call, Nanos timeout) {
+  return call.Block({.keys = call.args.subspan(1, 1), .type = Type::kList, .timeout = timeout});
+}
+
 // The ends are named by LMOVE and BLMOVE, and implied by RPOPLPUSH and BRPOPLPUSH.
 template <bool kNamesEnds, bool kBlocks>
 Status Move(Call& call) {
@@ -96,13 +105,87 @@ Status Move(Call& call) {
   EBB_TRY(source.Expect(Type::kList));
   if (!source.exists()) {
     if (!kBlocks || !call.may_block()) return call.reply.Null();
-    return call.Block({.keys = args.subspan(1, 1), .type = Type::kList, .timeout = timeout});
+    return WaitForSource(call, timeout);
   }
   if (args[1] == args[2]) MoveWithin(call, source, route);
   else EBB_TRY(MoveAcross(call, source, route));
 
   if (kBlocks && kNamesEnds) call.JournalAs("LMOVE", args[1], args[2], args[3], args[4]);
   else if (kBlocks) call.JournalAs("RPOPLPUSH", args[1], args[2]);
+  return {};
+}
+
+// How many elements LMOVEM takes, and how they arrive.
+struct Portion {
+  static Result<Portion> Parse(Args args) {
+    Portion portion;
+    if (args.empty()) return portion;
+    if (args.size() != 3) return Fail(errors::kSyntax);
+    const bool exactly = args.Eat("EXACTLY");
+    if (!exactly && !args.Eat("COUNT")) return Fail(errors::kSyntax);
+    portion.most = EBB_TRY(ParsePopCount(args.Take()));
+    portion.least = exactly ? portion.most : 1;
+    portion.keeps_order = args.Eat("BULK");
+    if (!portion.keeps_order && !args.Eat("OBO")) return Fail(errors::kSyntax);
+    return portion;
+  }
+
+  size_t least = 1;
+  size_t most = 1;
+  bool keeps_order = false;
+};
+
+// The two writers may be one. It is journalled as a push and a pop, which older servers know.
+void MovePortion(Call& call, KeyWriter& source, KeyWriter& target, Route route, Portion portion) {
+  const List list(source.entry());
+  const size_t count = std::min(portion.most, list.size());
+  std::vector<std::string> taken;
+  taken.reserve(count);
+  list.Walk(list.IndexOf(route.from), count, Opposite(route.from),
+            [&](const Element& element) { taken.emplace_back(element.text()); });
+  if (portion.keeps_order && route.from == route.to) std::ranges::reverse(taken);
+  const std::vector<std::string_view> pushed(taken.begin(), taken.end());
+  if (route.to == kLeft) call.reply.BulkArray(std::views::reverse(pushed));
+  else call.reply.BulkArray(pushed);
+
+  // A list that moves into itself is never left empty, or a replica would lose its deadline.
+  const bool within = &source == &target;
+  const ListEnd drop_at = within && count == list.size() ? Opposite(route.to) : route.from;
+  const bool drops_first = within && drop_at == route.to;
+  const auto drop = [&] {
+    EditList(call, source).Drop(drop_at, count);
+    call.JournalAs(drop_at == kLeft ? "LPOP" : "RPOP", source.name(), count);
+  };
+  if (drops_first) drop();
+  EditList(call, target).Push(route.to, pushed);
+  JournalInPieces(call, {route.to == kLeft ? "LPUSH" : "RPUSH", target.name()}, Args(pushed));
+  target.Commit(PushEvent(route.to));
+  if (!within) target.CountAs(0);
+  if (!drops_first) drop();
+  source.Commit(PopEvent(route.from));
+  source.CountAs(count);
+}
+
+template <bool kBlocks>
+Status MoveMany(Call& call) {
+  const Args args = call.args;
+  const Route route = {EBB_TRY(ParseEnd(args[3])), EBB_TRY(ParseEnd(args[4]))};
+  const Nanos timeout = kBlocks ? EBB_TRY(ParseTimeoutSeconds(args[5])) : Nanos();
+  const Portion portion = EBB_TRY(Portion::Parse(args.From(kBlocks ? 6 : 5)));
+
+  KeyWriter source = call.Write(1);
+  EBB_TRY(source.Expect(Type::kList));
+  if (!source.exists() || List(source.entry()).size() < portion.least) {
+    if (!kBlocks || !call.may_block()) return call.reply.NullArray();
+    return WaitForSource(call, timeout);
+  }
+  if (args[1] == args[2]) {
+    MovePortion(call, source, source, route, portion);
+    return {};
+  }
+  KeyWriter target = call.Write(2);
+  EBB_TRY(target.Expect(Type::kList));
+  MovePortion(call, source, target, route, portion);
   return {};
 }
 
@@ -142,6 +225,15 @@ constexpr Command kRows[] = {
      .keys = kSourceAndTarget, .flags = kWrite | kDenyOom | kBlocking, .acl = Acl::kList,
      .syntax = "source destination LEFT|RIGHT LEFT|RIGHT timeout",
      .summary = "As LMOVE, but waits for the source to have an element."},
+    {.name = "lmovem", .run = MoveMany<false>, .arity = AtLeast(5),
+     .keys = kSourceAndTarget, .flags = kWrite | kDenyOom, .acl = Acl::kList,
+     .syntax = "source destination LEFT|RIGHT LEFT|RIGHT [<COUNT count|EXACTLY count> <OBO|BULK>]",
+     .summary = "Moves several elements between lists, one by one or keeping their order."},
+    {.name = "blmovem", .run = MoveMany<true>, .arity = AtLeast(6),
+     .keys = kSourceAndTarget, .flags = kWrite | kDenyOom | kBlocking, .acl = Acl::kList,
+     .syntax = "source destination LEFT|RIGHT LEFT|RIGHT timeout "
+               "[<COUNT count|EXACTLY count> <OBO|BULK>]",
+     .summary = "As LMOVEM, but waits for the source to have enough elements."},
     {.name = "rpoplpush", .run = Move<false, false>, .arity = 3,
      .keys = kSourceAndTarget, .flags = kWrite | kDenyOom, .acl = Acl::kList,
      .syntax = "source destination",

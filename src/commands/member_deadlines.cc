@@ -12,7 +12,9 @@ Result<Deadline> ParseMemberDeadline(const Call& call, std::string_view word, Ti
   const int64_t amount = EBB_TRY(ToInteger(word));
   if (amount < 0) return Fail("ERR invalid expire time, must be >= 0");
   const std::optional<Deadline> deadline = ToDeadline(amount, form, call.now);
-  if (!deadline || *deadline > kLatest) return Fail(errors::kInvalidExpireTime, call.command.name);
+  // Valkey has no such limit, and what a primary or a log holds has happened already.
+  if (!deadline || (*deadline > kLatest && !call.replaying()))
+    return Fail(errors::kInvalidExpireTime, call.command.name);
   return *deadline;
 }
 
@@ -26,6 +28,19 @@ Result<Args> ParseMemberList(Args args, const MemberKind& kind) {
     return Fail("ERR The `num{}` parameter must match the number of arguments", kind.noun);
   }
   return args;
+}
+
+Result<Args> TakeNames(Args& args, const MemberKind& kind) {
+  if (args.size() < 2) {
+    return Fail(kind.type == Type::kHash
+                    ? "ERR FIELDS requires at least numfields and one field argument"
+                    : "ERR MEMBERS requires at least nummembers and one member argument");
+  }
+  const int64_t count = ParseInt(args.Take()).value_or(0);
+  if (count < 1 || count > INT32_MAX) {
+    return Fail("ERR Parameter `num{}` should be greater than 0", kind.title);
+  }
+  return TakeWords(args, count);
 }
 
 MemberOutcome DeadlineChange::Apply(std::string_view name, ExpiryCondition when) {
@@ -42,6 +57,12 @@ MemberOutcome DeadlineChange::Apply(std::string_view name, ExpiryCondition when)
   }
   SetMemberDeadline(collection, name, deadline_);
   return MemberOutcome::kChanged;
+}
+
+bool DeadlineChange::ApplyToAll(Args names) {
+  for (const std::string_view name : names) Apply(name);
+  Commit();
+  return !changed_.empty();
 }
 
 void DeadlineChange::Commit() {

@@ -18,11 +18,13 @@ inline constexpr const char* kUnknownArgument = "ERR unknown argument: {}";
 
 }  // namespace errors
 
-// Takes no negative number, and no deadline past the latest that Redis stores for a field.
+// Takes no negative number, nor from a client a deadline past the latest that Redis can store.
 Result<Deadline> ParseMemberDeadline(const Call& call, std::string_view word, TimeForm form);
 
 // The names in "FIELDS count name ...", where that is all of `args`.
 Result<Args> ParseMemberList(Args args, const MemberKind& kind);
+// Takes the count and names that follow that keyword, where they need not end the command.
+Result<Args> TakeNames(Args& args, const MemberKind& kind);
 
 // Takes `count` words from the front.
 inline Result<Args> TakeWords(Args& args, size_t count) {
@@ -53,6 +55,8 @@ class DeadlineChange {
   MemberOutcome Apply(std::string_view name, ExpiryCondition when = {});
   // Announces and journals what Apply() did, if it did anything.
   void Commit();
+  // Both of those. False if no member changed.
+  bool ApplyToAll(Args names);
 
  private:
   Call& call_;

@@ -15,20 +15,6 @@ struct ExpireOptions {
   Args names;
 };
 
-// What follows the keyword, which need not end the command.
-Result<Args> TakeNames(Args& args, const MemberKind& kind) {
-  if (args.size() < 2) {
-    return Fail(kind.type == Type::kHash
-                    ? "ERR FIELDS requires at least numfields and one field argument"
-                    : "ERR MEMBERS requires at least nummembers and one member argument");
-  }
-  const int64_t count = ParseInt(args.Take()).value_or(0);
-  if (count < 1 || count > INT32_MAX) {
-    return Fail("ERR Parameter `num{}` should be greater than 0", kind.title);
-  }
-  return TakeWords(args, count);
-}
-
 Result<ExpireOptions> ParseExpireOptions(Args args, const MemberKind& kind) {
   ExpiryCondition when;
   Args names;
@@ -41,7 +27,8 @@ Result<ExpireOptions> ParseExpireOptions(Args args, const MemberKind& kind) {
     }
   }
   if (names.empty()) return Fail(errors::kMissingList, kind.keyword);
-  if (int{when.nx} + int{when.xx} + int{when.gt} + int{when.lt} > 1) {
+  // As in Valkey, and as for a key, XX may go with GT or LT.
+  if (int{when.nx} + int{when.gt} + int{when.lt} > 1 || (when.nx && when.xx)) {
     return Fail("ERR Multiple condition flags specified");
   }
   return ExpireOptions{when, names};
@@ -80,7 +67,7 @@ int64_t TimeOf(const std::optional<Member>& member, TimeForm form, Instant now) 
 }
 
 Status Ttl(Call& call, const MemberKind& kind, TimeForm form) {
-  const Members members = EBB_TRY(ReadMembers(call, kind.type));
+  const MemberLookup members = EBB_TRY(MemberLookup::Read(call, kind.type));
   const Args names = EBB_TRY(ParseMemberList(call.args.From(2), kind));
   call.reply.Array(names.size());
   for (const std::string_view name : names) {
@@ -137,16 +124,16 @@ constexpr Command PersistRow(std::string_view name, std::string_view summary) {
 // clang-format off
 constexpr Command kHashRows[] = {
     ExpireRow<kHashFields, kSecondsFromNow>("hexpire",
-        "key seconds [NX|XX|GT|LT] FIELDS numfields field [field ...]",
+        "key seconds [NX|XX] [GT|LT] FIELDS numfields field [field ...]",
         "Lets fields live for so many seconds more."),
     ExpireRow<kHashFields, kMillisFromNow>("hpexpire",
-        "key milliseconds [NX|XX|GT|LT] FIELDS numfields field [field ...]",
+        "key milliseconds [NX|XX] [GT|LT] FIELDS numfields field [field ...]",
         "Lets fields live for so many milliseconds more."),
     ExpireRow<kHashFields, kUnixSeconds>("hexpireat",
-        "key unix-time-seconds [NX|XX|GT|LT] FIELDS numfields field [field ...]",
+        "key unix-time-seconds [NX|XX] [GT|LT] FIELDS numfields field [field ...]",
         "Gives fields a deadline in Unix seconds."),
     ExpireRow<kHashFields, kUnixMillis>("hpexpireat",
-        "key unix-time-milliseconds [NX|XX|GT|LT] FIELDS numfields field [field ...]",
+        "key unix-time-milliseconds [NX|XX] [GT|LT] FIELDS numfields field [field ...]",
         "Gives fields a deadline in Unix milliseconds."),
     TtlRow<kHashFields, kSecondsFromNow>("httl", "Tells fields' seconds left."),
     TtlRow<kHashFields, kMillisFromNow>("hpttl", "Tells fields' milliseconds left."),
@@ -157,16 +144,16 @@ constexpr Command kHashRows[] = {
 };
 constexpr Command kSetRows[] = {
     ExpireRow<kSetMembers, kSecondsFromNow>("sexpire",
-        "key seconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key seconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Lets members live for so many seconds more."),
     ExpireRow<kSetMembers, kMillisFromNow>("spexpire",
-        "key milliseconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key milliseconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Lets members live for so many milliseconds more."),
     ExpireRow<kSetMembers, kUnixSeconds>("sexpireat",
-        "key unix-time-seconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key unix-time-seconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Gives members a deadline in Unix seconds."),
     ExpireRow<kSetMembers, kUnixMillis>("spexpireat",
-        "key unix-time-milliseconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key unix-time-milliseconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Gives members a deadline in Unix milliseconds."),
     TtlRow<kSetMembers, kSecondsFromNow>("sttl", "Tells members' seconds left."),
     TtlRow<kSetMembers, kMillisFromNow>("spttl", "Tells members' milliseconds left."),
@@ -177,16 +164,16 @@ constexpr Command kSetRows[] = {
 };
 constexpr Command kSortedSetRows[] = {
     ExpireRow<kSortedSetMembers, kSecondsFromNow>("zexpire",
-        "key seconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key seconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Lets members live for so many seconds more."),
     ExpireRow<kSortedSetMembers, kMillisFromNow>("zpexpire",
-        "key milliseconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key milliseconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Lets members live for so many milliseconds more."),
     ExpireRow<kSortedSetMembers, kUnixSeconds>("zexpireat",
-        "key unix-time-seconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key unix-time-seconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Gives members a deadline in Unix seconds."),
     ExpireRow<kSortedSetMembers, kUnixMillis>("zpexpireat",
-        "key unix-time-milliseconds [NX|XX|GT|LT] MEMBERS nummembers member [member ...]",
+        "key unix-time-milliseconds [NX|XX] [GT|LT] MEMBERS nummembers member [member ...]",
         "Gives members a deadline in Unix milliseconds."),
     TtlRow<kSortedSetMembers, kSecondsFromNow>("zttl", "Tells members' seconds left."),
     TtlRow<kSortedSetMembers, kMillisFromNow>("zpttl", "Tells members' milliseconds left."),

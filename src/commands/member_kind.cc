@@ -1,14 +1,15 @@
 #include "commands/member_kind.h"
 
+#include "keyspace/keyspace.h"
 #include "types/member_edits.h"
 
 namespace ebb {
 
-void JournalJoined(Call& call, std::initializer_list<std::string_view> head, Args tail) {
-  if (!call.journalling()) return;
-  NameList words(head);
-  words.insert(words.end(), tail.begin(), tail.end());
-  call.JournalWords(Args(words));
+Result<MemberLookup> MemberLookup::Read(const Call& call, Type type) {
+  const Entry* entry = call.db.ReadWithDueMembers(call.key(1), type);
+  if (entry != nullptr && entry->type() != type) [[unlikely]]
+    return Fail(errors::kWrongType);
+  return MemberLookup(entry, call.db.keyspace().due_keys() == DueKeys::kLive ? 0 : call.now);
 }
 
 Status RemoveMembers(Call& call, const MemberKind& kind) {

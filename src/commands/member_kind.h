@@ -3,9 +3,10 @@
 #include <absl/container/inlined_vector.h>
 
 #include <cstddef>
-#include <initializer_list>
+#include <optional>
 #include <string_view>
 
+#include "commands/journal_records.h"
 #include "engine/call.h"
 #include "types/members.h"
 
@@ -43,12 +44,29 @@ inline Result<Members> ReadMembers(const Call& call, Type type, size_t index = 1
   return Members(EBB_TRY(call.Read(index, type)));
 }
 
+// A collection, for a command that only looks members up by name. Unlike ReadMembers(), it costs
+// nothing more where due members may not be removed, however many there are.
+class MemberLookup {
+ public:
+  // Of the first key. Empty if that is missing.
+  static Result<MemberLookup> Read(const Call& call, Type type);
+
+  std::optional<Member> Find(std::string_view name) const {
+    return members_.Find(name).and_then([&](const Member& member) {
+      return member.deadline.PassedAt(now_) ? std::nullopt : std::optional(member);
+    });
+  }
+
+ private:
+  MemberLookup(const Entry* entry, Instant now) : members_(entry), now_(now) {}
+
+  Members members_;
+  Instant now_;
+};
+
 inline Members MembersOf(const KeyWriter& key) {
   return Members(key.exists() ? &key.entry() : nullptr);
 }
-
-// Journals `head` and then `tail` as one record.
-void JournalJoined(Call& call, std::initializer_list<std::string_view> head, Args tail);
 
 // Handlers that need to know only the type.
 template <Type kType>
@@ -57,7 +75,7 @@ Status CountMembers(Call& call) {
 }
 template <Type kType>
 Status HasMember(Call& call) {
-  return call.reply.Integer(EBB_TRY(ReadMembers(call, kType)).Contains(call.args[2]) ? 1 : 0);
+  return call.reply.Integer(EBB_TRY(MemberLookup::Read(call, kType)).Find(call.args[2]) ? 1 : 0);
 }
 Status RemoveMembers(Call& call, const MemberKind& kind);
 

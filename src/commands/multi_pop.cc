@@ -1,5 +1,7 @@
 #include "commands/multi_pop.h"
 
+#include "commands/counts.h"
+
 namespace ebb {
 namespace {
 
@@ -48,10 +50,7 @@ Status MultiPop(Call& call, const PopEnd& one_end, const PopEnd& other_end) {
   const bool is_other = options.Eat(other_end.keyword);
   if (!is_other && !options.Eat(one_end.keyword)) return Fail(errors::kSyntax);
   Pop pop{first_key, key_count, is_other ? other_end : one_end, 1};
-  if (options.Eat("COUNT", 1)) {
-    pop.most =
-        EBB_TRY(ToIntegerIn(options.Take(), 1, INT64_MAX, "ERR count should be greater than 0"));
-  }
+  if (options.Eat("COUNT", 1)) pop.most = EBB_TRY(ParsePopCount(options.Take()));
   if (!options.empty()) return Fail(errors::kSyntax);
   if (blocks) pop.timeout = EBB_TRY(ParseTimeoutSeconds(call.args[1]));
   return PopFromFirst(call, pop);

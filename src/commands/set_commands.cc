@@ -7,6 +7,7 @@
 
 #include "commands/counts.h"
 #include "commands/member_deadlines.h"
+#include "commands/member_options.h"
 #include "types/member_edits.h"
 #include "types/set.h"
 #include "types/set_algebra.h"
@@ -29,10 +30,10 @@ Status SMembers(Call& call) {
 }
 
 Status SMIsMember(Call& call) {
-  const Members set = EBB_TRY(ReadMembers(call, Type::kSet));
+  const MemberLookup set = EBB_TRY(MemberLookup::Read(call, Type::kSet));
   const Args names = call.args.From(2);
   call.reply.Array(names.size());
-  for (const std::string_view name : names) call.reply.Integer(set.Contains(name) ? 1 : 0);
+  for (const std::string_view name : names) call.reply.Integer(set.Find(name) ? 1 : 0);
   return {};
 }
 
@@ -53,20 +54,38 @@ Status SAdd(Call& call) {
   return call.reply.Integer(AddMembers(call, key, call.args.From(2)));
 }
 
-Status SAddEx(Call& call) {
-  if (EBB_TRY(ToInteger(call.args[2])) <= 0)
-    return Fail(errors::kInvalidExpireTime, call.command.name);
+// With no deadline given, each member keeps its own. Returns how many are new.
+int64_t AddMembersUntil(Call& call, KeyWriter& key, Args names, std::optional<Deadline> deadline) {
+  const int64_t added = AddMembers(call, key, names);
+  if (added > 0) JournalJoined(call, {"SADD", key.name()}, names);
+  if (deadline) DeadlineChange(call, key, kSetMembers, *deadline).ApplyToAll(names);
+  return added;
+}
+
+// SADDEX key seconds member [member ...]
+Status AddForSeconds(Call& call, int64_t seconds) {
+  if (seconds <= 0) return Fail(errors::kInvalidExpireTime, call.command.name);
   const Deadline deadline =
       EBB_TRY(ParseMemberDeadline(call, call.args[2], TimeForm::kSecondsFromNow));
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kSet));
-  const Args names = call.args.From(3);
-  const int64_t added = AddMembers(call, key, names);
-  if (added > 0) JournalJoined(call, {"SADD", key.name()}, names);
-  DeadlineChange change(call, key, kSetMembers, deadline);
-  for (const std::string_view name : names) change.Apply(name);
-  change.Commit();
-  return call.reply.Integer(added);
+  return call.reply.Integer(AddMembersUntil(call, key, call.args.From(3), deadline));
+}
+
+// Redis's form has a keyword after the key, where the short form has a number.
+Status SAddEx(Call& call) {
+  if (const auto seconds = ParseInt(call.args[2])) return AddForSeconds(call, *seconds);
+  const MemberOptions options = EBB_TRY(MemberOptions::ForWrite(call, kSetMembers));
+  KeyWriter key = call.Write(1);
+  EBB_TRY(key.Expect(Type::kSet));
+  if (!options.Allow(MembersOf(key), options.members)) return call.reply.Integer(0);
+  if (call.ExpiresAtOnce(options.deadline)) {
+    DeadlineChange removal(call, key, kSetMembers, options.deadline);
+    return call.reply.Integer(removal.ApplyToAll(options.members) ? 1 : 0);
+  }
+  AddMembersUntil(call, key, options.members,
+                  options.keyword ? std::nullopt : std::optional(options.deadline));
+  return call.reply.Integer(1);
 }
 
 Status SRem(Call& call) { return RemoveMembers(call, kSetMembers); }
@@ -94,20 +113,15 @@ Status SMove(Call& call) {
 
 // Sends and removes `count` members. Requires: the set has that many.
 void PopSome(Call& call, KeyWriter& key, size_t count) {
-  constexpr size_t kMostPerRecord = 1024;
   absl::InlinedVector<std::string, 4> popped;
   MembersOf(key).Sample(count, call.storage().random,
                         [&](const Member& member) { popped.emplace_back(member.name.text()); });
-  NameList record;
-  for (const std::string& name : popped) {
+  const NameList names(popped.begin(), popped.end());
+  for (const std::string_view name : names) {
     call.reply.Bulk(name);
     EraseMember(key.Edit(Type::kSet), name);
-    record.push_back(name);
-    if (record.size() == kMostPerRecord || &name == &popped.back()) {
-      JournalJoined(call, {"SREM", key.name()}, Args(record));
-      record.clear();
-    }
   }
+  JournalInPieces(call, {"SREM", key.name()}, Args(names));
   key.Commit(kSPop);
   key.CountAs(count);
 }
@@ -146,9 +160,10 @@ Result<SetList> ReadSets(const Call& call, size_t first, size_t end) {
 enum class Operation : uint8_t { kIntersection, kDifference, kUnion };
 
 // For the two operations whose results need no gathering.
-void Stream(const Call& call, Operation operation, SetList& sets, ElementSink sink) {
-  if (operation == Operation::kIntersection) Intersect(sets, SIZE_MAX, sink);
-  else Subtract(sets, call.storage(), call.config.encoding, sink);
+void Stream(const Call& call, Operation operation, SetList& sets, ElementSink sink,
+            size_t enough = SIZE_MAX) {
+  if (operation == Operation::kIntersection) Intersect(sets, enough, sink);
+  else Subtract(sets, enough, call.storage(), call.config.encoding, sink);
 }
 
 void Gather(const Call& call, Operation operation, SetList& sets, ScratchSet& result) {
@@ -200,20 +215,26 @@ Status CombineAndStore(Call& call) {
   return call.reply.Integer(static_cast<int64_t>(count));
 }
 
-Status SInterCard(Call& call) {
+template <Operation kOperation>
+Status CountCombined(Call& call) {
   const size_t keys =
       EBB_TRY(ToIntegerIn(call.args[1], 1, INT64_MAX, "ERR numkeys should be greater than 0"));
   if (keys > call.args.size() - 2)
     return Fail("ERR Number of keys can't be greater than number of args");
   size_t limit = SIZE_MAX;
   for (Args options = call.args.From(2 + keys); !options.empty();) {
+    // The exact count serves as the estimate.
+    if (kOperation == Operation::kUnion && options.Eat("APPROX")) continue;
     if (!options.Eat("LIMIT", 1)) return Fail(errors::kSyntax);
     limit = EBB_TRY(ParseCountLimit(options.Take()));
   }
 
   SetList sets = EBB_TRY(ReadSets(call, 2, 2 + keys));
   size_t count = 0;
-  Intersect(sets, limit, [&](std::span<const Element> batch) { count += batch.size(); });
+  const auto add = [&](std::span<const Element> batch) { count += batch.size(); };
+  if (kOperation == Operation::kUnion)
+    count = CountUnion(sets, limit, call.storage(), call.config.encoding);
+  else Stream(call, kOperation, sets, add, limit);
   return call.reply.Integer(static_cast<int64_t>(std::min(count, limit)));
 }
 
@@ -241,6 +262,19 @@ constexpr Command StoreRow(std::string_view name, std::string_view summary) {
           .summary = summary};
 }
 
+template <Operation kOperation>
+constexpr Command CountRow(std::string_view name, std::string_view summary) {
+  return {.name = name,
+          .run = CountCombined<kOperation>,
+          .arity = AtLeast(3),
+          .keys = KeysCountedAt(1, use::kRead),
+          .flags = kReadOnly,
+          .acl = Acl::kSet,
+          .syntax = kOperation == Operation::kUnion ? "numkeys key [key ...] [APPROX] [LIMIT limit]"
+                                                    : "numkeys key [key ...] [LIMIT limit]",
+          .summary = summary};
+}
+
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "sadd", .run = SAdd, .arity = AtLeast(3), .keys = KeyAt(1, use::kInsert),
@@ -248,8 +282,9 @@ constexpr Command kRows[] = {
      .syntax = "key member [member ...]", .summary = "Adds members, and counts the new ones."},
     {.name = "saddex", .run = SAddEx, .arity = AtLeast(4), .keys = KeyAt(1, use::kUpdate),
      .member_at = 3, .flags = kWrite | kDenyOom | kFast, .acl = Acl::kSet,
-     .syntax = "key seconds member [member ...]",
-     .summary = "Adds or renews members for so many seconds, and counts the new ones."},
+     .syntax = "key [MNX|MXX] [EX seconds|PX milliseconds|EXAT unix-time-seconds|"
+               "PXAT unix-time-milliseconds|KEEPTTL] MEMBERS nummembers member [member ...]",
+     .summary = "Adds members with a deadline. The short form is SADDEX key seconds member ..."},
     {.name = "srem", .run = SRem, .arity = AtLeast(3), .keys = KeyAt(1, use::kDelete),
      .member_at = 2, .flags = kWrite | kFast, .acl = Acl::kSet,
      .syntax = "key member [member ...]",
@@ -279,10 +314,9 @@ constexpr Command kRows[] = {
     StoreRow<Operation::kIntersection>("sinterstore", "Stores what SINTER would give."),
     StoreRow<Operation::kDifference>("sdiffstore", "Stores what SDIFF would give."),
     StoreRow<Operation::kUnion>("sunionstore", "Stores what SUNION would give."),
-    {.name = "sintercard", .run = SInterCard, .arity = AtLeast(3),
-     .keys = KeysCountedAt(1, use::kRead), .flags = kReadOnly, .acl = Acl::kSet,
-     .syntax = "numkeys key [key ...] [LIMIT limit]",
-     .summary = "Counts the members in all the sets, up to a limit."},
+    CountRow<Operation::kIntersection>("sintercard", "Counts the members in all the sets."),
+    CountRow<Operation::kDifference>("sdiffcard", "Counts the members in the first set alone."),
+    CountRow<Operation::kUnion>("sunioncard", "Counts the members in any of the sets."),
 };
 // clang-format on
 

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "commands/journal_records.h"
+#include "commands/lax_number.h"
 #include "engine/acl/user.h"
 #include "engine/call.h"
 #include "engine/client.h"
@@ -124,10 +126,8 @@ uint64_t RankOfText(std::string_view text) {
 }
 
 // Orders as the number does.
-Result<uint64_t> RankOfNumber(std::string_view text) {
+uint64_t RankOfNumber(double number) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
-  const double number =
-      EBB_TRY(ToDouble(text, "ERR One or more scores can't be converted into double"));
   const auto bits = std::bit_cast<uint64_t>(number + 0.0);  // Adding makes -0 into 0.
   return bits >= kSign ? ~bits : bits | kSign;
 }
@@ -202,12 +202,21 @@ class Sorter {
     const std::optional<Element> weight =
         options_.by ? options_.by->Find(call_, item.text) : Element(item.text);
     if (!options_.alphabetic) {
-      item.rank = EBB_TRY(RankOfNumber(weight ? weight->text() : "0"));
+      item.rank = RankOfNumber(EBB_TRY(ParseWeight(weight ? weight->text() : "0")));
     } else if (weight) {
       item.rank = RankOfText(weight->text());
       if (options_.by) item.weight = Keep(*weight);
     }
     return {};
+  }
+
+  Result<double> ParseWeight(std::string_view text) {
+    std::optional<double> weight = ParseDouble(text);
+    if (!weight || IsUnportableNumber(text)) record_ = Record::kResult;
+    // Redis 7 reads an empty weight as 0, and skips spaces before one.
+    if (!weight && call_.replaying()) weight = ParseAsStrtod(text);
+    if (!weight) return Fail("ERR One or more scores can't be converted into double");
+    return *weight;
   }
 
   // Puts in the range what a full sort would.
@@ -239,6 +248,10 @@ class Sorter {
       results.push_back(value ? Copy(value->text()) : "");
     });
     KeyWriter target = call_.Write(options_.store_at);
+    if (record_ == Record::kResult) {
+      if (target.exists()) call_.JournalAs("DEL", target.name());
+      JournalInPieces(call_, {"RPUSH", target.name()}, Args(results));
+    }
     if (!results.empty()) {
       ListEditor(target.Recreate(Type::kList), call_.config.encoding.list_max_listpack_size)
           .Push(ListEnd::kRight, results);
@@ -252,6 +265,7 @@ class Sorter {
   Call& call_;
   Options options_;
   std::pmr::monotonic_buffer_resource texts_;
+  Record record_ = Record::kCommand;
   std::vector<Item> items_;
 };
 

@@ -36,6 +36,7 @@ struct Query {
 
   absl::InlinedVector<Input, 4> inputs;
   Merge merge = Merge::kSum;
+  Record record = Record::kCommand;
   bool with_scores = false;
   size_t limit = SIZE_MAX;
 };
@@ -65,6 +66,7 @@ Status ParseOptions(Args args, Operation operation, Output output, Query& query)
       }
     } else if (merges && args.Eat("AGGREGATE", 1)) {
       query.merge = EBB_TRY(ParseMerge(args));
+      if (query.merge == Merge::kCount) query.record = Record::kResult;  // It came with Redis 8.8.
     } else if (output == Output::kReply && args.Eat("WITHSCORES")) {
       query.with_scores = true;
     } else if (output == Output::kCount && args.Eat("LIMIT", 1)) {
@@ -189,7 +191,8 @@ Status Combine(Call& call, Operation operation, Output output) {
   };
   if (operation == Operation::kUnion) Unite(query, keep, members);
   else Filter(query, operation, add);
-  if (output == Output::kStore) return StoreSortedSet(call, 1, members, call.command.name);
+  if (output == Output::kStore)
+    return StoreSortedSet(call, 1, members, call.command.name, query.record);
 
   SortMembers(members);
   const MemberListReply list(call.reply, members.size(), query.with_scores);

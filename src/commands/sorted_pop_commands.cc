@@ -1,9 +1,9 @@
 // The commands that take the members with the lowest or highest scores.
-#include <algorithm>
 #include <optional>
 #include <span>
 
 #include "commands/multi_pop.h"
+#include "commands/sorted_ranges.h"
 #include "commands/sorted_sets.h"
 
 namespace ebb {
@@ -12,10 +12,8 @@ namespace {
 
 using enum Direction;
 
-// The ranks of up to `most` members, at the end where `direction` starts.
-RankRange Leading(const SortedSet& set, Direction direction, size_t most) {
-  const size_t count = std::min(most, set.size());
-  return direction == kAscending ? RankRange{0, count} : RankRange{set.size() - count, set.size()};
+RankRange RanksToTake(const KeyWriter& key, Direction direction, size_t most) {
+  return Leading(RankRange{0, SortedSet(&key.entry()).size()}, direction, most);
 }
 
 // Replies with the name and score of each, after any header that the caller has written.
@@ -40,7 +38,7 @@ Status ZPop(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kSortedSet));
   if (!key.exists() || most == 0) return call.reply.Array(0);
-  const RankRange ranks = Leading(SortedSet(&key.entry()), kDirection, most);
+  const RankRange ranks = RanksToTake(key, kDirection, most);
   const bool in_pairs = counted && call.reply.resp3();
   call.reply.Array(in_pairs ? ranks.size() : 2 * ranks.size());
   Take(call, key, ranks, kDirection, in_pairs);
@@ -49,7 +47,7 @@ Status ZPop(Call& call) {
 
 template <Direction kDirection>
 size_t PopFromEnd(Call& call, KeyWriter& key, std::optional<size_t> most) {
-  const RankRange ranks = Leading(SortedSet(&key.entry()), kDirection, most.value_or(1));
+  const RankRange ranks = RanksToTake(key, kDirection, most.value_or(1));
   if (most) call.reply.Array(ranks.size());
   Take(call, key, ranks, kDirection, most.has_value());
   return ranks.size();

@@ -1,91 +1,16 @@
 // The sorted-set commands that read, count, copy or remove a range of ranks, scores or names.
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
 #include <optional>
 #include <span>
-#include <string>
 
+#include "commands/sorted_ranges.h"
 #include "commands/sorted_sets.h"
-#include "commands/stretch.h"
 
 namespace ebb {
 namespace sorted_range_commands {
 namespace {
 
 enum class By : uint8_t { kRank, kScore, kName };
-
-// Each kind of range is parsed from its two ends, and then gives its ranks in a set.
-
-// Below 0, an index counts from the end.
-struct IndexRange {
-  static Result<IndexRange> Parse(std::string_view first, std::string_view last) {
-    return IndexRange{EBB_TRY(ToInteger(first)), EBB_TRY(ToInteger(last))};
-  }
-  RankRange In(const SortedSet& set) const {
-    const Stretch stretch = ResolveStretch(first, last, set.size());
-    if (stretch.count == 0) return {};
-    return {stretch.first, stretch.first + stretch.count};
-  }
-
-  int64_t first;
-  int64_t last;
-};
-
-struct ScoreBound {
-  static Result<ScoreBound> Parse(std::string_view word) {
-    const bool excluded = word.starts_with('(');
-    if (excluded) word.remove_prefix(1);
-    if (const std::optional<double> score = ParseDouble(word)) return ScoreBound{*score, excluded};
-    // Unlike a score, a bound may be empty, start with spaces or overflow.
-    const std::string terminated(word);
-    char* stop = nullptr;
-    const double score = std::strtod(terminated.c_str(), &stop);
-    if (*stop != '\0' || std::isnan(score)) return Fail("ERR min or max is not a float");
-    return ScoreBound{score, excluded};
-  }
-  size_t CountBelow(const SortedSet& set, bool or_equal) const {
-    if (std::isinf(score) && or_equal == (score > 0)) return or_equal ? set.size() : 0;
-    return set.CountBelow(score, or_equal);
-  }
-
-  double score;
-  bool excluded;
-};
-
-struct NameBound {
-  static Result<NameBound> Parse(std::string_view word) {
-    if (word == "-" || word == "+" || word.starts_with('[') || word.starts_with('(')) {
-      return NameBound{word.front(), word.substr(1), word.front() == '('};
-    }
-    return Fail("ERR min or max not valid string range item");
-  }
-  size_t CountBelow(const SortedSet& set, bool or_equal) const {
-    if (mark == '-') return 0;
-    return mark == '+' ? set.size() : set.CountBelow(name, or_equal);
-  }
-
-  char mark;
-  std::string_view name;
-  bool excluded;
-};
-
-template <class Bound>
-struct BoundedRange {
-  static Result<BoundedRange> Parse(std::string_view min, std::string_view max) {
-    return BoundedRange{EBB_TRY(Bound::Parse(min)), EBB_TRY(Bound::Parse(max))};
-  }
-  RankRange In(const SortedSet& set) const {
-    const size_t begin = min.CountBelow(set, min.excluded);
-    return {begin, std::max(begin, max.CountBelow(set, !max.excluded))};
-  }
-
-  Bound min;
-  Bound max;
-};
-
-using ScoreRange = BoundedRange<ScoreBound>;
-using NameRange = BoundedRange<NameBound>;
 
 struct Selection {
   SortedSet set;
@@ -200,6 +125,8 @@ Status RemoveRange(Call& call) {
     SortedSetEditor(key.Edit(Type::kSortedSet), call.config.encoding).Remove(ranks);
     key.Commit({call.command.name, EventClass::kSortedSet});
     key.CountAs(ranks.size());
+    if (RecordForNumbersIn(call.args.From(2)) == Record::kResult)
+      call.JournalAs("ZREMRANGEBYRANK", key.name(), ranks.begin, ranks.end - 1);
   }
   return call.reply.Integer(std::ssize(ranks));
 }

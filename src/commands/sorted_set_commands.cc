@@ -10,9 +10,7 @@ namespace sorted_set_commands {
 namespace {
 
 Status CheckRule(ScoreRule rule, size_t members) {
-  if (rule.only_new && rule.only_existing) {
-    return Fail("ERR XX and NX options at the same time are not compatible");
-  }
+  if (rule.only_new && rule.only_existing) return Fail(errors::kBothNxAndXx);
   if (int{rule.only_new} + int{rule.only_greater} + int{rule.only_less} > 1) {
     return Fail("ERR GT, LT, and/or NX options at the same time are not compatible");
   }
@@ -40,11 +38,13 @@ Status ZAdd(Call& call) {
   EBB_TRY(CheckRule(rule, args.size() / 2));
 
   ScoredNames members;
+  Record record = Record::kCommand;
   while (!args.empty()) {
+    if (IsUnportableNumber(args.front())) record = Record::kResult;
     const double score = EBB_TRY(ToDouble(args.Take()));
     members.push_back({args.Take(), score});
   }
-  return AddToSortedSet(call, members, rule, count_updates);
+  return AddToSortedSet(call, members, rule, count_updates, record);
 }
 
 Status ZRem(Call& call) { return RemoveMembers(call, kSortedSetMembers); }
@@ -54,14 +54,15 @@ Replied ReplyWithScore(Reply& reply, std::optional<double> score) {
 }
 
 Status ZScore(Call& call) {
-  return ReplyWithScore(call.reply, EBB_TRY(ReadSortedSet(call)).Score(call.args[2]));
+  const MemberLookup set = EBB_TRY(MemberLookup::Read(call, Type::kSortedSet));
+  return ReplyWithScore(call.reply, ScoreIn(set, call.args[2]));
 }
 
 Status ZMScore(Call& call) {
-  const SortedSet set = EBB_TRY(ReadSortedSet(call));
+  const MemberLookup set = EBB_TRY(MemberLookup::Read(call, Type::kSortedSet));
   const Args names = call.args.From(2);
   call.reply.Array(names.size());
-  for (const std::string_view name : names) ReplyWithScore(call.reply, set.Score(name));
+  for (const std::string_view name : names) ReplyWithScore(call.reply, ScoreIn(set, name));
   return {};
 }
 

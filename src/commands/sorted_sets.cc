@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <vector>
 
 namespace ebb {
 namespace {
 
-constexpr Event kAdd = {"zadd", EventClass::kSortedSet};
 constexpr Event kIncrement = {"zincr", EventClass::kSortedSet};
 
 }  // namespace
@@ -27,7 +27,7 @@ Status ReplyWithRange(Reply& reply, const SortedSet& set, RankRange ranks, Direc
 }
 
 Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule rule,
-                      bool count_updates) {
+                      bool count_updates, Record record) {
   using Kind = ScoreChange::Kind;
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kSortedSet));
@@ -41,9 +41,11 @@ Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule
     last = set.Put(name, score, rule);
     if (last.kind == Kind::kAdded) ++added;
     if (last.kind == Kind::kUpdated) ++updated;
+    if (record == Record::kResult && (last.kind == Kind::kAdded || last.kind == Kind::kUpdated))
+      call.JournalAs("ZADD", key.name(), last.score, name);
   }
   if (added + updated > 0) {
-    key.Commit(rule.increment ? kIncrement : kAdd);
+    key.Commit(rule.increment ? kIncrement : kZAdd);
     key.CountAs(added + updated);
   }
 
@@ -52,9 +54,25 @@ Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule
   return last.kind == Kind::kForbidden ? call.reply.Null() : call.reply.Double(last.score);
 }
 
+void JournalMembers(Call& call, std::string_view key, std::span<const ScoredName> members) {
+  if (!call.journalling()) return;
+  std::vector<NumberText> scores;
+  scores.reserve(members.size());  // So that they never move.
+  std::vector<std::string_view> words;
+  for (const auto& [name, score] : members) {
+    words.push_back(scores.emplace_back(score));
+    words.push_back(name);
+  }
+  JournalInPieces(call, {"ZADD", key}, Args(words));
+}
+
 Status StoreSortedSet(Call& call, size_t index, std::span<ScoredName> members,
-                      std::string_view event) {
+                      std::string_view event, Record record) {
   KeyWriter key = call.Write(index);
+  if (record == Record::kResult || RecordForNumbersIn(call.args.From(2)) == Record::kResult) {
+    if (key.exists()) call.JournalAs("DEL", key.name());
+    JournalMembers(call, key.name(), members);
+  }
   if (!members.empty()) {
     SortMembers(members);
     AssignSortedSet(key.Overwrite(), members, call.config.encoding);

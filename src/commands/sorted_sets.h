@@ -4,19 +4,32 @@
 
 #include <cstddef>
 #include <memory_resource>
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "commands/member_kind.h"
 #include "engine/call.h"
 #include "types/sorted_set.h"
 
 // What the sorted-set and GEO commands share.
 namespace ebb {
 
+namespace errors {
+inline constexpr const char* kBothNxAndXx =
+    "ERR XX and NX options at the same time are not compatible";
+}
+
 // A missing key is an empty set.
 inline Result<SortedSet> ReadSortedSet(const Call& call, size_t index = 1) {
   return SortedSet(EBB_TRY(call.Read(index, Type::kSortedSet)));
 }
+
+inline std::optional<double> ScoreIn(const MemberLookup& set, std::string_view name) {
+  return set.Find(name).transform(ScoreOf);
+}
+
+inline constexpr Event kZAdd = {"zadd", EventClass::kSortedSet};
 
 using ScoredNames = absl::InlinedVector<ScoredName, 32>;
 
@@ -58,12 +71,15 @@ Status ReplyWithRange(Reply& reply, const SortedSet& set, RankRange ranks, Direc
 
 // Does the work of ZADD on the first key, and replies. An increment takes one member.
 Status AddToSortedSet(Call& call, std::span<const ScoredName> members, ScoreRule rule,
-                      bool count_updates);
+                      bool count_updates, Record record);
+
+// As ZADD.
+void JournalMembers(Call& call, std::string_view key, std::span<const ScoredName> members);
 
 // Makes the members, which it sorts, the whole of the key at `index`, and replies with their
-// number. With none, it deletes the key.
+// number. With none, it deletes the key. The result is also journalled if a number needs that.
 Status StoreSortedSet(Call& call, size_t index, std::span<ScoredName> members,
-                      std::string_view event);
+                      std::string_view event, Record record = Record::kCommand);
 
 void SortMembers(std::span<ScoredName> members);
 

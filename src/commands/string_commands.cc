@@ -76,6 +76,14 @@ Status DelEx(Call& call) {
   return call.reply.Integer(1);
 }
 
+Status DelIfEq(Call& call) {
+  KeyWriter key = call.Write(1);
+  EBB_TRY(key.Expect(Type::kString));
+  if (!key.exists() || key.entry().value() != call.args[2]) return call.reply.Integer(0);
+  DeleteKey(call, key);
+  return call.reply.Integer(1);
+}
+
 void FindDelExKey(Args args, KeyVisitor visit) {
   visit(1, args.size() > 2 ? use::kDelete | Access::kCompare : use::kRemove);
 }
@@ -149,6 +157,9 @@ constexpr Command kRows[] = {
      .find_keys = FindDelExKey, .flags = kWrite | kFast, .acl = Acl::kString,
      .syntax = "key [IFEQ value|IFNE value|IFDEQ digest|IFDNE digest]",
      .summary = "Deletes a key if its string passes a test."},
+    {.name = "delifeq", .run = DelIfEq, .arity = 3,
+     .keys = KeyAt(1, use::kDelete | Access::kCompare), .flags = kWrite | kFast,
+     .acl = Acl::kString, .syntax = "key value", .summary = "Valkey's form of DELEX with IFEQ."},
     {.name = "digest", .run = Digest, .arity = 2, .keys = KeyAt(1, use::kRead),
      .flags = kReadOnly | kFast, .acl = Acl::kString,
      .syntax = "key", .summary = "Gives a string's XXH3 hash, for IFDEQ and IFDNE."},

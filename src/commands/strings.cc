@@ -9,9 +9,12 @@
 
 namespace ebb {
 
+uint64_t LongestString(const Call& call) {
+  return call.replaying() ? UINT32_MAX : call.config.proto_max_bulk_len;
+}
+
 Status CheckStringSize(const Call& call, uint64_t size, uint64_t more) {
-  const uint64_t limit =
-      call.client.Is(ClientFlag::kReplaying) ? UINT32_MAX : call.config.proto_max_bulk_len;
+  const uint64_t limit = LongestString(call);
   if (size > limit || more > limit - size) return Fail(errors::kStringTooLong);
   // Otherwise a short command could make a value that pushes every other key out, and then itself.
   const bool may_refuse =

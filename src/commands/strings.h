@@ -22,6 +22,8 @@ inline Replied ReplyWithString(Reply& reply, const Entry* entry) {
   return value.size() > kLongestCopied ? reply.BorrowedBulk(entry->LendValue()) : reply.Bulk(value);
 }
 
+// proto-max-bulk-len, which does not bind a log or a primary.
+uint64_t LongestString(const Call& call);
 // Fails if a string of `size` + `more` bytes would pass proto-max-bulk-len or maxmemory.
 Status CheckStringSize(const Call& call, uint64_t size, uint64_t more);
 

@@ -1,5 +1,7 @@
 // MULTI and its companions. Commands are queued, and refused, in Engine::Execute().
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "engine/engine.h"
 #include "engine/transaction.h"
@@ -11,25 +13,76 @@ namespace {
 
 using enum ClientFlag;
 
+constexpr const char* kDiscardedBecause = "EXECABORT Transaction discarded because of: {}";
+
 Status Multi(Call& call) {
   if (call.client.Is(kInMulti)) return Fail("ERR MULTI calls can not be nested");
   call.client.BeginTransaction();
   return call.reply.Ok();
 }
 
-Status RunUnlessAborted(Call& call) {
+// What EXEC may require of a key: NX key, XX key, IFEQ key value or IFNE key value.
+struct Condition {
+  // Takes one from the front of `rest`, which is the end of `words`.
+  static std::optional<Condition> Take(Args words, Args& rest) {
+    Condition condition = {.key_index = words.size() - rest.size() + 1};
+    const bool is_ifeq = rest.Eat("IFEQ", 2);
+    const bool compares = is_ifeq || rest.Eat("IFNE", 2);
+    condition.wanted = compares ? is_ifeq : rest.Eat("XX", 1);
+    if (!compares && !condition.wanted && !rest.Eat("NX", 1)) return std::nullopt;
+    rest.Take();
+    if (compares) condition.value = rest.Take();
+    return condition;
+  }
+
+  Result<bool> Holds(const Call& call) const {
+    const Entry* entry = call.db.Peek(call.key(key_index));
+    if (entry == nullptr || !value) return (entry != nullptr) == wanted;
+    if (entry->type() != Type::kString) return Fail(kDiscardedBecause, errors::kWrongType);
+    return (entry->value() == value) == wanted;
+  }
+
+  size_t key_index;
+  bool wanted = false;  // That the key exists, and has the value if there is one.
+  std::optional<std::string_view> value{};
+};
+using Conditions = std::vector<Condition>;
+
+// Nothing if they are malformed.
+std::optional<Conditions> ParseConditions(Args words) {
+  Conditions conditions;
+  for (Args rest = words.From(1); !rest.empty();) {
+    const std::optional<Condition> condition = Condition::Take(words, rest);
+    if (!condition) return std::nullopt;
+    conditions.push_back(*condition);
+  }
+  return conditions;
+}
+
+void FindConditionKeys(Args words, KeyVisitor visit) {
+  for (const Condition& condition : ParseConditions(words).value_or(Conditions()))
+    visit(condition.key_index, use::kRead);
+}
+
+Status RunUnlessAborted(Call& call, const Conditions& conditions) {
   const Transaction& transaction = *call.client.transaction;
   if (transaction.spoiled())
     return Fail("EXECABORT Transaction discarded because of previous errors.");
   if (call.engine.watches->AnyChanged(call.client)) return call.reply.NullArray();
+  for (const Condition& condition : conditions) {
+    if (!EBB_TRY(condition.Holds(call))) return call.reply.NullArray();
+  }
   call.engine.watches->Forget(call.client);  // So that its own writes need not look for watchers.
   transaction.Run(call);
   return {};
 }
 
 Status Exec(Call& call) {
-  if (!call.client.Is(kInMulti)) return Fail("ERR EXEC without MULTI");
-  const Status status = RunUnlessAborted(call);
+  const std::optional<Conditions> conditions = ParseConditions(call.args);
+  if (conditions && !call.client.Is(kInMulti)) return Fail("ERR EXEC without MULTI");
+  const Status status =
+      conditions ? RunUnlessAborted(call, *conditions)
+                 : Fail(kDiscardedBecause, "wrong number of arguments for 'exec' command");
   call.engine.EndTransaction(call.client);
   return status;
 }
@@ -59,9 +112,11 @@ constexpr Flags<CommandFlag> kQuick = kAnyState | kFast | kAllowBusy;
 constexpr Command kRows[] = {
     {.name = "multi", .run = Multi, .arity = 1, .flags = kQuick | kNeverQueued,
      .acl = Acl::kTransaction, .summary = "Starts queueing commands, to run as one."},
-    {.name = "exec", .run = Exec, .arity = 1,
+    {.name = "exec", .run = Exec, .arity = AtLeast(1), .find_keys = FindConditionKeys,
      .flags = kAnyState | kSkipSlowlog | kNeverQueued | kRunsQueue, .acl = Acl::kTransaction,
-     .summary = "Runs the queued commands, unless a watched key has changed."},
+     .syntax = "[<IFEQ key value|IFNE key value|NX key|XX key> "
+               "[<IFEQ key value|IFNE key value|NX key|XX key> ...]]",
+     .summary = "Runs the queued commands, unless a watched key has changed or a condition fails."},
     {.name = "discard", .run = Discard, .arity = 1, .flags = kQuick | kNeverQueued,
      .acl = Acl::kTransaction, .summary = "Drops the queued commands."},
     {.name = "watch", .run = Watch, .arity = AtLeast(2), .keys = KeyRange(1, -1, use::kInspect),

@@ -28,6 +28,14 @@ const Entry* Db::Read(const Key& key) {
   return FinishRead(key, entry);
 }
 
+const Entry* Db::ReadWithDueMembers(const Key& key, Type type) {
+  if (keyspace_.due_keys() != DueKeys::kHidden) return Read(key);
+  Slot slot = table_->Find(key);
+  if (!slot.exists() || slot.entry().type() != type || IsDead(slot.entry())) return Read(key);
+  keyspace_.usage().OnUse(slot.entry());
+  return FinishRead(key, &slot.entry());
+}
+
 const Entry* Db::Inspect(const Key& key) {
   const Entry* entry = Find(key);
   CountRead(key, entry != nullptr);

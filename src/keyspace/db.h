@@ -23,6 +23,9 @@ class Db {
 
   // For a command that reads the value: a hit or a miss, and a use of the key.
   const Entry* Read(const Key& key);
+  // As Read(), but where due members are only hidden, a collection of this type is given with them
+  // still in it. The caller must pass over them.
+  const Entry* ReadWithDueMembers(const Key& key, Type type);
   // For one that only asks about the key: a hit or a miss, but no use.
   const Entry* Inspect(const Key& key);
   // As Read(), and a use even where uses are being ignored.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 #include <utility>
 
 namespace ebb::geo {
@@ -12,6 +13,7 @@ constexpr int kBitsPerAxis = 26;
 constexpr double kEarthRadius = 6372797.560856;
 constexpr double kHalfEquator = 20037726.37;
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+constexpr double kSlack = 1e-9;  // In degrees. It covers rounding.
 
 double Radians(double degrees) { return degrees * kRadiansPerDegree; }
 double Degrees(double radians) { return radians / kRadiansPerDegree; }
@@ -74,6 +76,19 @@ int BitsForReach(double reach, double latitude) {
   return std::clamp(bits, 1, kBitsPerAxis);
 }
 
+// Where the sum of the points, as vectors from the Earth's centre, meets the surface.
+Point MeanOf(std::span<const Point> points) {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+  for (const auto& [longitude, latitude] : points) {
+    x += std::cos(Radians(latitude)) * std::cos(Radians(longitude));
+    y += std::cos(Radians(latitude)) * std::sin(Radians(longitude));
+    z += std::sin(Radians(latitude));
+  }
+  return {Degrees(std::atan2(y, x)), Degrees(std::atan2(z, std::hypot(x, y)))};
+}
+
 // A search's extent along one axis.
 struct Span {
   // Whether it enters the strip that lies `offset` strips from its middle's.
@@ -134,15 +149,39 @@ double Distance(Point a, Point b) {
   return 2 * kEarthRadius * std::asin(std::sqrt(std::min(haversine, 1.0)));
 }
 
-Area::Area(Point centre, double half_width, double half_height, bool is_circle)
-    : centre_(centre), half_width_(half_width), half_height_(half_height), is_circle_(is_circle) {
-  constexpr double kSlack = 1e-9;  // Covers rounding.
+Area::Area(Shape shape, Point centre, double half_width, double half_height)
+    : shape_(shape), centre_(centre), half_width_(half_width), half_height_(half_height) {
   reach_.latitude = Degrees(half_height / kEarthRadius) + kSlack;
   // It spans the most longitudes at the edge that is nearer to a pole.
   const double edge = std::min(std::abs(centre.latitude) + reach_.latitude, 90.0);
   const double half_arc = std::min(half_width / kEarthRadius, std::numbers::pi) / 2;
   const double sine = std::sin(half_arc) / std::cos(Radians(edge));
   reach_.longitude = sine < 1 ? Degrees(2 * std::asin(sine)) + kSlack : 360;
+}
+
+Area::Area(std::span<const Point> vertices)
+    : shape_(Shape::kPolygon), centre_(MeanOf(vertices)), vertices_(vertices) {
+  const auto [west, east] =
+      std::ranges::minmax(vertices | std::views::transform(&Point::longitude));
+  const auto [south, north] =
+      std::ranges::minmax(vertices | std::views::transform(&Point::latitude));
+  reach_ = {std::max(centre_.longitude - west, east - centre_.longitude) + kSlack,
+            std::max(centre_.latitude - south, north - centre_.latitude) + kSlack};
+  for (const Point corner : {Point{west, south}, {west, north}, {east, south}, {east, north}})
+    half_width_ = std::max(half_width_, Distance(centre_, corner));
+}
+
+// A line due east from a point inside crosses an odd number of edges.
+bool Area::Encloses(Point point) const {
+  bool inside = false;
+  for (Point from = vertices_.back(); const Point to : vertices_) {
+    if ((from.latitude > point.latitude) != (to.latitude > point.latitude)) {
+      const double along = (point.latitude - to.latitude) / (from.latitude - to.latitude);
+      inside ^= point.longitude < std::lerp(to.longitude, from.longitude, along);
+    }
+    from = to;
+  }
+  return inside;
 }
 
 std::optional<double> Area::DistanceTo(Point point) const {
@@ -152,19 +191,23 @@ std::optional<double> Area::DistanceTo(Point point) const {
       std::min(across, 360 - across) > reach_.longitude) {
     return std::nullopt;
   }
-  if (!is_circle_ && MeridianDistance(point, centre_) > half_height_) return std::nullopt;
-  if (!is_circle_ && Distance(point, {centre_.longitude, point.latitude}) > half_width_) {
+  if (shape_ == Shape::kPolygon && !Encloses(point)) return std::nullopt;
+  if (shape_ == Shape::kBox &&
+      (MeridianDistance(point, centre_) > half_height_ ||
+       Distance(point, {centre_.longitude, point.latitude}) > half_width_)) {
     return std::nullopt;
   }
   const double distance = Distance(centre_, point);
-  if (is_circle_ && distance > half_width_) return std::nullopt;
+  if (shape_ == Shape::kCircle && distance > half_width_) return std::nullopt;
   return distance;
 }
 
 absl::InlinedVector<Square, 9> Area::Cover() const {
-  const Span rows{kLatitudes, centre_.latitude, reach_.latitude};
+  // The centre of a polygon around a pole may lie off the map.
+  const double latitude = std::clamp(centre_.latitude, -kLatitudes.limit, kLatitudes.limit);
+  const Span rows{kLatitudes, latitude, reach_.latitude};
   const Span columns{kLongitudes, centre_.longitude, reach_.longitude};
-  const double reach = is_circle_ ? half_width_ : std::hypot(half_width_, half_height_);
+  const double reach = shape_ == Shape::kBox ? std::hypot(half_width_, half_height_) : half_width_;
   int bits = BitsForReach(reach, centre_.latitude);
   // Redis takes larger squares at the map's edge, and their size decides what COUNT ANY finds.
   if (bits > 1 && (rows.IsInOutermostStrip(bits) || columns.IsInOutermostStrip(bits))) --bits;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 // Places as sorted-set scores. The Earth is a sphere, and lengths are in metres. Constants and the
 // order of arithmetic give Redis's numbers to the last digit.
@@ -41,10 +42,15 @@ struct Square {
 // The region that a search covers.
 class Area {
  public:
-  static Area Circle(Point centre, double radius) { return {centre, radius, radius, true}; }
-  static Area Box(Point centre, double width, double height) {
-    return {centre, width / 2, height / 2, false};
+  static Area Circle(Point centre, double radius) {
+    return {Shape::kCircle, centre, radius, radius};
   }
+  static Area Box(Point centre, double width, double height) {
+    return {Shape::kBox, centre, width / 2, height / 2};
+  }
+  // Its edges are straight on a chart of longitude against latitude, and its centre is the mean of
+  // its vertices on the globe. The vertices must outlive it.
+  static Area Polygon(std::span<const Point> vertices) { return Area(vertices); }
 
   // The distance from the centre, if the point is inside.
   std::optional<double> DistanceTo(Point point) const;
@@ -52,12 +58,18 @@ class Area {
   absl::InlinedVector<Square, 9> Cover() const;
 
  private:
-  Area(Point centre, double half_width, double half_height, bool is_circle);
+  enum class Shape : uint8_t { kCircle, kBox, kPolygon };
 
+  Area(Shape shape, Point centre, double half_width, double half_height);
+  explicit Area(std::span<const Point> vertices);
+
+  bool Encloses(Point point) const;
+
+  Shape shape_;
   Point centre_;
-  double half_width_;
-  double half_height_;
-  bool is_circle_;
+  double half_width_ = 0;  // Of a circle or a polygon, the radius.
+  double half_height_ = 0;
+  std::span<const Point> vertices_;
   Point reach_;  // No point inside is further from the centre, in either coordinate.
 };
 

@@ -54,20 +54,35 @@ void Intersect(std::span<Members> sets, size_t enough, ElementSink sink) {
   Select(sets, true, enough, sink);
 }
 
-void Subtract(std::span<const Members> sets, Storage& storage, const EncodingLimits& limits,
-              ElementSink sink) {
+void Subtract(std::span<const Members> sets, size_t enough, Storage& storage,
+              const EncodingLimits& limits, ElementSink sink) {
   constexpr size_t kLookupsPerInsertion = 4;
   const std::span<const Members> others = sets.subspan(1);
   size_t insertions = 0;
   for (const Members& other : others) insertions += other.size();
   if (others.size() <= 2 ||
       sets.front().size() * others.size() <= insertions * kLookupsPerInsertion) {
-    return Select(sets, false, SIZE_MAX, sink);
+    return Select(sets, false, enough, sink);
   }
   // Many small sets are cheaper to merge than to ask one by one.
   ScratchSet merged(storage, limits);
   for (const Members& other : others) merged.Add(other);
-  Select(std::array{sets.front(), merged.members()}, false, SIZE_MAX, sink);
+  Select(std::array{sets.front(), merged.members()}, false, enough, sink);
+}
+
+// Only what the largest set lacks is gathered.
+size_t CountUnion(std::span<const Members> sets, size_t enough, Storage& storage,
+                  const EncodingLimits& limits) {
+  const Members& largest = *std::ranges::max_element(sets, {}, &Members::size);
+  ScratchSet rest(storage, limits);
+  const auto count = [&] { return largest.size() + rest.members().size(); };
+  for (const Members& set : sets) {
+    if (count() >= enough) break;
+    if (&set == &largest) continue;
+    Select(std::array{set, largest}, false, enough - largest.size(),
+           [&](std::span<const Element> batch) { rest.Add(batch); });
+  }
+  return count();
 }
 
 ScratchSet::ScratchSet(Storage& storage, const EncodingLimits& limits)

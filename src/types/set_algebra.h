@@ -19,9 +19,13 @@ using ElementSink = absl::FunctionRef<void(std::span<const Element>)>;
 // Stops soon after `enough` members. Reorders `sets`.
 void Intersect(std::span<Members> sets, size_t enough, ElementSink sink);
 
-// The members of the first set that are in none of the others.
-void Subtract(std::span<const Members> sets, Storage& storage, const EncodingLimits& limits,
-              ElementSink sink);
+// The members of the first set that are in none of the others. Stops soon after `enough`.
+void Subtract(std::span<const Members> sets, size_t enough, Storage& storage,
+              const EncodingLimits& limits, ElementSink sink);
+
+// How many members are in any of the sets. Stops soon after `enough`.
+size_t CountUnion(std::span<const Members> sets, size_t enough, Storage& storage,
+                  const EncodingLimits& limits);
 
 // A set that belongs to no key, in which a result is built.
 class ScratchSet {

@@ -11,8 +11,14 @@ from tests.harness import Client, Error, Reply
 Row = dict[str, Reply]
 
 _DRAWS = 10  # From each rule.
-# CLUSTER has no subcommands here, so it carries their flags itself.
-_DELIBERATE = {("cluster", "flags")}
+_DELIBERATE = {
+    ("cluster", "flags"),  # It has no subcommands here, so it carries their flags itself.
+    ("restore-asking", "flags"),  # There is no cluster to ask.
+    # These take Valkey's options too.
+    ("exec", "arity"),
+    ("exec", "flags"),
+    ("move", "arity"),
+}
 _COMPARISONS = {b"IFEQ", b"IFNE", b"IFDEQ", b"IFDNE"}
 
 

@@ -1,30 +1,19 @@
 """Ebb writes the oldest format that it can, so that Debian's Redis 7.0 can move in and back."""
 
-import contextlib
 import random
 import shutil
 import struct
-from collections.abc import Callable, Iterator
 
 import pytest
 
 from tests.contents import contents
-from tests.harness import Client, Error, Server, rdb, wait_until
+from tests.harness import Client, Error, Server, Start, rdb, wait_until
 from tests.harness.replication import NO_SYNC_DELAY, catch_up, follow
 
-Start = Callable[..., Server]
-
-DEBIANS_REDIS = "/usr/bin/redis-server"
 DEBUGGED = ("--enable-debug-command", "yes")
 LIBRARY = "#!lua name=lib\nredis.register_function('seven', function() return 7 end)"
 STREAM = ["XADD k 1-1 f v", "XADD k 2-1 f v", "XGROUP CREATE k g 0"]
 READ = [*STREAM, "XREADGROUP GROUP g ann STREAMS k >"]
-
-
-@pytest.fixture
-def start_redis_7() -> Iterator[Start]:
-    with contextlib.ExitStack() as servers:
-        yield lambda *flags: servers.enter_context(Server(DEBIANS_REDIS, *DEBUGGED, *flags))
 
 
 def run(client: Client, lines: list[str]) -> None:

@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "commands/stream/common.h"
 #include "commands/stream/courier.h"
+#include "commands/stream/read_quota.h"
 
 namespace ebb::streams {
 namespace stream_read_commands {
@@ -19,6 +20,7 @@ constexpr StreamId kUndelivered = StreamId::Max();
 
 struct Read {
   size_t most = SIZE_MAX;  // From each stream.
+  ReadQuota quota;         // For all of them.
   std::optional<Nanos> timeout;
   Args reader;  // The group and the consumer.
   bool acknowledged = true;
@@ -50,6 +52,12 @@ Status ParseGroupOption(Args& args, bool allowed, Read& read) {
   return {};
 }
 
+Result<size_t> ParseQuota(std::string_view word, std::string_view option) {
+  const int64_t most = EBB_TRY(ToInteger(word));
+  if (most <= 0) return Fail("ERR {} must be a positive integer", option);
+  return most;
+}
+
 Result<Read> ParseRead(const Call& call, bool for_group) {
   Read read;
   Args args = call.args.From(1);
@@ -57,6 +65,10 @@ Result<Read> ParseRead(const Call& call, bool for_group) {
     if (args.Eat("COUNT", 1)) {
       const int64_t count = EBB_TRY(ToInteger(args.Take()));
       read.most = count > 0 ? count : SIZE_MAX;
+    } else if (args.Eat("MAXCOUNT", 1)) {
+      read.quota.entries = EBB_TRY(ParseQuota(args.Take(), "MAXCOUNT"));
+    } else if (args.Eat("MAXSIZE", 1)) {
+      read.quota.bytes = EBB_TRY(ParseQuota(args.Take(), "MAXSIZE"));
     } else if (args.Eat("BLOCK", 1)) {
       read.timeout = EBB_TRY(ParseTimeoutMillis(args.Take()));
     } else {
@@ -69,6 +81,8 @@ Result<Read> ParseRead(const Call& call, bool for_group) {
                call.command.name, for_group ? "ID or '>'" : "ID, '+', or '$'"));
   }
   if (for_group && read.reader.empty()) return Fail("ERR Missing GROUP option for XREADGROUP");
+  if (read.most != SIZE_MAX && read.quota.entries < read.most)
+    return Fail("ERR MAXCOUNT must be greater than or equal to COUNT");
   read.first_key = call.args.size() - args.size();
   read.key_count = args.size() / 2;
   return read;
@@ -88,7 +102,7 @@ void FindKeys(Args all, KeyVisitor visit) {
 // The streams that have something to say: a map in RESP3, and an array of pairs in RESP2.
 class Answers {
  public:
-  explicit Answers(Reply& reply) : reply_(reply) {}
+  Answers(Reply& reply, const Read& read) : reply_(reply), read_(read), quota_(read.quota) {}
 
   bool empty() const { return count_ == 0; }
   // The stream's entries must follow.
@@ -96,6 +110,15 @@ class Answers {
     if (count_++ == 0) mark_ = reply_.BeginUncounted();
     if (!reply_.resp3()) reply_.Array(2);
     reply_.Bulk(key);
+    quota_.SpendOnKey(key);
+  }
+  // Counts an entry that has been written. One that was deleted from its stream is null.
+  void Count(StreamId id, const StreamEntry* entry) { quota_.SpendOnEntry(id, entry); }
+  // Whether more may follow: in any stream, or after these entries of one. A stream that has been
+  // begun gives at least one.
+  bool HasRoom() const { return !quota_.spent(); }
+  bool HasRoom(const OpenArray& entries) const {
+    return entries.size() == 0 || (entries.size() < read_.most && HasRoom());
   }
   Replied Finish() {
     if (empty()) return reply_.NullArray();
@@ -104,6 +127,8 @@ class Answers {
 
  private:
   Reply& reply_;
+  const Read& read_;
+  ReadQuota quota_;
   Reply::Mark mark_ = 0;
   size_t count_ = 0;
 };
@@ -155,12 +180,17 @@ Status XRead(Call& call) {
     sources.push_back({stream, EBB_TRY(ToPlainPosition(call.args[read.IdIndex(i)], stream))});
   }
 
-  Answers answers(call.reply);
-  for (size_t i = 0; i < read.key_count; ++i) {
+  Answers answers(call.reply, read);
+  for (size_t i = 0; i < read.key_count && answers.HasRoom(); ++i) {
     const auto [stream, after] = sources[i];
     if (stream == nullptr || !HasEntryAfter(*stream, after)) continue;
     answers.Begin(call.args[read.first_key + i]);
-    WriteEntries(call.reply, *stream, StreamRange::After(after), read.most);
+    OpenArray entries(call.reply);
+    stream->entries().ForEach(StreamRange::After(after), [&](const StreamEntry& entry) {
+      WriteEntry(entries.Add(), entry);
+      answers.Count(entry.id(), &entry);
+      return answers.HasRoom(entries);
+    });
   }
   if (answers.empty() && read.timeout && call.may_block()) {
     return BlockPlainRead(call, read, sources, *read.timeout);
@@ -192,15 +222,18 @@ class GroupRead {
       : call_(call), read_(read), courier_(call, key, read.reader[0], read.reader[1]) {}
 
   // What is pending for the consumer. A deleted entry has no fields.
-  void WriteHistory(StreamId after) {
+  void WriteHistory(Answers& answers, std::string_view key, StreamId after) {
+    answers.Begin(key);
     OpenArray entries(call_.reply);
     const BtreeSet<StreamId>& pending = courier_.consumer().pending();
-    while (entries.size() < read_.most) {
+    while (answers.HasRoom(entries)) {
       const auto next = pending.upper_bound(after);
       if (next == pending.end()) return;
       after = *next;
       Reply& reply = entries.Add();
-      if (const std::optional<StreamEntry> entry = courier_.stream().entries().Find(after)) {
+      const std::optional<StreamEntry> entry = courier_.stream().entries().Find(after);
+      answers.Count(after, entry ? &*entry : nullptr);
+      if (entry) {
         WriteEntry(reply, *entry);
         courier_.DeliverAgain(after);
       } else {
@@ -221,15 +254,18 @@ class GroupRead {
     OpenArray entries(call_.reply);
     for (const StreamId id : idle) {
       const Delivery last = courier_.group().pending().at(id);
-      Write(entries.Add(), stream.entries().Find(id).value(), call_.now - last.time, last.count);
+      const StreamEntry entry = stream.entries().Find(id).value();
+      Write(entries.Add(), entry, call_.now - last.time, last.count);
+      answers.Count(id, &entry);
       courier_.Deliver(id, call_.now, OneMoreDelivery(last.count));
+      if (!answers.HasRoom(entries)) return;
     }
-    if (entries.size() == read_.most) return;
     stream.entries().ForEach(StreamRange::After(position), [&](const StreamEntry& entry) {
       Write(entries.Add(), entry, 0, 0);
+      answers.Count(entry.id(), &entry);
       courier_.Advance(entry.id());
       if (read_.acknowledged) courier_.Deliver(entry.id(), call_.now, 1);
-      return entries.size() < read_.most;
+      return answers.HasRoom(entries);
     });
   }
 
@@ -241,7 +277,7 @@ class GroupRead {
     Ids idle;
     if (!read_.claim_after_ms) return idle;
     for (const auto& [place, id] : courier_.group().line()) {
-      if (idle.size() == read_.most) break;
+      if (idle.size() == std::min(read_.most, read_.quota.entries)) break;
       if (!courier_.stream().entries().Contains(id)) continue;
       const int64_t idle_ms = std::max<int64_t>(call_.now - place.time, 0);
       if (idle_ms < *read_.claim_after_ms && !place.released()) {
@@ -275,14 +311,13 @@ Status XReadGroup(Call& call) {
     positions.push_back(EBB_TRY(CheckGroupSource(call, read, i)));
   }
 
-  Answers answers(call.reply);
+  Answers answers(call.reply, read);
   Nanos retry_after{};
-  for (size_t i = 0; i < read.key_count; ++i) {
+  for (size_t i = 0; i < read.key_count && answers.HasRoom(); ++i) {
     KeyWriter key = call.Write(read.first_key + i);
     GroupRead part(call, read, key);
     if (positions[i] != kUndelivered) {
-      answers.Begin(key.name());
-      part.WriteHistory(positions[i]);
+      part.WriteHistory(answers, key.name(), positions[i]);
       continue;
     }
     part.WriteFresh(answers, key.name());
@@ -303,12 +338,14 @@ Status XReadGroup(Call& call) {
 constexpr Command kRows[] = {
     {.name = "xread", .run = XRead, .arity = AtLeast(4), .find_keys = FindKeys,
      .flags = kReadOnly | kBlocking, .acl = Acl::kStream,
-     .syntax = "[COUNT count] [BLOCK milliseconds] STREAMS key [key ...] id [id ...]",
+     .syntax = "[COUNT count] [MAXCOUNT count] [MAXSIZE bytes] [BLOCK milliseconds] "
+               "STREAMS key [key ...] id [id ...]",
      .summary = "Reads the entries after an id in each stream, and can wait for some."},
     {.name = "xreadgroup", .run = XReadGroup, .arity = AtLeast(7), .find_keys = FindKeys,
      .flags = kWrite | kBlocking, .acl = Acl::kStream,
-     .syntax = "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] "
-               "[NOACK] STREAMS key [key ...] id [id ...]",
+     .syntax = "GROUP group consumer [COUNT count] [MAXCOUNT count] [MAXSIZE bytes] "
+               "[BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] "
+               "STREAMS key [key ...] id [id ...]",
      .summary = "Takes a consumer's share of a group's new entries, or rereads its pending ones."},
 };
 // clang-format on

@@ -7,7 +7,7 @@ namespace {
 
 // clang-format off
 constexpr std::string_view kAbsent[] = {
-    "restore-asking", "trimslots",
+    "trimslots",
     "cluster|addslots", "cluster|addslotsrange", "cluster|bumpepoch",
     "cluster|count-failure-reports", "cluster|countkeysinslot", "cluster|delslots",
     "cluster|delslotsrange", "cluster|failover", "cluster|flushslots", "cluster|forget",
@@ -18,7 +18,7 @@ constexpr std::string_view kAbsent[] = {
     "cluster|slot-stats", "cluster|slots", "cluster|syncslots",
 
     "hotkeys", "hotkeys|get", "hotkeys|help", "hotkeys|reset", "hotkeys|start", "hotkeys|stop",
-    "memory|doctor", "memory|malloc-stats",
+     "memory|malloc-stats",
     "module|load", "module|loadex", "module|unload",
 
     "arcount", "ardel", "ardelrange", "arget", "argetrange", "argrep", "arinfo", "arinsert",

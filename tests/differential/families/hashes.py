@@ -18,8 +18,15 @@ def _redis_would_cut_its_error(command: Command) -> bool:
     return b"FIELDS" in map(bytes.upper, command) and any(is_cut)
 
 
+def _has_conditions_that_only_valkey_joins(command: Command) -> bool:
+    words = {word.upper() for word in command}
+    return words & {b"NX", b"XX", b"GT", b"LT"} in ({b"XX", b"GT"}, {b"XX", b"LT"})
+
+
 FAMILY = Family(
-    avoid=_redis_would_cut_its_error,
+    avoid=lambda command: (
+        _redis_would_cut_its_error(command) or _has_conditions_that_only_valkey_joins(command)
+    ),
     creates="HSET <key> (<member> <value>)...",
     flags=[
         "",

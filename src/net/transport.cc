@@ -43,8 +43,8 @@ size_t Transport::ReadSocket(char* room, size_t size) {
   const ssize_t got = recv(socket_.get(), room, size, 0);
   if (got > 0) [[likely]]
     return got;
-  if (got == 0) ended_ = true;
-  else NoteSystemError("could not read");
+  if (got < 0) NoteSystemError("could not read");
+  ended_ |= got == 0 || hung_up_;
   return 0;
 }
 
@@ -72,14 +72,14 @@ size_t Transport::SendPlain(const Outbox& unsent) {
 
 // Not inlined, so that a plain read does without its large frame.
 [[gnu::noinline]] size_t Transport::ReceiveRecords(Buffer& into) {
-  if (broken()) return 0;
+  if (broken() && !hung_up_) return 0;
   std::array<char, kTlsStride> records;
   const size_t before = into.size();
   const size_t count = ReadSocket(records.data(), records.size());
   const Outcome<bool> goes_on = tls_->Decrypt({records.data(), count}, into);
   FlushRecords();  // The handshake's next step, or the alert that says why it failed.
   if (!goes_on) problem_ = goes_on.error();
-  else ended_ |= !*goes_on;
+  ended_ |= goes_on ? !*goes_on : hung_up_;
   if (ended_ && handshaking() && !broken()) problem_ = "it left during the TLS handshake";
   if (tls_->output.size() > 4 * kTlsStride) problem_ = "it provokes TLS alerts and reads none";
   return into.size() - before;
@@ -106,7 +106,9 @@ void Transport::FlushRecords() {
 }
 
 void Transport::NoteSystemError(std::string_view action) {
-  if (errno != EAGAIN && errno != EINTR && !broken()) problem_ = SystemProblem(action).error();
+  if (errno == EAGAIN || errno == EINTR || broken()) return;
+  hung_up_ = errno == EPIPE || errno == ECONNRESET;
+  problem_ = SystemProblem(action).error();
 }
 
 }  // namespace ebb

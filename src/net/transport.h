@@ -39,15 +39,17 @@ class Transport {
   bool handshaking() const { return tls_ && !tls_->established(); }
   // Whether Send() has work to do, given whether its owner has bytes for it.
   bool WantsToWrite(bool has_bytes) const {
-    return holds_output() || (has_bytes && !handshaking());
+    return !broken() && (holds_output() || (has_bytes && !handshaking()));
   }
   // Whether something that Send() took has yet to reach the socket.
-  bool holds_output() const { return tls_ && !tls_->output.empty(); }
+  bool holds_output() const { return tls_ && !tls_->output.empty() && !hung_up_; }
   size_t capacity() const { return tls_ ? tls_->output.capacity() : 0; }
 
   // The other end will send no more, but may still read.
   bool ended() const { return ended_; }
   bool broken() const { return !problem_.empty(); }
+  // Broken only in that the other end has gone. What it sent before that can still be read.
+  bool hung_up() const { return hung_up_; }
   const std::string& problem() const { return problem_; }
 
  private:
@@ -61,6 +63,7 @@ class Transport {
 
   Descriptor socket_;
   bool ended_ = false;
+  bool hung_up_ = false;
   std::unique_ptr<TlsSession> tls_;
   std::string problem_;
 };

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "keyspace/ghosts.h"
+#include "keyspace/usage_record.h"
 
 namespace ebb {
 
@@ -23,7 +25,7 @@ class HitDensity {
 
   void Tick(size_t key_count);
 
-  uint16_t RecordFor(uint8_t count) const { return (count << kStampBits) | (ticks_ & kStampMask); }
+  uint16_t RecordFor(uint8_t count) const { return RecordAt(ticks_, count); }
   static uint8_t CountOf(uint16_t record) { return (record >> kStampBits) & kHighestCount; }
 
   // A key that comes back soon after it left takes up where it was.
@@ -47,6 +49,14 @@ class HitDensity {
     return of_key.rank;
   }
 
+  usage_record::Summary Summarize(uint16_t record) const {
+    return {AgeOf(record) * kRecencyTicksPerTick, CountOf(record)};
+  }
+  uint16_t RecordFrom(usage_record::Summary summary) const {
+    const size_t age = std::min(summary.age / kRecencyTicksPerTick, kStampMask / 2);
+    return RecordAt(ticks_ - age, std::min(summary.reuses, kHighestCount));
+  }
+
   // Ghosts are kept only while keys are being evicted. 0 drops them.
   void SizeGhostsFor(size_t key_count);
 
@@ -54,6 +64,7 @@ class HitDensity {
   static constexpr int kStampBits = 9;
   static constexpr size_t kStampMask = (1 << kStampBits) - 1;
   static constexpr size_t kBins = 18;
+  static constexpr size_t kRecencyTicksPerTick = 8;
 
   struct Class {
     uint64_t hits = 0;  // These two since the last lesson.
@@ -63,6 +74,9 @@ class HitDensity {
     double past_exposure = 0;  // Keys times ticks.
   };
 
+  static uint16_t RecordAt(size_t tick, uint8_t count) {
+    return usage_record::kFirstOfHitDensity | (count << kStampBits) | (tick & kStampMask);
+  }
   static uint8_t Raised(uint8_t count) { return count < kHighestCount ? count + 1 : count; }
   size_t AgeOf(uint16_t record) const { return (ticks_ - record) & kStampMask; }
   // Two to each doubling.

@@ -13,13 +13,12 @@ void Recency::PassSecond() {
 }
 
 uint16_t Recency::Refresh(uint16_t stamp) const {
-  if ((stamp & kCoarse) != 0 || AgeOf(stamp) < kOldestFine) return stamp;
-  return CoarseStampFor(IdleSeconds(stamp));
+  return AgeOf(stamp) < kOldestFine ? stamp : CoarseStampFor(IdleSeconds(stamp));
 }
 
 uint64_t Recency::IdleSeconds(uint16_t stamp) const {
-  if ((stamp & kCoarse) != 0) {
-    const uint64_t periods = ((seconds_ / kCoarseSeconds) - stamp) & kCount;
+  if (IsCoarse(stamp)) {
+    const uint64_t periods = ((seconds_ / kCoarseSeconds) - (stamp - kFirstCoarse)) % kCoarseCount;
     return periods * kCoarseSeconds;
   }
   const uint64_t tick = ticks_ - AgeOf(stamp);
@@ -29,14 +28,15 @@ uint64_t Recency::IdleSeconds(uint16_t stamp) const {
 }
 
 uint16_t Recency::StampFor(uint64_t idle_seconds) const {
-  idle_seconds = std::min(idle_seconds, kCoarseSeconds * kCount / 2);
+  idle_seconds = std::min(idle_seconds, kLongestIdle);
   const size_t known = std::min<size_t>(idle_seconds, second_starts_.size() - 1);
   const uint64_t tick = second_starts_[known] - (idle_seconds - known);
   return ticks_ - tick < kOldestFine ? tick & kCount : CoarseStampFor(idle_seconds);
 }
 
 uint16_t Recency::CoarseStampFor(uint64_t idle_seconds) const {
-  return kCoarse | (((seconds_ - idle_seconds) / kCoarseSeconds) & kCount);
+  const uint64_t used_at = seconds_ - std::min(idle_seconds, kLongestIdle);
+  return kFirstCoarse + (used_at / kCoarseSeconds % kCoarseCount);
 }
 
 }  // namespace ebb

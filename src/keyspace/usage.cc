@@ -52,10 +52,11 @@ void Usage::TickForGrowth(size_t key_count) {
 }
 
 bool Usage::TakeRefreshDue() {
-  const bool due =
+  const bool is_worn =
       ranking() == Ranking::kFrequency
           ? frequency_.periods() - periods_at_refresh_ >= Frequency::kPeriodsPerRefresh
           : keeps_recency() && recency_.ticks() - ticks_at_refresh_ >= Recency::kTicksPerRefresh;
+  const bool due = std::exchange(model_at_refresh_, model()) != model() || is_worn;
   if (due) {
     periods_at_refresh_ = frequency_.periods();
     ticks_at_refresh_ = recency_.ticks();
@@ -64,10 +65,20 @@ bool Usage::TakeRefreshDue() {
 }
 
 void Usage::Refresh(Entry& entry) const {
-  if (ranking() == Ranking::kHitDensity) return;
-  const uint16_t record =
-      keeps_recency() ? recency_.Refresh(entry.usage()) : frequency_.Refresh(entry.usage());
+  uint16_t record = RecordOf(entry);
+  if (model() == Model::kRecency) record = recency_.Refresh(record);
+  if (model() == Model::kFrequency) record = frequency_.Refresh(record);
   if (record != entry.usage()) entry.set_usage(record);
+}
+
+uint16_t Usage::Translate(uint16_t record) const {
+  const auto with = [this](Model which, auto action) {
+    if (which == Model::kRecency) return action(recency_);
+    return which == Model::kFrequency ? action(frequency_) : action(density_);
+  };
+  const usage_record::Summary summary =
+      with(usage_record::ModelOf(record), [&](const auto& from) { return from.Summarize(record); });
+  return with(model(), [&](const auto& to) { return to.RecordFrom(summary); });
 }
 
 double Usage::Score(const Entry& entry) {
@@ -75,11 +86,11 @@ double Usage::Score(const Entry& entry) {
   switch (ranking()) {
     case Ranking::kLastUse:
     case Ranking::kLastChange:
-      return -RoughLog2(recency_.AgeOf(entry.usage()) + 1);
+      return -RoughLog2(recency_.AgeOf(RecordOf(entry)) + 1);
     case Ranking::kFrequency:
-      return frequency_.CountOf(entry.usage());
+      return frequency_.CountOf(RecordOf(entry));
     case Ranking::kHitDensity:
-      return density_.Rank(entry.usage()) - RoughLog2(entry.MemoryUsage(1) + kTableBytesPerKey);
+      return density_.Rank(RecordOf(entry)) - RoughLog2(entry.MemoryUsage(1) + kTableBytesPerKey);
     case Ranking::kDeadline:
       return static_cast<double>(entry.deadline().bits());
     default:
@@ -89,13 +100,13 @@ double Usage::Score(const Entry& entry) {
 
 std::optional<uint64_t> Usage::IdleSeconds(const Entry& entry) const {
   if (!keeps_recency()) return std::nullopt;
-  return recency_.IdleSeconds(entry.usage());
+  return recency_.IdleSeconds(RecordOf(entry));
 }
 
 std::optional<uint8_t> Usage::UseCount(const Entry& entry) const {
   if (keeps_recency()) return std::nullopt;
-  if (ranking() == Ranking::kHitDensity) return HitDensity::CountOf(entry.usage());
-  return frequency_.CountOf(entry.usage());
+  if (ranking() == Ranking::kHitDensity) return HitDensity::CountOf(RecordOf(entry));
+  return frequency_.CountOf(RecordOf(entry));
 }
 
 void Usage::SetIdleSeconds(Entry& entry, uint64_t seconds) const {

@@ -14,7 +14,7 @@
 namespace ebb {
 
 // Keeps each key's 16 bits of usage, in the form that the eviction policy needs. After a change of
-// policy the old bits are read in the new way, and come right as keys are used.
+// policy the old records are translated as they are read, until a walk has rewritten them.
 class Usage {
  public:
   Usage(const Config& config, Storage& storage);
@@ -28,8 +28,7 @@ class Usage {
   }
   void RecordUse(Entry& entry) {
     // An unchanged record is not written, so that reading leaves the cache line clean.
-    if (const uint16_t record = AfterUse(entry.usage()); record != entry.usage())
-      entry.set_usage(record);
+    if (const uint16_t record = AfterUse(entry); record != entry.usage()) entry.set_usage(record);
   }
   void OnChange(Entry& entry) const {
     if (ranking() == Ranking::kLastChange) [[unlikely]]
@@ -37,7 +36,7 @@ class Usage {
   }
   // For a key that expired or was evicted.
   void OnDeath(const Entry& entry, uint64_t hash) {
-    if (ranking() == Ranking::kHitDensity) density_.Depart(hash, entry.usage());
+    if (ranking() == Ranking::kHitDensity) density_.Depart(hash, RecordOf(entry));
   }
 
   // Calls must pair up. For CLIENT NO-TOUCH, and to keep pages shared with a forked child.
@@ -54,7 +53,8 @@ class Usage {
     if (growth_ >= bytes_per_tick_) TickForGrowth(count_keys());
   }
 
-  // Stamps wrap, so now and then every key must pass through Refresh(). True once for each round.
+  // Stamps wrap and policies change, so now and then every key must pass through Refresh(). True
+  // once for each round.
   bool TakeRefreshDue();
   void Refresh(Entry& entry) const;
 
@@ -69,17 +69,28 @@ class Usage {
   void SetUseCount(Entry& entry, uint8_t count) const;
 
  private:
-  bool keeps_recency() const {
-    return ranking() != Ranking::kFrequency && ranking() != Ranking::kHitDensity;
+  using Model = usage_record::Model;
+
+  Model model() const {
+    if (ranking() == Ranking::kHitDensity) return Model::kHitDensity;
+    return ranking() == Ranking::kFrequency ? Model::kFrequency : Model::kRecency;
   }
-  uint16_t AfterUse(uint16_t record) {
+  bool keeps_recency() const { return model() == Model::kRecency; }
+  // In the form of the policy in force.
+  uint16_t RecordOf(const Entry& entry) const {
+    if (usage_record::ModelOf(entry.usage()) != model()) [[unlikely]]
+      return Translate(entry.usage());
+    return entry.usage();
+  }
+  uint16_t Translate(uint16_t record) const;
+  uint16_t AfterUse(const Entry& entry) {
     switch (ranking()) {
       case Ranking::kLastChange:
-        return record;
+        return entry.usage();
       case Ranking::kFrequency:
-        return frequency_.Use(record);
+        return frequency_.Use(RecordOf(entry));
       case Ranking::kHitDensity:
-        return density_.Use(record);
+        return density_.Use(RecordOf(entry));
       default:
         return recency_.stamp();
     }
@@ -98,6 +109,7 @@ class Usage {
   bool evicting_ = false;
   uint64_t ticks_at_refresh_;
   uint64_t periods_at_refresh_ = 0;
+  Model model_at_refresh_ = model();
 };
 
 }  // namespace ebb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/clock.h"
@@ -24,6 +25,12 @@ class Budget {
       exhausted_ = clock_ == nullptr || clock_->Stopwatch() >= end_;
     }
     return !exhausted_;
+  }
+
+  // Ends it after at most this many more steps, whatever the time.
+  void Limit(int64_t steps) {
+    steps_until_check_ = clock_ == nullptr ? std::min(steps, steps_until_check_) : steps;
+    clock_ = nullptr;
   }
 
   bool exhausted() const { return exhausted_; }

@@ -54,4 +54,9 @@ Nanos SystemClock::Stopwatch() const {
   return Nanos(static_cast<int64_t>((ticks * nanos_per_tick_) >> 32));
 }
 
+void SystemClock::SpinUntil(Nanos reading) const {
+  while (Stopwatch() < reading) {
+  }
+}
+
 }  // namespace ebb

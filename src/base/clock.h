@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -22,6 +23,8 @@ class Clock {
   virtual Nanos Steady() const = 0;
   // Cheap enough to read for each command, but drifts by up to 0.1%. For short durations.
   virtual Nanos Stopwatch() const = 0;
+  // Returns once the stopwatch reads this. For waits far shorter than a system call.
+  virtual void SpinUntil(Nanos reading) const = 0;
 
   Instant Now() const { return std::chrono::floor<std::chrono::milliseconds>(Wall()).count(); }
 };
@@ -34,6 +37,7 @@ class SystemClock final : public Clock {
   Nanos Wall() const override;
   Nanos Steady() const override;
   Nanos Stopwatch() const override;
+  void SpinUntil(Nanos reading) const override;
 
  private:
   uint64_t first_tick_;
@@ -45,6 +49,7 @@ class ManualClock final : public Clock {
   Nanos Wall() const override { return wall_; }
   Nanos Steady() const override { return steady_; }
   Nanos Stopwatch() const override { return steady_ + (worked_ += cost_of_work_); }
+  void SpinUntil(Nanos reading) const override { worked_ = std::max(worked_, reading - steady_); }
 
   void Advance(Nanos by) {
     wall_ += by;

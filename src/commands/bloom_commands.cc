@@ -233,10 +233,10 @@ constexpr Command kRows[] = {
      .syntax = "key item [item ...]",
      .summary = "Says which items may have been added to a Bloom filter."},
     {.name = "bf.card", .run = Card, .arity = 2, .keys = KeyAt(1, use::kRead),
-     .flags = kReadOnly | kFast, .acl = Acl::kBloom, .syntax = "key",
+     .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kBloom, .syntax = "key",
      .summary = "Counts the items that a Bloom filter took as new."},
     {.name = "bf.info", .run = Info, .arity = AtLeast(2), .keys = KeyAt(1, use::kRead),
-     .flags = kReadOnly | kFast, .acl = Acl::kBloom,
+     .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kBloom,
      .syntax = "key [CAPACITY|SIZE|FILTERS|ITEMS|EXPANSION]",
      .summary = "Describes a Bloom filter's size and how far it has grown."},
 };

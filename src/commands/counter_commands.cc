@@ -43,7 +43,7 @@ struct Floats {
 
 // A missing key counts as 0.
 template <class Kind>
-Result<typename Kind::Number> ReadCounter(const KeyWriter& key) {
+Result<typename Kind::Number> ReadCounter(KeyWriter& key) {
   if (!key.exists()) return 0;
   EBB_TRY(key.Expect(Type::kString));
   if (const auto value = Kind::Parse(key.entry().value())) return *value;

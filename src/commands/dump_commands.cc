@@ -211,7 +211,7 @@ Status Migrate(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "dump", .run = Dump, .arity = 2, .keys = KeyAt(1, use::kRead),
-     .flags = kReadOnly, .acl = Acl::kKeyspace,
+     .flags = kReadOnly | kOnlyLooks, .acl = Acl::kKeyspace,
      .syntax = "key", .summary = "Gives a value in the form that RESTORE takes."},
     {.name = "restore", .run = Restore, .arity = AtLeast(4), .keys = KeyAt(1, use::kOverwrite),
      .flags = kWrite | kDenyOom, .acl = Acl::kKeyspace | Acl::kDangerous,
@@ -224,7 +224,7 @@ constexpr Command kRows[] = {
      .summary = "RESTORE, as it stands in the log and stream of a cluster's node."},
     {.name = "migrate", .run = Migrate, .arity = AtLeast(6),
      .keys = KeyAt(3, use::kReadAndDelete), .find_keys = FindMigratedKeys,
-     .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .flags = kWrite | kOnlyLooks, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "host port key destination-db timeout [COPY] [REPLACE] "
                "[AUTH password | AUTH2 username password] [KEYS key [key ...]]",
      .summary = "Moves keys to another server, while every client waits.", .is_secret = IsPassword},

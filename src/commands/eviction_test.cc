@@ -230,6 +230,57 @@ TEST(Usage, FrequencyRisesWithUseAndDecaysWithTime) {
   EXPECT_THAT(ebb.Run("OBJECT IDLETIME k"), StartsWith("-ERR An LFU"));
 }
 
+TEST(Usage, TheIdleTimeOfAForgottenKeyStopsRatherThanWraps) {
+  Recency recency;
+  uint16_t stamp = recency.StampFor(249 * 86'400);
+  for (int hour = 0; hour < 10 * 24; ++hour) {
+    for (int second = 0; second < 3600; ++second) recency.PassSecond();
+    stamp = recency.Refresh(stamp);
+  }
+  EXPECT_EQ(recency.IdleSeconds(stamp), 250 * 86'400);
+}
+
+TEST(Usage, FreshKeysStayWarmerThanIdleOnesThroughAChangeOfPolicy) {
+  for (const auto& [from, to] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"lru", "lfu"}, {"lfu", "lru"}, {"lru", "adaptive"}, {"lfu", "adaptive"}}) {
+    TestEngine ebb;
+    const auto score = [&ebb](std::string_view key) {
+      return ebb.engine.keyspace.usage().Score(
+          *ebb.engine.keyspace.db(0).table().Get(ebb.engine.storage.hash(key)));
+    };
+    ebb.Run(Format("CONFIG SET maxmemory-policy allkeys-{}", from));
+    ebb.Run("SET stale v");
+    ebb.Advance(10min);
+    ebb.Run("SET fresh v");
+    ebb.Run(Format("CONFIG SET maxmemory-policy allkeys-{}", to));
+    const double at_once = score("fresh");
+    ebb.Run("SET newer v");
+    ebb.RunDueWork();
+    EXPECT_EQ(at_once, score("newer")) << from << " to " << to;
+    EXPECT_EQ(at_once, score("fresh")) << from << " to " << to;
+    EXPECT_LT(score("stale"), at_once) << from << " to " << to;
+  }
+}
+
+TEST(Usage, AKeyOfTheAdaptivePolicyIsFreshUnderTheOthers) {
+  Cache ebb(kAllKeysAdaptive);
+  ebb.Run("SET k v");
+  ebb.Run("CONFIG SET maxmemory-policy allkeys-lfu");
+  EXPECT_EQ(ebb.Run("OBJECT FREQ k"), ":5");
+  ebb.Run("CONFIG SET maxmemory-policy allkeys-lru");
+  EXPECT_EQ(ebb.Run("OBJECT IDLETIME k"), ":0");
+}
+
+TEST(Keyspace, AHighDatabaseOpensNoOtherAndItsKeysExpire) {
+  TestEngine ebb;
+  ebb.config.databases = 4096;
+  ebb.Run("SELECT 4095");
+  ebb.Run("SET k v PX 5");
+  EXPECT_EQ(ebb.engine.keyspace.open_dbs().size(), 2);
+  ebb.Advance(6ms);
+  EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
+}
+
 TEST(Compaction, PagesGoBackWhenScatteredKeysSurvive) {
   TestEngine ebb;
   const std::string value(1000, 'v');

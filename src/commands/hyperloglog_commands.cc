@@ -157,7 +157,7 @@ constexpr Command kRows[] = {
      .summary = "Adds all that some HyperLogLogs have seen to another."},
     {.name = "pfdebug", .run = PfDebug, .arity = 3,
      .keys = KeyAt(2, kReadAndReencode),
-     .flags = kWrite | kDenyOom | kAdmin, .acl = Acl::kHyperLogLog | Acl::kWrite,
+     .flags = kWrite | kDenyOom | kAdmin | kOnlyLooks, .acl = Acl::kHyperLogLog | Acl::kWrite,
      .syntax = "ENCODING|DECODE|TODENSE|GETREG key",
      .summary = "Shows how a HyperLogLog is stored, or makes it dense."},
     {.name = "pfselftest", .run = PfSelfTest, .arity = 1,

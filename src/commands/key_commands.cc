@@ -121,7 +121,7 @@ bool Survives(const Call& call, std::string_view name) {
 // The keys that a walk comes upon die apart, so replicas need no transaction. But an entry in a
 // feed belongs with its death.
 void JournalDeathsApart(Call& call) {
-  if (call.origin == Call::Origin::kClient && call.config.rules.empty())
+  if (call.origin == Call::Origin::kClient && call.db.keyspace().rules().empty())
     call.engine.journal.Unbind();
 }
 

@@ -4,10 +4,13 @@
 #include <chrono>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "commands/lifetime.h"
 #include "commands/strings.h"
+#include "engine/acl/access_control.h"
 #include "engine/engine.h"
+#include "script/scripting.h"
 
 namespace ebb {
 namespace lease_commands {
@@ -24,14 +27,38 @@ Result<Nanos> ParseWait(const Call& call, Args args) {
 }
 
 // Blocks until the key changes or the deadline passes, and then runs the command again.
-Status WaitUntil(Call& call, Deadline deadline, Nanos timeout,
+Status WaitUntil(Call& call, const Claims& claims, Deadline deadline, Nanos timeout,
                  std::function<void(Reply&)> on_timeout) {
   constexpr int64_t kLongestNap = 60'000;  // The wall clock may jump.
   const int64_t left = deadline == kNever ? kLongestNap : deadline.unix_ms() - call.now;
+  // Threads may share a connection, and then the holder's release queues behind this wait.
+  const auto is_holder = [&claims, &client = call.client, name = std::string(call.args[1]),
+                          hash = call.key(1).hash] {
+    const std::optional<Claims::Claim> claim = claims.Find(client.db, {name, hash});
+    return claim && claim->holder == client.id;
+  };
   return call.Block({.keys = call.args.subspan(1, 1),
                      .timeout = timeout,
                      .on_timeout = std::move(on_timeout),
-                     .retry_after = milliseconds(std::clamp<int64_t>(left, 0, kLongestNap) + 1)});
+                     .retry_after = milliseconds(std::clamp<int64_t>(left, 0, kLongestNap) + 1),
+                     .in_turn = true,
+                     .waits_for_itself = is_holder});
+}
+
+// Admits what a command turns out to need beyond the flags in its row.
+Status AdmitAs(const Call& call, Flags<CommandFlag> flags) {
+  if (call.origin != Call::Origin::kScript) return call.engine.CheckWrite(call.client, flags);
+  return call.engine.services.scripting->running()->AdmitEffects(flags);
+}
+
+// A lease is the right to run SETLEASE, so whoever could not run that gets none.
+Status AdmitToFill(const Call& call) {
+  const auto words = std::to_array<std::string_view>({"setlease", call.args[1], "", ""});
+  const Command& fill = *call.engine.commands.Resolve(words);
+  const Call::Origin origin =
+      call.origin == Call::Origin::kScript ? call.origin : Call::Origin::kClient;
+  EBB_TRY(call.engine.acl->Authorize(call.client, fill, words, origin));
+  return AdmitAs(call, fill.flags);
 }
 
 Replied ReplyWithLease(Reply& reply, std::string_view state, std::string_view detail) {
@@ -57,17 +84,18 @@ Status GetLease(Call& call) {
 
   Engine& engine = call.engine;
   const size_t db = call.db.index();
-  if (const std::optional<Claims::Claim> lease = engine.leases.Find(db, key)) {
+  const std::optional<Claims::Claim> last = engine.leases.FindEvenIfLapsed(db, key);
+  if (last && !last->deadline.PassedAt(call.now)) {
     if (wait == Nanos::zero()) return ReplyBusy(call.reply, engine, db, key.name);
-    return WaitUntil(call, lease->deadline, wait,
+    return WaitUntil(call, engine.leases, last->deadline, wait,
                      [&engine, db, name = std::string(key.name)](Reply& reply) {
                        ReplyBusy(reply, engine, db, name);
                      });
   }
-  if (engine.evictor.is_full()) return Fail(errors::kOutOfMemory);
+  EBB_TRY(AdmitToFill(call));
   const int64_t token = engine.leases.NextToken();
   engine.leases.Sweep(kSweptPerLease);
-  engine.leases.Put(db, key, {token, deadline});
+  engine.leases.Put(db, key, {token, last ? last->first_token : token, call.client.id, deadline});
   return ReplyWithLease(call.reply, "fill", NumberText(token));
 }
 
@@ -80,7 +108,9 @@ Status SetLease(Call& call) {
   const Deadline deadline = EBB_TRY(lifetime.Parse(call));
 
   const std::optional<Claims::Claim> lease = call.engine.leases.Find(call.db.index(), call.key(1));
-  if (!lease || lease->token != token) return call.reply.Null();
+  // An older token is as good: had the key been written or deleted since, the line would have
+  // ended.
+  if (!lease || token < lease->first_token || token > lease->token) return call.reply.Null();
   KeyWriter key = call.Write(1);
   StoreString(call, key, call.args[3], {deadline, lifetime.is_relative()});  // It ends the lease.
   return call.reply.Ok();
@@ -96,7 +126,8 @@ void HoldLock(Call& call, KeyWriter& key, int64_t token, Deadline wanted) {
   key.Announce(events::kSet);
   key.Announce(events::kExpire);
   slot.SetPinned(true);
-  call.engine.lock_tokens.Put(call.db.index(), call.key(1), {token, kNever});
+  call.engine.lock_tokens.Put(call.db.index(), call.key(1),
+                              {.token = token, .holder = call.client.id});
   call.JournalAs("LOCK", key.name(), owner, deadline, "TOKEN", token);
 }
 
@@ -128,9 +159,10 @@ Status Lock(Call& call) {
                            : resumed || !engine.blocking.HasWaiter(db, key.name(), call.command);
   if (!granted) {
     if (wait == Nanos::zero()) return call.reply.Null();
-    return WaitUntil(call, key.deadline(), wait, &Reply::Null);
+    return WaitUntil(call, engine.lock_tokens, key.deadline(), wait, &Reply::Null);
   }
   const std::optional<Claims::Claim> held = engine.lock_tokens.Find(db, call.key(1));
+  if (!held) EBB_TRY(AdmitAs(call, kDenyOom));  // A renewal takes no memory.
   const int64_t token = held ? held->token : engine.lock_tokens.NextToken();
   HoldLock(call, key, token, deadline);
   return call.reply.Integer(token);
@@ -147,20 +179,20 @@ Status Unlock(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "getlease", .run = GetLease, .arity = AtLeast(3),
-     .keys = KeyAt(1, use::kReadAndUpdate), .flags = kWrite | kFast | kBlocking,
+     .keys = KeyAt(1, use::kRead), .flags = kReadOnly | kFast | kBlocking,
      .acl = Acl::kString, .syntax = "key lease-milliseconds [WAIT milliseconds]",
      .summary = "Gives a string or, to one of the callers that miss it, the right to fill it."},
     {.name = "setlease", .run = SetLease, .arity = AtLeast(4), .keys = KeyAt(1, use::kCreate),
      .flags = kWrite | kDenyOom, .acl = Acl::kString,
      .syntax = "key token value [EX seconds|PX milliseconds|EXAT unix-time-seconds|"
                "PXAT unix-time-milliseconds]",
-     .summary = "Fills a key, unless its lease has lapsed or it was written or deleted meanwhile."},
+     .summary = "Fills a key, unless it is no longer under a lease, or was written or deleted."},
     {.name = "lock", .run = Lock, .arity = AtLeast(4), .keys = KeyAt(1, use::kReadAndUpdate),
-     .flags = kWrite | kDenyOom | kFast | kBlocking, .acl = Acl::kString,
+     .flags = kWrite | kFast | kBlocking | kOnlyLooks, .acl = Acl::kString,
      .syntax = "key owner ttl-milliseconds [WAIT milliseconds]",
      .summary = "Takes or renews a lock, and gives its fencing token."},
     {.name = "unlock", .run = Unlock, .arity = 3, .keys = KeyAt(1, use::kReadAndDelete),
-     .flags = kWrite | kFast, .acl = Acl::kString,
+     .flags = kWrite | kFast | kOnlyLooks, .acl = Acl::kString,
      .syntax = "key owner", .summary = "Releases a lock, if this owner holds it."},
 };
 // clang-format on

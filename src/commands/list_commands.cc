@@ -210,7 +210,7 @@ constexpr Command kRows[] = {
      .syntax = "key element [element ...]",
      .summary = "Adds elements at the right of a list that already exists."},
     {.name = "llen", .run = LLen, .arity = 2,
-     .keys = KeyAt(1, use::kInspect), .flags = kReadOnly | kFast, .acl = Acl::kList,
+     .keys = KeyAt(1, use::kInspect), .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kList,
      .syntax = "key",
      .summary = "Counts the elements of a list."},
     {.name = "lindex", .run = LIndex, .arity = 3,

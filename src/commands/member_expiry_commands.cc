@@ -102,7 +102,7 @@ constexpr Command TtlRow(std::string_view name, std::string_view summary) {
           .arity = AtLeast(5),
           .keys = KeyAt(1, use::kRead),
           .member_at = 4,
-          .flags = kReadOnly | kFast,
+          .flags = kReadOnly | kFast | kOnlyLooks,
           .acl = kKind.acl,
           .syntax = ListSyntax(kKind),
           .summary = summary};

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <vector>
 
 #include "base/format.h"
 #include "commands/test_engine.h"
@@ -63,6 +64,8 @@ TEST_F(RuleTest, ABadRuleNamesItsCauseAndChangesNothing) {
     EXPECT_THAT(Run(Format("RULE SET a {}", options)),
                 AllOf(StartsWith("-ERR "), HasSubstr(cause)));
   }
+  EXPECT_EQ(Run("RULE SET a:* TTL 1s"),
+            "-ERR a prefix is plain text, not a pattern: write \"a:\", with no *");
   EXPECT_EQ(Run("RULE LIST"), before);
 }
 
@@ -144,6 +147,46 @@ TEST_F(RuleTest, UsingTheValueSlidesTheDeadlineButLookingDoesNot) {
   Advance(99s);
   Run("HSET k g v");
   EXPECT_EQ(Life("k"), 100'000);
+}
+
+TEST_F(RuleTest, WhatIsAUseDoesNotDependOnWhetherAnythingChanges) {
+  struct Family {
+    const char* make;
+    std::vector<const char*> uses;
+    std::vector<const char*> looks;
+  };
+  const std::vector<const char*> looks_at_any = {
+      "DUMP k",   "MEMORY USAGE k", "OBJECT ENCODING k", "TYPE k",          "EXISTS k",
+      "SCAN 0",   "SET k v NX",     "SETNX k v",         "MSETNX k v",      "EXPIRE k 5 NX",
+      "MOVE k 0", "LOCK k bob 5",   "UNLOCK k bob",      "RENAMENX other k"};
+  Given("k TTL 100s SLIDING");
+  for (const Family& family : std::initializer_list<Family>{
+           {"SET k 1", {"GET k", "GETEX k", "SETBIT k 2 1", "SETRANGE k 0 ''"}, {"STRLEN k"}},
+           {"HSET k f v",
+            {"HGETEX k FIELDS 1 f", "HSETNX k f v", "HDEL k no", "HEXISTS k f",
+             "HGETDEL k FIELDS 1 no"},
+            {"HLEN k", "HSTRLEN k f", "HTTL k FIELDS 1 f"}},
+           {"SADD k m", {"SADD k m", "SREM k no", "SISMEMBER k m", "SMOVE k j no"}, {"SCARD k"}},
+           {"ZADD k 1 m", {"ZADD k 1 m", "ZREM k no", "ZREMRANGEBYSCORE k 5 6"}, {"ZCARD k"}},
+           {"RPUSH k v", {"LREM k 0 no", "LTRIM k 0 -1", "LINSERT k BEFORE no v"}, {"LLEN k"}},
+           {"PFADD k m", {"PFADD k m", "PFCOUNT k"}, {"STRLEN k"}},
+           {"BF.ADD k m", {"BF.ADD k m", "BF.EXISTS k m"}, {"BF.INFO k", "BF.CARD k"}},
+           {"XGROUP CREATE k g 0 MKSTREAM",
+            {"XTRIM k MAXLEN 5", "XACK k g 1-1", "XREADGROUP GROUP g c STREAMS k >"},
+            {"XLEN k", "XINFO STREAM k", "XINFO GROUPS k", "XPENDING k g"}}}) {
+    const auto life_after = [&](const char* command) {
+      for (const char* line : {"DEL k", "SET other v", family.make, "EXPIRE k 10", command})
+        Run(line);
+      return Life("k");
+    };
+    for (const char* look : family.looks) EXPECT_EQ(life_after(look), 10'000) << look;
+    for (const char* look : looks_at_any) EXPECT_EQ(life_after(look), 10'000) << look;
+    for (const char* use : family.uses) EXPECT_EQ(life_after(use), 100'000) << use;
+    Run("CLIENT NO-TOUCH ON");
+    for (const char* use : family.uses) EXPECT_EQ(life_after(use), 10'000) << use;
+    EXPECT_EQ(life_after("TOUCH k"), 100'000);
+    Run("CLIENT NO-TOUCH OFF");
+  }
 }
 
 TEST_F(RuleTest, ARenewalIsNoChangeToAWatcherAndDoesNotJournalAFailedCommand) {
@@ -248,10 +291,12 @@ TEST_F(RuleTest, LargeContentsAreOmittedAndMaxLenKeepsTheNewest) {
 
 TEST_F(RuleTest, EvictionsAreFedAndTheFeedIsNeverEvicted) {
   Given("k FEED dead");
+  Given("pad PROTECT");
   Run("MSET k1 v k2 v");
-  Run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-random");
+  Run("SETRANGE pad 100000 v");
+  Run("CONFIG SET maxmemory 50000 maxmemory-policy allkeys-random");
   RunDueWork();
-  EXPECT_EQ(Run("KEYS *"), "[dead]");
+  EXPECT_EQ(Run("DBSIZE"), ":2");
   EXPECT_THAT(Fed(), HasSubstr("key k2 type string reason evicted deadline -1 value v"));
   EXPECT_EQ(Run("XLEN dead"), ":2");
 }

@@ -297,7 +297,7 @@ constexpr Command kRows[] = {
      .flags = kWrite | kFast, .acl = Acl::kSet, .syntax = "source destination member",
      .summary = "Moves a member, with its deadline, to another set."},
     {.name = "scard", .run = CountMembers<Type::kSet>, .arity = 2, .keys = KeyAt(1, use::kInspect),
-     .flags = kReadOnly | kFast, .acl = Acl::kSet,
+     .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kSet,
      .syntax = "key", .summary = "Counts a set's members."},
     {.name = "sismember", .run = HasMember<Type::kSet>, .arity = 3, .keys = KeyAt(1, use::kInspect),
      .member_at = 2, .flags = kReadOnly | kFast, .acl = Acl::kSet,

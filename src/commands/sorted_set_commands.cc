@@ -97,7 +97,7 @@ constexpr Command kRows[] = {
      .member_at = 2, .flags = kWrite | kFast, .acl = Acl::kSortedSet,
      .syntax = "key member [member ...]", .summary = "Takes members out of a sorted set."},
     {.name = "zcard", .run = CountMembers<Type::kSortedSet>, .arity = 2,
-     .keys = KeyAt(1, use::kInspect), .flags = kReadOnly | kFast, .acl = Acl::kSortedSet,
+     .keys = KeyAt(1, use::kInspect), .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kSortedSet,
      .syntax = "key", .summary = "Tells how many members a sorted set has."},
     {.name = "zscore", .run = ZScore, .arity = 3, .keys = KeyAt(1, use::kRead),
      .member_at = 2, .flags = kReadOnly | kFast, .acl = Acl::kSortedSet,

@@ -164,7 +164,7 @@ constexpr Command kRows[] = {
      .flags = kReadOnly | kFast, .acl = Acl::kString,
      .syntax = "key", .summary = "Gives a string's XXH3 hash, for IFDEQ and IFDNE."},
     {.name = "strlen", .run = StrLen, .arity = 2, .keys = KeyAt(1, use::kInspect),
-     .flags = kReadOnly | kFast, .acl = Acl::kString,
+     .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kString,
      .syntax = "key", .summary = "Tells how many bytes a string has."},
     {.name = "getrange", .run = GetRange, .arity = 4, .keys = KeyAt(1, use::kRead),
      .flags = kReadOnly, .acl = Acl::kString,

@@ -77,7 +77,7 @@ bool ValueCondition::Eat(Args& args) {
   return true;
 }
 
-Result<bool> ValueCondition::HoldsFor(const KeyWriter& key) const {
+Result<bool> ValueCondition::HoldsFor(KeyWriter& key) const {
   if (!key.exists()) return !wants_equal_;
   const std::string_view value = key.entry().value();
   if (!by_digest_) return (value == operand_) == wants_equal_;

@@ -54,7 +54,7 @@ class ValueCondition {
 
   bool given() const { return given_; }
   // Requires: given(), and that the key is a string or missing.
-  Result<bool> HoldsFor(const KeyWriter& key) const;
+  Result<bool> HoldsFor(KeyWriter& key) const;
 
  private:
   bool given_ = false;

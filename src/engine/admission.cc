@@ -109,13 +109,13 @@ Status Engine::CheckWrite(const Client& client, Flags<CommandFlag> flags) const 
   return {};
 }
 
-Status Engine::Admit(Client& client, const Request& request) {
+Status Engine::Admit(Client& client, const Request& request, Call::Origin origin) {
   EBB_TRY(CheckForm(request));
   Flags<CommandFlag> flags = request.command->flags;
   if (client.Is(ClientFlag::kReplaying)) [[unlikely]]
     return {};
 
-  EBB_TRY(acl->Authorize(client, *request.command, request.args, Call::Origin::kClient));
+  EBB_TRY(acl->Authorize(client, *request.command, request.args, origin));
   if (client.Is(ClientFlag::kInMulti | ClientFlag::kSubscribed)) [[unlikely]]
     flags = EBB_TRY(FlagsInContext(client, *request.command));
   // A script checks its own flags as it starts, but these two must know sooner.

@@ -28,26 +28,27 @@ void Blocking::Block(Client& client, const Command& command, Args args, const Wa
   const auto [found, is_new] = waiters_.try_emplace(&client);
   Waiter& waiter = found->second;
   waiter.blocked_again = !is_new;
-  engine_.timers.Cancel(waiter.retry_timer);
-  if (wait.retry_after != Nanos::zero()) {
-    waiter.retry_timer =
-        engine_.timers.At(engine_.clock.Steady() + wait.retry_after, [this, &waiter] {
-          MarkReady(waiter.places.front().first);
-          ServeReady();
-        });
+  if (is_new) {
+    const Args words = wait.retry_as.empty() ? args : wait.retry_as;
+    waiter.command = &command;
+    waiter.words.assign(words.begin(), words.end());
+    Enlist(client, waiter, wait);
   }
-  if (!is_new) return;
+  if (wait.retry_after != Nanos::zero()) RetryAfter(waiter.places.front().first, wait.retry_after);
+}
 
+void Blocking::Enlist(Client& client, Waiter& waiter, const Wait& wait) {
   client.flags.Set(ClientFlag::kBlocked);
-  const Args words = wait.retry_as.empty() ? args : wait.retry_as;
-  waiter.command = &command;
-  waiter.words.assign(words.begin(), words.end());
+  waiter.in_turn = wait.in_turn;
+  waiter.waits_for_itself = wait.waits_for_itself;
   waiter.type = wait.type;
   waiter.on_timeout = wait.on_timeout;
   for (const std::string_view key : wait.keys) {
     const auto queue = queues_.try_emplace({client.db, std::string(key)}).first;
     std::list<Client*>& clients = queue->second.clients;
     if (!clients.empty() && clients.back() == &client) continue;  // It named the key twice.
+    const Command*& sole = queue->second.sole_command;
+    sole = clients.empty() || sole == waiter.command ? waiter.command : nullptr;
     waiter.places.emplace_back(queue, clients.insert(clients.end(), &client));
     if (!wait.type) ++queue->second.waiting_for_any_change;
   }
@@ -55,6 +56,19 @@ void Blocking::Block(Client& client, const Command& command, Args args, const Wa
     waiter.timer = engine_.timers.At(engine_.clock.Steady() + wait.timeout,
                                      [this, &client] { TimeOut(client); });
   }
+}
+
+// The earliest wish stands. Those who asked for later ask again when they are retried.
+void Blocking::RetryAfter(Queues::iterator queue, Nanos delay) {
+  Timers::Id& timer = queue->second.retry_timer;
+  const Nanos when = engine_.clock.Steady() + delay;
+  if (timer != Timers::Id() && timer.when <= when) return;
+  engine_.timers.Cancel(timer);
+  timer = engine_.timers.At(when, [this, queue] {
+    queue->second.retry_timer = {};
+    MarkReady(queue);
+    ServeReady();
+  });
 }
 
 void Blocking::DbChanged(size_t db) {
@@ -73,6 +87,11 @@ void Blocking::TimeOut(Client& client) {
   Release(client);
 }
 
+void Blocking::NoteCommandsQueued(Client& client) {
+  const Waiter& waiter = waiters_.at(&client);
+  if (waiter.waits_for_itself && waiter.waits_for_itself()) TimeOut(client);
+}
+
 void Blocking::FailWith(Client& client, std::string_view error) {
   ++engine_.stats.commands[waiters_.at(&client).command->id].failed;
   engine_.SendError(engine_.ReplyFor(client), error);
@@ -82,11 +101,12 @@ void Blocking::FailWith(Client& client, std::string_view error) {
 void Blocking::Forget(Client& client) {
   const Waiter waiter = std::move(waiters_.extract(&client).mapped());
   engine_.timers.Cancel(waiter.timer);
-  engine_.timers.Cancel(waiter.retry_timer);
   for (const auto& [queue, place] : waiter.places) {
     queue->second.clients.erase(place);
     if (!waiter.type) --queue->second.waiting_for_any_change;
-    if (queue->second.clients.empty()) queues_.erase(queue);
+    if (!queue->second.clients.empty()) continue;
+    engine_.timers.Cancel(queue->second.retry_timer);
+    queues_.erase(queue);
   }
   client.flags.Set(ClientFlag::kBlocked, false);
 }
@@ -132,16 +152,18 @@ void Blocking::Serve(const KeyId& key) {
     const bool satisfied = !waiter.type || (entry != nullptr && entry->type() == *waiter.type);
     if (!satisfied || client.Is(ClientFlag::kCloseNow)) continue;
     if (engine_.pause.Holds(waiter.command->flags)) queue.held = true;
-    else Retry(client);
+    else if (Retry(client) && waiter.in_turn && queue.sole_command != nullptr) return;
   }
 }
 
-void Blocking::Retry(Client& client) {
+bool Blocking::Retry(Client& client) {
   Waiter& waiter = waiters_.at(&client);
   const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
   waiter.blocked_again = false;
   const bool ran = engine_.Resume(client, *waiter.command, Args(words));
-  if (!waiter.blocked_again) Release(client, ran);
+  if (waiter.blocked_again) return true;
+  Release(client, ran);
+  return false;
 }
 
 void Blocking::Release(Client& client, bool counts_as_call) {

@@ -52,6 +52,7 @@ class Blocking {
 
   // These require: the client is blocked.
   void TimeOut(Client& client);
+  void NoteCommandsQueued(Client& client);
   void FailWith(Client& client, std::string_view error);
   // Ends the wait with no reply.
   void Forget(Client& client);
@@ -65,6 +66,8 @@ class Blocking {
   struct Queue {
     std::list<Client*> clients;
     size_t waiting_for_any_change = 0;
+    const Command* sole_command = nullptr;  // Null once clients have waited in different ones.
+    Timers::Id retry_timer;
     bool ready = false;
     bool held = false;  // A pause has kept one of its clients from being served.
   };
@@ -83,15 +86,19 @@ class Blocking {
     std::function<void(Reply&)> on_timeout;
     std::vector<std::pair<Queues::iterator, std::list<Client*>::iterator>> places;
     Timers::Id timer;
-    Timers::Id retry_timer;
+    std::function<bool()> waits_for_itself;
+    bool in_turn = false;
     bool blocked_again = false;
   };
 
+  void Enlist(Client& client, Waiter& waiter, const Wait& wait);
   void MarkReady(size_t db, std::string_view key);
   void MarkReady(Queues::iterator queue);
+  void RetryAfter(Queues::iterator queue, Nanos delay);
   void ServeEachReady();
   void Serve(const KeyId& key);
-  void Retry(Client& client);
+  // Says whether the client waits on.
+  bool Retry(Client& client);
   void Release(Client& client, bool counts_as_call = true);
 
   Engine& engine_;

@@ -64,6 +64,8 @@ void ChangeRelay::OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collecti
   has_rule_work_ = true;
 }
 
+bool ChangeRelay::FreeSpare() { return engine_.leases.FreeLapsed() || feed_.FreeAcknowledged(); }
+
 // At once, since the command may go on to copy the deadline.
 void ChangeRelay::OnRenewal(Db& db, const Key& key, Deadline deadline) {
   JournalDeadline(db.index(), key.name, deadline);

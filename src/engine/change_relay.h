@@ -43,6 +43,9 @@ class ChangeRelay final : public KeyspaceObserver {
   void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) override;
   void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
                       const DyingMember& member) override;
+  bool FeedsHaveRoom(Death cause) override { return feed_.HasRoomFor(cause); }
+  uint64_t BytesFed() const override { return feed_.bytes_delivered(); }
+  bool FreeSpare() override;
   void OnRenewal(Db& db, const Key& key, Deadline deadline) override;
   void OnRuledWrite(Db& db, const Key& key, Deadline deadline) override;
   void OnContentsLeaving(Db& db, const Db* incoming) override;

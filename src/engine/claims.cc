@@ -16,36 +16,63 @@
 namespace ebb {
 namespace {
 
-int64_t TokenIn(const Entry& entry) { return ebb::Load<int64_t>(entry.value().data()); }
+// A claim's value in its table.
+struct StoredClaim {
+  int64_t token;
+  int64_t first_token;
+  uint64_t holder;
+};
+
+StoredClaim ClaimIn(const Entry& entry) { return ebb::Load<StoredClaim>(entry.value().data()); }
 
 }  // namespace
 
-Claims::Claims(Keyspace& keyspace, Compactor& compactor)
-    : keyspace_(keyspace), compactor_(compactor) {}
+Claims::Claims(Keyspace& keyspace, Compactor& compactor, const Clock& clock)
+    : keyspace_(keyspace), compactor_(compactor), clock_(clock) {}
 
 Claims::~Claims() = default;
 
-int64_t Claims::NextToken() const {
-  const auto now = std::chrono::floor<std::chrono::microseconds>(keyspace_.wall_time());
-  return std::max<int64_t>(last_token_ + 1, now.count());
+int64_t Claims::NextToken() {
+  constexpr Nanos kBetweenTokens(1002);  // A microsecond, and the stopwatch's drift.
+  constexpr Nanos kLongestLead = std::chrono::microseconds(500);  // No restart is quicker.
+  next_token_at_ = std::max(next_token_at_, clock_.Stopwatch() - kLongestLead) + kBetweenTokens;
+  clock_.SpinUntil(next_token_at_);
+  const auto micros = std::chrono::floor<std::chrono::microseconds>(keyspace_.wall_time());
+  return std::max<int64_t>(last_token_ + 1, micros.count());
 }
 
 std::optional<Claims::Claim> Claims::Find(size_t db, const Key& key) const {
+  const std::optional<Claim> claim = FindEvenIfLapsed(db, key);
+  return claim && claim->deadline.PassedAt(now()) ? std::nullopt : claim;
+}
+
+std::optional<Claims::Claim> Claims::FindEvenIfLapsed(size_t db, const Key& key) const {
   const Table* table = TableOf(db);
   const Entry* entry = table == nullptr ? nullptr : table->Get(key);
-  if (entry == nullptr || entry->deadline().PassedAt(keyspace_.now())) return std::nullopt;
-  return Claim{TokenIn(*entry), entry->deadline()};
+  if (entry == nullptr) return std::nullopt;
+  const auto [token, first_token, holder] = ClaimIn(*entry);
+  return Claim{token, first_token, holder, entry->deadline()};
 }
 
 void Claims::Put(size_t db, const Key& key, Claim claim) {
   Storage& storage = keyspace_.storage();
-  while (db >= tables_.size()) compactor_.Include(tables_.emplace_back());
-  if (!tables_[db]) tables_[db] = storage.heap.New<Table>(storage, Table::Role::kMembers);
-  Slot slot = tables_[db]->Find(key);
+  const auto [place, is_new] = tables_.try_emplace(db);
+  Owned<Table>& table = place->second;
+  if (is_new) compactor_.Include(table);
+  if (!table) table = storage.heap.New<Table>(storage, Table::Role::kMembers);
+  Slot slot = table->Find(key);
   if (!slot.exists()) ++size_;
-  Store(slot.AssignUninitialized(Type::kString, sizeof(claim.token), claim.deadline), claim.token);
+  Store(slot.AssignUninitialized(Type::kString, sizeof(StoredClaim), claim.deadline),
+        StoredClaim{claim.token, claim.first_token, claim.holder});
   last_token_ = std::max(last_token_, claim.token);
 }
+
+Table* Claims::TableOf(size_t db) const {
+  const auto found = tables_.find(db);
+  return found == tables_.end() ? nullptr : found->second.get();
+}
+
+Instant Claims::now() const { return keyspace_.now(); }
 
 bool Claims::Erase(size_t db, const Key& key) {
   Table* table = TableOf(db);
@@ -64,24 +91,32 @@ void Claims::DropAll(size_t db) {
 }
 
 void Claims::Sweep(int64_t most) {
+  constexpr Instant kRememberedMs = 10'000;
+  FreeThoseLapsedAt(now() - kRememberedMs, most);
+}
+
+bool Claims::FreeThoseLapsedAt(Instant when, int64_t most) {
   Budget budget = Budget::OfSteps(most);
-  for (const Owned<Table>& table : tables_) {
-    if (!table) continue;
-    table->ReapDue(keyspace_.now(), budget, [this](Slot& slot) {
+  bool any_work = false;
+  for (const auto& [db, table] : tables_) {
+    if (!table || !table->earliest_bound().PassedAt(when)) continue;
+    any_work = true;
+    table->ReapDue(when, budget, [this](Slot& slot) {
       slot.Erase();
       --size_;
     });
   }
+  return any_work;
 }
 
 // The last token, then a line for each claim: its database, token and quoted key.
 std::string Claims::Save() const {
   if (last_token_ == 0) return {};
   std::string saved = std::to_string(last_token_);
-  for (size_t db = 0; db < tables_.size(); ++db) {
-    if (!tables_[db]) continue;
-    tables_[db]->ForEach([&](const Entry& entry) {
-      saved += Format("\n{} {} {}", db, TokenIn(entry), Quote(entry.key()));
+  for (const auto& [db, table] : tables_) {
+    if (!table) continue;
+    table->ForEach([&](const Entry& entry) {
+      saved += Format("\n{} {} {}", db, ClaimIn(entry).token, Quote(entry.key()));
     });
   }
   return saved;
@@ -101,7 +136,7 @@ Outcome<> Claims::Load(std::string_view saved) {
     if (words.size() != 3) return Problem("a saved token is malformed");
     const int64_t db = EBB_TRY(number(words[0], keyspace_.config().databases));
     const int64_t token = EBB_TRY(number(words[1], kLargestToken));
-    Put(db, keyspace_.storage().hash(words[2]), {token, kNever});
+    Put(db, keyspace_.storage().hash(words[2]), {.token = token});
   }
   return {};
 }

@@ -42,6 +42,7 @@ enum CommandFlag : uint32_t {
   kKeepsCaching = 1 << 21,     // It does not use up a CLIENT CACHING.
   kDebugging = 1 << 22,        // Despite kNoScript, scripts may run it under `scripts_may_debug`.
   kSetsDeadline = 1 << 23,     // It may bring a key's deadline forward, so the tree is prefetched.
+  kOnlyLooks = 1 << 24,        // Finding a key is no use of it, and so renews no SLIDING TTL.
 };
 EBB_FLAGS(CommandFlag)
 

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <utility>
 
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/tracking.h"
 #include "engine/transaction.h"
@@ -38,7 +37,8 @@ Status Engine::Execute(Client& client, const Request& request) {
   CatchUpWithClock();
   client.last_command = request.command;
 
-  if (const Status admitted = Admit(client, request); !admitted) [[unlikely]] {
+  if (const Status admitted = Admit(client, request, Call::Origin::kClient); !admitted)
+      [[unlikely]] {
     Refuse(client, request, admitted.error());
     UseUpOneShotModes(client);
     return std::unexpected(admitted.error());
@@ -81,8 +81,8 @@ Status Engine::RunNested(Call& call) {
 }
 
 bool Engine::Resume(Client& client, const Command& command, Args args) {
-  if (current_client_ == nullptr) CatchUpWithClock();  // What woke it may have taken long.
-  const Status allowed = acl->Authorize(client, command, args, Call::Origin::kResumed);
+  CatchUpWithClock();  // What woke it may have taken long.
+  const Status allowed = Admit(client, {&command, args}, Call::Origin::kResumed);
   if (allowed) {
     std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
     return true;
@@ -147,7 +147,11 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   current_client_ = outer;
   if (replaying) [[unlikely]]
     keyspace.set_replaying(false);
-  if (!busy()) keyspace.EndCommand();
+  if (busy()) [[unlikely]]
+    return status;
+  keyspace.EndCommand();
+  if (pause.active()) [[unlikely]]
+    DecideFateOfDueKeys();
   return status;
 }
 
@@ -177,6 +181,8 @@ Status Engine::Invoke(Call& call, Nanos& stopwatch) {
   // Monitors see a script before the commands that it runs, but EXEC after its own.
   if (!monitors.empty() && command.flags.HasAny(kSkipMonitor)) [[unlikely]]
     monitors.Show(call);
+  keyspace.set_command_uses_keys(!command.flags.HasAny(kOnlyLooks) &&
+                                 !call.client.Is(ClientFlag::kNoTouch));
   const Status status = command.run(call);
   if (!monitors.empty() && !command.flags.HasAny(kSkipMonitor)) [[unlikely]]
     monitors.Show(call);

@@ -123,7 +123,8 @@ class Engine {
   // Runs a command inside a transaction or script, which makes its own checks and reports the
   // error.
   Status RunNested(Call& call);
-  // Runs a blocked command again. False if its user no longer may, and it was refused.
+  // Runs a blocked command again. False if it no longer may, and was refused. Requires: no pause
+  // holds it.
   bool Resume(Client& client, const Command& command, Args args);
   void CountCall(Client& client, const Command& command) {
     ++stats.commands[command.id].calls;
@@ -189,8 +190,8 @@ class Engine {
   Receipts receipts;
   Timers timers;
   Blocking blocking;
-  Claims leases{keyspace, compactor};
-  Claims lock_tokens{keyspace, compactor};
+  Claims leases{keyspace, compactor, clock};
+  Claims lock_tokens{keyspace, compactor, clock};
   Pause pause{*this};
   Stats stats;
   SlowLog slow_log;
@@ -211,7 +212,7 @@ class Engine {
 
  private:
   // Fails if the command may not run, and postpones the client if it may not yet.
-  Status Admit(Client& client, const Request& request);
+  Status Admit(Client& client, const Request& request, Call::Origin origin);
   Flags<CommandFlag> RefinedFlags(const Request& request);
 
   void Refuse(Client& client, const Request& request, const Error& error);

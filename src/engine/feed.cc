@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
@@ -28,6 +29,8 @@ size_t SizeOf(const Entry& entry) {
 }  // namespace
 
 void Feed::NoteKey(Db& db, ActiveRule& rule, const Entry& entry, Death cause) {
+  if (cause == Death::kEvicted && !HasRoomFor(cause))
+    return ReportLoss(db, rule, 1, "unread entries take a quarter of maxmemory");
   Begin(db, rule, entry, cause, entry.deadline());
   const size_t words_before = word_ends_.size();
   const size_t bytes_before = text_.size();
@@ -95,14 +98,20 @@ void Feed::AddHashField(std::string_view name, std::string_view value) {
 
 void Feed::Deliver() {
   constexpr size_t kMostBytesKept = 64 << 10;
+  if (notices_.empty()) return;
+  const size_t used_before = engine_.storage.used_bytes();
   size_t offset = 0;
   for (size_t i = 0; i < notices_.size(); ++i) {
     const size_t end = i + 1 < notices_.size() ? notices_[i + 1].first_word : word_ends_.size();
     WordList fields;
     for (size_t word = notices_[i].first_word; word < end; offset = word_ends_[word++])
       fields.emplace_back(text_.data() + offset, word_ends_[word] - offset);
-    if (!Append(notices_[i], fields)) ReportLoss(notices_[i], fields[1]);
+    Append(notices_[i], fields);
   }
+  // A stream grows by blocks, so most entries take no new memory at once.
+  const size_t used = engine_.storage.used_bytes();
+  bytes_delivered_ += std::max(text_.size(), used - std::min(used, used_before));
+  space_.NoteAdded(text_.size());
   notices_.clear();
   word_ends_.clear();
   text_.clear();
@@ -113,24 +122,29 @@ void Feed::Deliver() {
   }
 }
 
-// False if the name holds another type, or a stream that has no id left.
-bool Feed::Append(const Notice& notice, std::span<const std::string_view> fields) {
+void Feed::Append(const Notice& notice, std::span<const std::string_view> fields) {
   const Config& config = engine_.config;
   Storage& storage = engine_.storage;
   const std::string_view name = notice.rule->feed.value();  // NOLINT(*-unchecked-optional-access)
+  const auto lose = [&](size_t count, std::string_view why) {
+    ReportLoss(*notice.db, *notice.rule, count, why);
+  };
   KeyWriter key = notice.db->Write(storage.hash(name));
-  if (!key.Expect(Type::kStream)) return false;
+  if (!key.Expect(Type::kStream)) return lose(1, "it is not a stream");
   auto& stream = EditOrMakeStream(key, config);
   const std::optional<StreamId> id = stream.history().last_id.NextAt(engine_.keyspace.now());
-  if (!id) return false;
+  if (!id) return lose(1, "it has no id left");
 
   const auto max_length = static_cast<uint64_t>(notice.rule->feed_max_length);
   stream.Append(*id, fields, config.encoding);
   const bool trims = max_length != 0 && stream.entries().size() > max_length;
-  if (trims) stream.Trim({.max_length = max_length});
+  if (trims) {
+    lose(stream.CountUnread(stream.entries().size() - max_length), "MAXLEN drops entries unread");
+    stream.Trim({.max_length = max_length});
+  }
   key.Commit(kAdded);
 
-  if (!engine_.journal.has_readers()) return true;
+  if (!engine_.journal.has_readers()) return;
   const NumberText length_text(max_length);
   const StreamIdText id_text(*id);
   WordList record = {"XADD", name};
@@ -138,20 +152,16 @@ bool Feed::Append(const Notice& notice, std::span<const std::string_view> fields
   record.push_back(id_text);
   record.insert(record.end(), fields.begin(), fields.end());
   engine_.journal.Append(notice.db->index(), Args(record));
-  return true;
 }
 
-void Feed::ReportLoss(const Notice& notice, std::string_view key) {
-  constexpr Nanos kBetweenWarnings = std::chrono::seconds(1);
-  ++engine_.keyspace.stats().unfed;
-  ++notice.rule->tally.unfed;
-  if (engine_.steady_now() < next_warning_at_) return;
+void Feed::ReportLoss(const Db& db, ActiveRule& rule, size_t count, std::string_view why) {
+  constexpr Nanos kBetweenWarnings = std::chrono::minutes(1);
+  engine_.keyspace.stats().unfed += count;
+  rule.tally.unfed += count;
+  if (count == 0 || engine_.steady_now() < next_warning_at_) return;
   next_warning_at_ = engine_.steady_now() + kBetweenWarnings;
-  log::Warning(
-      "The feed {} of database {} is not a stream that takes entries, so the death of {} is lost "
-      "({} so far)",
-      Quote(notice.rule->feed.value_or("")), notice.db->index(), Quote(key.substr(0, 128)),
-      notice.rule->tally.unfed);
+  log::Warning("The feed {} of database {} is losing deaths ({} so far): {}",
+               Quote(rule.feed.value_or("")), db.index(), rule.tally.unfed, why);
 }
 
 }  // namespace ebb

@@ -39,7 +39,9 @@ void Pause::Postpone(Client& client) {
 void Pause::Settle() {
   const Scope before = scope_;
   scope_ = std::max(asked_, holds_ > 0 ? Scope::kWrites : Scope::kNothing);
-  engine_.DecideFateOfDueKeys();
+  // A transaction or script that is under way ends as it began. The engine decides after it.
+  const bool is_midway = engine_.current_client() != nullptr || engine_.busy();
+  if (!is_midway || !active()) engine_.DecideFateOfDueKeys();
   if (scope_ >= before) return;
   engine_.blocking.PauseEased();
   for (Client* client : std::exchange(postponed_, {})) {

@@ -23,6 +23,11 @@ struct Wait {
   Args retry_as;
   // Unless zero: time alone may satisfy it, so after this long its first key counts as changed.
   Nanos retry_after{};
+  // Whether, if it must wait on, so must those behind it in the same command.
+  bool in_turn = false;
+  // Whether it waits for its own connection. It then times out as soon as a command queues behind
+  // it.
+  std::function<bool()> waits_for_itself;
 };
 
 // As BLPOP takes it, with a fraction; and as XREAD and WAIT take it.

@@ -56,8 +56,9 @@ bool Compactor::HeapHasTooMuchSlack() const {
 }
 
 bool Compactor::MoveEntries(Budget& budget) {
-  for (; db_ < keyspace_.open_db_count(); ++db_, cursor_ = {}) {
-    if (!keyspace_.db(db_).raw_table().Compact(cursor_, budget)) return false;
+  for (; Db* db = keyspace_.OpenDbFrom(db_); ++db_, cursor_ = {}) {
+    db_ = db->index();
+    if (!db->raw_table().Compact(cursor_, budget)) return false;
   }
   for (; other_ < others_.size(); ++other_, cursor_ = {}) {
     const Owned<Table>& table = *others_[other_];

@@ -29,7 +29,7 @@ const Entry* Db::Read(const Key& key) {
 }
 
 const Entry* Db::ReadWithDueMembers(const Key& key, Type type) {
-  if (keyspace_.due_keys() != DueKeys::kHidden) return Read(key);
+  if (keyspace_.due_keys() != DueKeys::kHidden && !AwaitsFeed(key)) return Read(key);
   Slot slot = table_->Find(key);
   if (!slot.exists() || slot.entry().type() != type || IsDead(slot.entry())) return Read(key);
   keyspace_.usage().OnUse(slot.entry());
@@ -45,16 +45,19 @@ const Entry* Db::Inspect(const Key& key) {
 const Entry* Db::Touch(const Key& key) {
   Entry* entry = Find(key);
   if (entry != nullptr) keyspace_.usage().RecordUse(*entry);
+  keyspace_.set_command_uses_keys(true);
   return FinishRead(key, entry);
 }
 
 const Entry* Db::Peek(const Key& key) { return Find(key); }
 
 void Db::PrepareWrite(Slot& slot) {
-  // Even where due keys are only hidden, a write must not build on one.
+  // Even where due keys and members are only hidden, a write must not build on one.
+  if (!keyspace_.hiding_.empty() && slot.exists() && slot.entry().holds_object()) [[unlikely]]
+    slot.entry().object().RevealMembers();
   if (IsDue(slot) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
     Budget unlimited = Budget::Unlimited();
-    Reap(slot, unlimited);
+    ReapRegardless(slot, unlimited);
   }
   if (slot.exists()) keyspace_.usage().OnUse(slot.entry());
 }
@@ -69,7 +72,20 @@ void Db::Notice(const Key& key, const Event& event, MemberNames members) {
   }
 }
 
-void Db::Reap(Slot& slot, Budget& budget) {
+bool Db::Reap(Slot& slot, Budget& budget) {
+  if (AwaitsFeed(slot.key())) return false;
+  ReapRegardless(slot, budget);
+  return true;
+}
+
+bool Db::AwaitsFeed(const Key& key) const {
+  if (keyspace_.rules().feeds().empty() || !keyspace_.rules_act()) [[likely]]
+    return false;
+  const ActiveRule* rule = keyspace_.rules().Match(key.name);
+  return rule != nullptr && rule->feed && !keyspace_.observer_.FeedsHaveRoom(Death::kExpired);
+}
+
+void Db::ReapRegardless(Slot& slot, Budget& budget) {
   if (slot.deadline().PassedAt(keyspace_.now())) Bury(slot, Death::kExpired);
   else ReapMembers(slot, budget);
 }
@@ -118,18 +134,18 @@ Entry* Db::Find(const Key& key) {
 }
 
 Entry* Db::FindDue(Slot& slot) {
-  if (keyspace_.due_keys() == DueKeys::kHidden) {
-    if (IsDead(slot.entry())) return nullptr;
-    if (HideMembers(slot, keyspace_.now())) {
-      keyspace_.hiding_.emplace_back(this, slot.key().name);
-    }
-    return IsSpent(slot.entry()) ? nullptr : &slot.entry();
+  if (keyspace_.due_keys() == DueKeys::kLive) return &slot.entry();
+  // Members that feed go in portions, between which the room may run out.
+  const int64_t portion = keyspace_.rules().feeds().empty() ? INT64_MAX : 1024;
+  while (keyspace_.due_keys() == DueKeys::kReaped) {
+    Budget budget = Budget::OfSteps(portion);
+    if (!Reap(slot, budget)) break;
+    if (!slot.exists()) return nullptr;
+    if (!budget.exhausted()) return &slot.entry();
   }
-  if (keyspace_.due_keys() == DueKeys::kReaped) {
-    Budget unlimited = Budget::Unlimited();
-    Reap(slot, unlimited);
-  }
-  return slot.exists() ? &slot.entry() : nullptr;
+  if (IsDead(slot.entry())) return nullptr;
+  if (HideMembers(slot, keyspace_.now())) keyspace_.hiding_.emplace_back(this, slot.key().name);
+  return IsSpent(slot.entry()) ? nullptr : &slot.entry();
 }
 
 void Db::ReapMembers(Slot& slot, Budget& budget, bool will_refill) {
@@ -177,7 +193,7 @@ const Entry* Db::FinishRead(const Key& key, const Entry* entry) {
 // Only a deadline that is there, and near, is renewed; so the entry does not move.
 const Entry* Db::Renew(const Key& key, const Entry& entry, const ActiveRule& rule) {
   // Only its owner may renew a lock.
-  if (entry.pinned() || !keyspace_.rules_act()) return &entry;
+  if (entry.pinned() || !keyspace_.rules_act() || !keyspace_.command_uses_keys_) return &entry;
   const Deadline renewed =
       rule.Renewed(entry.deadline(), keyspace_.now(), keyspace_.storage().random);
   if (renewed == entry.deadline()) return &entry;

@@ -44,8 +44,9 @@ class Db {
   // Raises an event that changes no key's value.
   void Notice(const Key& key, const Event& event, MemberNames members = {});
 
-  // Removes the key, or those of its members, that are due. Members go as the budget allows.
-  void Reap(Slot& slot, Budget& budget);
+  // Removes the key, or those of its members, that are due. Members go as the budget allows. False
+  // if they must wait for room in their feed.
+  bool Reap(Slot& slot, Budget& budget);
   // For a command that will add members to a collection of this type. If its last ones are due,
   // they go with no `del` event, since to observers the key never ceases to exist.
   void ReapBeforeRefill(const Key& key, Type type);
@@ -57,6 +58,8 @@ class Db {
   friend class Keyspace;
 
   void PrepareWrite(Slot& slot);
+  void ReapRegardless(Slot& slot, Budget& budget);
+  bool AwaitsFeed(const Key& key) const;
   bool IsDue(const Slot& slot) const;
   Entry* Find(const Key& key);
   Entry* FindDue(Slot& slot);

@@ -10,17 +10,26 @@ void Evictor::MakeRoom(size_t incoming) {
   const size_t growth = used_before_ != 0 && start > used_before_ ? start - used_before_ : 0;
   keyspace_.usage().NoteGrowth(growth, [this] { return keyspace_.key_count(); });
 
-  if (start + incoming > limit() && IsActive()) {
-    // It frees at least what it and the command before it add, so that a backlog never grows.
-    const size_t owed = incoming + growth;
-    Budget beyond = Budget::OfSteps(64);
-    while (used() + incoming > limit() && (used() + owed > start || !beyond.exhausted())) {
-      if (FreeSomething(beyond)) continue;
-      is_full_ = used() > limit();
-      break;
-    }
-  }
+  // It frees at least what it and the command before it add, so that a backlog never grows.
+  if (start + incoming <= limit()) tolerated_ = 0;
+  else if (IsActive()) FreeFor(incoming, incoming + growth);
   used_before_ = used();
+}
+
+void Evictor::FreeFor(size_t incoming, size_t owed) {
+  const size_t start = used();
+  const KeyspaceObserver& observer = keyspace_.observer();
+  const uint64_t most_fed = observer.BytesFed() + (2 * owed);
+  Budget beyond = Budget::OfSteps(64);
+  while (used() + incoming > limit() && (used() + owed > start || !beyond.exhausted()) &&
+         observer.BytesFed() <= most_fed) {
+    if (FreeWhatIsDead(beyond)) continue;
+    if (owed == 0 && used() <= ceiling()) return;
+    if (Evict(beyond)) continue;
+    tolerated_ = 0;
+    is_full_ = used() > limit();
+    return;
+  }
 }
 
 bool Evictor::CanNeverFit(size_t bytes) const {
@@ -28,32 +37,38 @@ bool Evictor::CanNeverFit(size_t bytes) const {
   // Applications may rely on a small write being taken whatever the limit, as it is by Redis.
   constexpr size_t kSmallestRefused = 256 << 10;
   return IsActive() && bytes >= kSmallestRefused &&
-         Heap::SizeFor(bytes) + (keyspace_.open_db_count() * kEmptyDbBytes) > limit();
+         Heap::SizeFor(bytes) + (keyspace_.open_dbs().size() * kEmptyDbBytes) > limit();
 }
 
 void Evictor::Run(Budget& budget) {
   const size_t start = used();
-  while (HasWork() && !budget.exhausted()) is_full_ = !FreeSomething(budget);
+  while (HasWork() && !budget.exhausted()) is_full_ = !FreeWhatIsDead(budget) && !Evict(budget);
   used_before_ -= std::min(used_before_, start - std::min(start, used()));
 }
 
-// One small step. False if there is nothing to free.
-bool Evictor::FreeSomething(Budget& budget) {
+bool Evictor::FreeWhatIsDead(Budget& budget) {
   constexpr int64_t kStep = 32;
   Budget step = Budget::OfSteps(kStep);
-  if (Freer& freer = keyspace_.storage().freer; freer.pending() > 0) {
-    freer.Run(step);
-  } else if (expirer_.MayHaveDue()) {
-    expirer_.ReapDue(step);
-  } else {
-    const auto [db, entry] = picker_.Pick(budget);
-    if (entry == nullptr) return false;
-    keyspace_.usage().NoteEviction();
-    Slot slot = db->raw_table().Find(keyspace_.storage().hash(entry->key()));
-    db->Bury(slot, Death::kEvicted);
-    return true;
-  }
+  if (Freer& freer = keyspace_.storage().freer; freer.pending() > 0) freer.Run(step);
+  else if (!keyspace_.observer().FreeSpare() && !(expirer_.MayHaveDue() && expirer_.ReapDue(step)))
+    return false;
   budget.Spend(kStep);
+  return true;
+}
+
+bool Evictor::Evict(Budget& budget) {
+  const auto [db, entry] = picker_.Pick(budget);
+  if (entry == nullptr) return false;
+  keyspace_.usage().NoteEviction();
+  const uint64_t fed_before = keyspace_.observer().BytesFed();
+  const uint64_t unfed_before = keyspace_.stats().unfed;
+  Slot slot = db->raw_table().Find(keyspace_.storage().hash(entry->key()));
+  db->Bury(slot, Death::kEvicted);
+
+  // Once the feeds take no more, evicting frees memory again.
+  const size_t fed = keyspace_.observer().BytesFed() - fed_before;
+  if (fed != 0) tolerated_ = std::min(tolerated_ + fed, limit() / 8);
+  else if (keyspace_.stats().unfed != unfed_before) tolerated_ = 0;
   return true;
 }
 

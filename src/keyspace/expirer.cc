@@ -12,6 +12,10 @@ namespace {
 
 using std::chrono::milliseconds;
 
+// While due keys wait for room in their feed, the others are found by a slow round of them all.
+constexpr Nanos kPeriodWhileHeldUp = milliseconds(1);
+constexpr int64_t kStepsWhileHeldUp = 1024;
+
 Nanos PeriodOf(const Config& config) { return Nanos(std::chrono::seconds(1)) / config.hz; }
 
 }  // namespace
@@ -21,9 +25,11 @@ Nanos Expirer::TimeUntilDue(Nanos steady_now) const {
   if (!enabled_ || keyspace_.due_keys() != DueKeys::kReaped) return Nanos::max();
   switch (config.expiry_strategy) {
     case ExpiryStrategy::kExact:
+      if (IsHeldUp()) [[unlikely]]
+        return std::max(Nanos(0), last_run_ + kPeriodWhileHeldUp - steady_now);
       return TimeUntilEarliestDeadline();
     case ExpiryStrategy::kPeriodic:
-      return std::max(Nanos(0), last_cycle_ + PeriodOf(config) - steady_now);
+      return std::max(Nanos(0), last_run_ + PeriodOf(config) - steady_now);
     case ExpiryStrategy::kLazy:
       break;
   }
@@ -34,36 +40,54 @@ void Expirer::Run(Budget& budget, Nanos steady_now) {
   KeyspaceStats& stats = keyspace_.stats();
   const uint64_t keys_before = stats.expired_keys;
   const uint64_t members_before = stats.expired_members;
-  if (keyspace_.config().expiry_strategy == ExpiryStrategy::kExact) ReapDue(budget);
-  else RunSamplingCycle(steady_now);
+  last_run_ = steady_now;
+  if (keyspace_.config().expiry_strategy == ExpiryStrategy::kExact) {
+    met_waiting_key_ = !ReapDue(budget);
+  } else {
+    RunSamplingCycle();
+  }
   stats.expired_keys_unread += stats.expired_keys - keys_before;
   stats.expired_members_unread += stats.expired_members - members_before;
 }
 
 bool Expirer::ReapDue(Budget& budget) {
-  for (size_t left = keyspace_.open_db_count(); left > 0; --left) {
-    Db& db = keyspace_.db(next_db_++ % keyspace_.open_db_count());
-    const auto reap = [&](Slot& slot) { db.Reap(slot, budget); };
-    if (!db.raw_table().ReapDue(keyspace_.now(), budget, reap)) return false;
+  bool met_waiting_key = false;
+  for (size_t left = keyspace_.open_dbs().size(); left > 0; --left) {
+    Db& db = NextDb();
+    const auto reap = [&](Slot& slot) {
+      // Such a key stays due, so the table would offer it for as long as the budget lasts.
+      if (!db.Reap(slot, budget) && !std::exchange(met_waiting_key, true))
+        budget.Limit(kStepsWhileHeldUp);
+    };
+    if (!db.raw_table().ReapDue(keyspace_.now(), budget, reap)) return !met_waiting_key;
   }
+  Storage& storage = keyspace_.storage();
+  storage.earliest_key_deadline = kNever;
+  for (const Db& db : keyspace_.open_dbs()) storage.NoteKeyDeadline(db.table().earliest_bound());
   return true;
+}
+
+bool Expirer::IsHeldUp() const {
+  return met_waiting_key_ && !keyspace_.observer().FeedsHaveRoom(Death::kExpired);
+}
+
+Db& Expirer::NextDb() {
+  const auto dbs = keyspace_.open_dbs();
+  return dbs[static_cast<ptrdiff_t>(next_db_++ % dbs.size())];
 }
 
 Nanos Expirer::TimeUntilEarliestDeadline() const {
   constexpr Instant kHorizon = 86'400'000;  // Further off, nanoseconds could overflow.
-  Deadline earliest;
-  for (const Db& db : keyspace_.open_dbs())
-    earliest = std::min(earliest, db.table().earliest_bound());
+  const Deadline earliest = keyspace_.storage().earliest_key_deadline;
   if (!earliest.PassedAt(keyspace_.now() + kHorizon)) return Nanos::max();
   return std::max(Nanos(0), milliseconds(earliest.unix_ms() + 1) - keyspace_.wall_time());
 }
 
 // A cycle runs at once, on a budget of its own: that is the strategy, stall included.
-void Expirer::RunSamplingCycle(Nanos steady_now) {
-  last_cycle_ = steady_now;
+void Expirer::RunSamplingCycle() {
   Budget budget(clock_, PeriodOf(keyspace_.config()) / 4);
-  for (size_t left = keyspace_.open_db_count(); left > 0 && !budget.exhausted(); --left) {
-    Db& db = keyspace_.db(next_db_++ % keyspace_.open_db_count());
+  for (size_t left = keyspace_.open_dbs().size(); left > 0 && !budget.exhausted(); --left) {
+    Db& db = NextDb();
     while (SampleOnce(db, budget) && !budget.exhausted()) {
     }
   }
@@ -93,13 +117,14 @@ bool Expirer::SampleOnce(Db& db, Budget& budget) {
       if (deadline.PassedAt(keyspace_.now())) due.emplace_back(entry.key());
     });
   }
+  size_t reaped = 0;
   for (const std::string& name : due) {
     Slot slot = table.Find(keyspace_.storage().hash(name));
     if (slot.exists() && slot.entry().EarliestDeadline().PassedAt(keyspace_.now()))
-      db.Reap(slot, budget);
+      reaped += db.Reap(slot, budget) ? 1 : 0;
   }
   budget.Spend(static_cast<int64_t>(sampled));
-  return due.size() * 4 > sampled;
+  return reaped * 4 > sampled;
 }
 
 }  // namespace ebb

@@ -18,7 +18,7 @@ class Expirer {
   // Requires: TimeUntilDue() is zero.
   void Run(Budget& budget, Nanos steady_now);
 
-  // Whatever the strategy. True if nothing due is left.
+  // Whatever the strategy. False if it came upon a key that must wait for room in its feed.
   bool ReapDue(Budget& budget);
   bool MayHaveDue() const { return TimeUntilEarliestDeadline() == Nanos::zero(); }
 
@@ -27,14 +27,17 @@ class Expirer {
 
  private:
   Nanos TimeUntilEarliestDeadline() const;
-  void RunSamplingCycle(Nanos steady_now);
+  bool IsHeldUp() const;
+  Db& NextDb();
+  void RunSamplingCycle();
   bool SampleOnce(Db& db, Budget& budget);
 
   Keyspace& keyspace_;
   const Clock& clock_;
   bool enabled_ = true;
   size_t next_db_ = 0;  // Slices start at each database in turn, so that none starves.
-  Nanos last_cycle_{};
+  Nanos last_run_{};
+  bool met_waiting_key_ = false;  // In the last run.
 };
 
 }  // namespace ebb

@@ -127,7 +127,8 @@ void KeyWriter::ObeyRule() {
   Random& random = keyspace.storage().random;
   const Deadline left = deadline();
   Deadline ruled = left;
-  if (!deadline_chosen_ && left == old_deadline_ && !entry().pinned())
+  if (keyspace.command_uses_keys_ && !deadline_chosen_ && left == old_deadline_ &&
+      !entry().pinned())
     ruled = rule_->Renewed(ruled, keyspace.now(), random);
   if (changed_) ruled = rule_->Bounded(ruled, deadline_chosen_, keyspace.now(), random);
   if (ruled == left) return;

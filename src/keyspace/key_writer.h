@@ -31,10 +31,11 @@ class KeyWriter {
   const Entry& entry() const { return slot_.entry(); }
   Deadline deadline() const { return slot_.deadline(); }
 
-  // Passes if the key is missing.
-  Status Expect(Type type) const {
+  // Passes if the key is missing. It makes the command a use of the key, even if nothing changes.
+  Status Expect(Type type) {
     if (exists() && entry().type() != type) [[unlikely]]
       return Fail(errors::kWrongType);
+    was_read_ = true;
     return {};
   }
   // Counts a hit or a miss, for a write that also returns the value.

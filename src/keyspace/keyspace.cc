@@ -7,13 +7,18 @@ namespace ebb {
 
 Keyspace::Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer)
     : config_(config), storage_(storage), observer_(observer), usage_(config, storage) {
-  OpenUpTo(0);
+  Open(0);
 }
 
 size_t Keyspace::key_count() const {
   size_t count = 0;
-  for (const auto& db : dbs_) count += db->table().size();
+  for (const Db* db : open_) count += db->table().size();
   return count;
+}
+
+Db* Keyspace::OpenDbFrom(size_t index) const {
+  const auto found = std::ranges::lower_bound(open_, index, {}, &Db::index);
+  return found == open_.end() ? nullptr : *found;
 }
 
 void Keyspace::SetTime(Nanos wall_time) {
@@ -36,6 +41,7 @@ void Keyspace::Install(Db& db, Owned<Table> table) {
   observer_.OnContentsLeaving(db, nullptr);
   const size_t keys = db.table().size();
   changes_ += keys;
+  storage_.NoteKeyDeadline(table->earliest_bound());
   shortlist_.Close();
   storage_.freer.Discard(std::exchange(db.table_, std::move(table)), std::max<size_t>(keys, 1));
 }
@@ -44,8 +50,17 @@ Owned<Table> Keyspace::NewTable() const {
   return storage_.heap.New<Table>(storage_, Table::Role::kKeys);
 }
 
-void Keyspace::OpenUpTo(size_t index) {
-  while (dbs_.size() <= index) dbs_.push_back(std::make_unique<Db>(*this, dbs_.size()));
+void Keyspace::Open(size_t index) {
+  dbs_.resize(std::max(dbs_.size(), index + 1));
+  dbs_[index] = std::make_unique<Db>(*this, index);
+  open_.insert(std::ranges::lower_bound(open_, index, {}, &Db::index), dbs_[index].get());
+}
+
+// A key that is due under a feed is owed its entry, so it can only expire.
+bool Keyspace::RulesAllowEviction(const Entry& entry) {
+  if (rules_.Protects(entry.key())) return false;
+  const ActiveRule* rule = entry.deadline().PassedAt(now_) ? rules_.Match(entry.key()) : nullptr;
+  return rule == nullptr || !rule->feed;
 }
 
 uint64_t Keyspace::MicrosSince(Deadline deadline) const {

@@ -36,7 +36,7 @@ struct KeyspaceStats {
   uint64_t expired_keys_unread = 0;  // Of those two, the ones that no command came upon.
   uint64_t expired_members_unread = 0;
   uint64_t evicted_keys = 0;
-  uint64_t unfed = 0;  // Deaths that a feed's stream could not take.
+  uint64_t unfed = 0;  // Deaths that got no entry in their feed, or lost it unread.
   // From a key's deadline to its removal. A key lives through the millisecond of its deadline, so
   // the least is 1000.
   Histogram expiry_lag_us;
@@ -58,15 +58,19 @@ class Keyspace {
   size_t db_count() const { return config_.databases; }
   // Requires: index < db_count().
   Db& db(size_t index) {
-    if (index >= dbs_.size()) [[unlikely]]
-      OpenUpTo(index);
+    if (!IsOpen(index)) [[unlikely]]
+      Open(index);
     return *dbs_[index];
   }
-  // Databases from 0 to the highest ever asked for. The rest are empty, and cost nothing.
-  size_t open_db_count() const { return dbs_.size(); }
+  bool IsOpen(size_t index) const { return index < dbs_.size() && dbs_[index]; }
+  // Those that were ever asked for, in order of index. The rest are empty, and cost nothing.
   auto open_dbs() const {
-    return dbs_ | std::views::transform([](const std::unique_ptr<Db>& db) -> Db& { return *db; });
+    return open_ | std::views::transform([](Db* db) -> Db& { return *db; });
   }
+  // For a walk that resumes: the first of those from this index on, or null.
+  Db* OpenDbFrom(size_t index) const;
+  // One past the highest of their indexes.
+  size_t open_db_count() const { return dbs_.size(); }
   size_t key_count() const;
 
   // Time stands still between calls of SetTime().
@@ -81,11 +85,15 @@ class Keyspace {
   // If not, rules only count: what they did is in the journal that is being followed.
   bool rules_act() const { return due_keys() == DueKeys::kReaped; }
 
+  // Whether the running command uses the keys that it finds, or only looks. A use renews SLIDING.
+  void set_command_uses_keys(bool uses) { command_uses_keys_ = uses; }
+
   // Whether the policy, the rules and the key's pin all allow it.
   bool MayEvict(const Entry& entry) {
     const bool is_exempt = IsVolatile(config_.maxmemory_policy) && entry.deadline() == kNever;
-    return !entry.pinned() && !is_exempt && !rules_.Protects(entry.key());
+    return !entry.pinned() && !is_exempt && (rules_.empty() || RulesAllowEviction(entry));
   }
+  KeyspaceObserver& observer() const { return observer_; }
 
   // Grows with each change that a command makes. Expiry and eviction do not count.
   uint64_t changes() const { return changes_; }
@@ -109,18 +117,21 @@ class Keyspace {
   friend class Db;
   friend class KeyWriter;
 
-  void OpenUpTo(size_t index);
+  void Open(size_t index);
   uint64_t MicrosSince(Deadline deadline) const;
   void RevealMembers();
+  bool RulesAllowEviction(const Entry& entry);
 
   const Config& config_;
   Storage& storage_;
   KeyspaceObserver& observer_;
-  std::vector<std::unique_ptr<Db>> dbs_;
+  std::vector<std::unique_ptr<Db>> dbs_;  // By index, and null until opened.
+  std::vector<Db*> open_;
   Instant now_ = 0;
   Nanos wall_time_{};
   DueKeys due_keys_ = DueKeys::kReaped;
   bool replaying_ = false;
+  bool command_uses_keys_ = true;
   uint64_t changes_ = 0;
   std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
   RuleBook rules_{config_.rules};

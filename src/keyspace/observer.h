@@ -41,7 +41,7 @@ using MemberNames = std::span<const std::string_view>;
 
 enum class Death : uint8_t { kExpired, kEvicted };
 
-// All that the keyspace tells the rest of the server.
+// All that the keyspace tells, or asks, the rest of the server.
 class KeyspaceObserver {
  public:
   virtual ~KeyspaceObserver() = default;
@@ -60,6 +60,13 @@ class KeyspaceObserver {
   virtual void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) = 0;
   virtual void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
                               const DyingMember& member) = 0;
+  // Whether the memory limit lets a feed take the entry for such a death now.
+  virtual bool FeedsHaveRoom(Death cause) = 0;
+  // How much memory entries have taken in all, whether or not they are still there.
+  virtual uint64_t BytesFed() const = 0;
+  // Frees a little of what is worth less than any key. False if there is none.
+  virtual bool FreeSpare() = 0;
+
   // A rule has given the key this deadline, as it was read or after it was written.
   virtual void OnRenewal(Db& db, const Key& key, Deadline deadline) = 0;
   virtual void OnRuledWrite(Db& db, const Key& key, Deadline deadline) = 0;

@@ -13,9 +13,10 @@ bool UsageKeeper::HasWork(Nanos steady_now) {
 }
 
 void UsageKeeper::Run(Budget& budget) {
-  while (db_ < keyspace_.open_db_count()) {
+  while (const Db* db = keyspace_.OpenDbFrom(db_)) {
     if (!budget.Spend()) return;
-    cursor_ = keyspace_.db(db_).table().Scan(cursor_, [&](const Entry& entry) {
+    db_ = db->index();
+    cursor_ = db->table().Scan(cursor_, [&](const Entry& entry) {
       // Usage is no part of the table's order.
       keyspace_.usage().Refresh(const_cast<Entry&>(entry));
       budget.Spend();

@@ -108,10 +108,11 @@ size_t VictimPicker::CandidatesIn(const Db& db) const {
 // In proportion to their candidates, so that every key is as likely to be looked at.
 Db& VictimPicker::PickDb(size_t candidates) const {
   size_t skipped = keyspace_.storage().random.Below(candidates);
-  size_t index = 0;
-  for (; skipped >= CandidatesIn(keyspace_.db(index)); ++index)
-    skipped -= CandidatesIn(keyspace_.db(index));
-  return keyspace_.db(index);
+  for (Db& db : keyspace_.open_dbs()) {
+    if (skipped < CandidatesIn(db)) return db;
+    skipped -= CandidatesIn(db);
+  }
+  std::unreachable();
 }
 
 void VictimPicker::SearchBucket(Db& db, Search& search) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/deadline.h"
 #include "base/hash.h"
 #include "base/random.h"
 #include "memory/arena.h"
@@ -29,6 +30,12 @@ struct Storage {
     return heap.used_bytes() + entries.used_bytes() + overflow.used_bytes();
   }
 
+  void NoteKeyDeadline(Deadline deadline) {
+    earliest_key_deadline = std::min(earliest_key_deadline, deadline);
+  }
+
+  // Never later than a deadline in any database, so that finding none due takes no loop over them.
+  Deadline earliest_key_deadline;
   Random random;
   const Hasher hash;
   Heap heap;

@@ -202,18 +202,19 @@ MaybeAdvice OnSlowCommands(const Report& report) {
 MaybeAdvice OnLostDeaths(const Report& report) {
   const uint64_t unfed = report.lately.counts.unfed;
   if (unfed == 0) return std::nullopt;
-  return Advice{kUrgent, Format("In the last minute, a feed lost {}.", Count(unfed, "death")),
-                "Its name holds something other than a stream. Rename that key, or the feed.",
-                "RULE LIST"};
+  return Advice{
+      kUrgent, Format("In the last minute, a feed lost {}.", Count(unfed, "death")),
+      "Its readers are behind, so MAXLEN or the memory limit left no room; or its name holds "
+      "something other than a stream. The server log says which.",
+      "RULE LIST"};
 }
 
 MaybeAdvice OnEndlessFeed(const Report& report) {
-  if (report.figures.maxmemory == 0) return std::nullopt;
+  if (report.figures.maxmemory != 0) return std::nullopt;
   for (const auto& [rule, tally] : report.rules) {
     if (!rule.feed || rule.feed_max_length != 0) continue;
-    return Advice{kWarning, Format("The feed of rule {} has no MAXLEN.", Quote(rule.prefix)),
-                  "A feed is never evicted, so unless its readers trim it, it will crowd out every "
-                  "other key."};
+    return Advice{kNote, Format("Nothing bounds the feed of rule {}.", Quote(rule.prefix)),
+                  "Acknowledging deletes no entry. Set maxmemory, or have its readers trim it."};
   }
   return std::nullopt;
 }

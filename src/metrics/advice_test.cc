@@ -113,10 +113,17 @@ TEST(Advice, MissesAreLaidToWhatRemovedTheKeys) {
   EXPECT_EQ(OnlyAdvice(report).command, "CONFIG SET maxmemory-policy allkeys-adaptive");
 }
 
+TEST(Advice, AFeedNeedsMaxLenOrMaxmemory) {
+  Report report = Healthy();
+  report.rules = {{.rule = {.prefix = "order:", .feed = "timeouts"}}};
+  EXPECT_TRUE(Advise(report).empty());
+  report.figures.maxmemory = 0;
+  EXPECT_EQ(OnlyAdvice(report).finding, "Nothing bounds the feed of rule \"order:\".");
+}
+
 TEST(Advice, TheMostPressingComesFirst) {
   Report report = Healthy();
   report.figures.log_failed = report.figures.is_cut_off = true;
-  report.rules = {{.rule = {.prefix = "order:", .feed = "timeouts"}}};
   report.lately = {.counts = {.hits = 1, .misses = 999, .unfed = 1},
                    .worst_latency = 80ms,
                    .worst_expiry_lag = 3s};
@@ -127,7 +134,6 @@ TEST(Advice, TheMostPressingComesFirst) {
                           "This replica is not in touch with its primary.",
                           "In the last minute, a feed lost 1 death.",
                           "In the last minute, a command ran for 80 ms.",
-                          "The feed of rule \"order:\" has no MAXLEN.",
                           "100% of the reads in the last minute missed.",
                           "Some keys were removed 3 seconds after their deadline.",
                       }));

@@ -133,12 +133,15 @@ bool Connection::Settle() {
     client_.flags.Set(ClientFlag::kCloseNow);
   }
 
+  if (client_.Is(ClientFlag::kBlocked) && !input_.empty()) [[unlikely]]
+    engine_.blocking.NoteCommandsQueued(client_);
+
   const bool awaits_disk = client_.Is(ClientFlag::kAwaitingDisk);
   if (!awaits_disk) unsent_.Absorb(client_.output);
   Report();
   held_ = !client_.MayRunCommands();
-  closing_ = client_.Is(ClientFlag::kCloseAfterReply) ||
-             (transport_.ended() && (!has_requests_ || client_.Is(ClientFlag::kBlocked)));
+  closing_ = client_.Is(ClientFlag::kCloseAfterReply) || (transport_.ended() && !has_requests_) ||
+             (client_.Is(ClientFlag::kBlocked) && (transport_.ended() || transport_.hung_up()));
   closing_ &= !awaits_disk;
   // Nobody is left to take what it waits for.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
@@ -169,13 +172,16 @@ void Connection::Report() {
 }
 
 void Connection::Flush() {
-  if (transport_.WantsToWrite(!unsent_.empty()) && !transport_.broken()) {
+  if (transport_.WantsToWrite(!unsent_.empty())) {
     const size_t sent = transport_.Send(unsent_);
     newly_sent_ += sent;
     reactor_.NoteSent(*this);
     // The next turn reports it, and a replica is given no more until then.
     if (sent >= kSendWorthATurn) reactor_.Enqueue(*this);
   }
+  // Its commands still run, though nobody will read the replies.
+  if (transport_.hung_up()) [[unlikely]]
+    unsent_.Consume(unsent_.size());
   Watch();
   if (IsFinished() || (has_requests_ && !held_ && !IsBackedUp())) reactor_.Enqueue(*this);
 }
@@ -206,7 +212,9 @@ void Connection::ReviewHandshake() {
 bool Connection::IsBackedUp() const { return unsent_.size() > kOutputMark; }
 
 bool Connection::IsFinished() const {
-  return transport_.broken() || (closing_ && unsent_.empty() && !transport_.holds_output());
+  if (transport_.broken()) [[unlikely]]
+    return closing_ || !transport_.hung_up();
+  return closing_ && unsent_.empty() && !transport_.holds_output();
 }
 
 void Connection::TakeLimits() {

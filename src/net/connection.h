@@ -26,7 +26,7 @@ class Reactor;
 //
 // Requests that were parsed but not run stay in the input, and are parsed again. While too much
 // output is unsent no request runs, but reading goes on: a client may write a whole pipeline
-// before it reads anything.
+// before it reads anything. Whatever has arrived runs, even if its sender has hung up.
 class Connection final : public Watcher, private Link {
  public:
   // Requires: the engine lock.

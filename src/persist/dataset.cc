@@ -44,6 +44,7 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
   snapshot.tables.resize(std::max(snapshot.tables.size(), keyspace.open_db_count()));
   for (size_t index = 0; index < snapshot.tables.size(); ++index) {
     Owned<Table>& table = snapshot.tables[index];
+    if (!table && !keyspace.IsOpen(index)) continue;
     keyspace.Install(keyspace.db(index), table ? std::move(table) : keyspace.NewTable());
   }
   keys_loaded_ = snapshot.keys;

@@ -52,11 +52,15 @@ Status ScriptRun::Admit(const Command* command, Args args) const {
   if (call_.engine.RefusesStaleData() && !command->flags.HasAny(kStale))
     return Fail("ERR Can not execute the command on a stale replica");
   EBB_TRY(call_.engine.acl->Authorize(call_.client, *command, args, Call::Origin::kScript));
-  if (!command->flags.HasAny(kWrite | kMayReplicate)) return {};
+  return AdmitEffects(command->flags);
+}
+
+Status ScriptRun::AdmitEffects(Flags<CommandFlag> flags) const {
+  if (!flags.HasAny(kWrite | kMayReplicate | kDenyOom)) return {};
   if (read_only_command_ || callable_.flags.HasAny(ScriptFlag::kNoWrites)) {
     return Fail("ERR Write commands are not allowed from read-only scripts.");
   }
-  return CheckWrite(command->flags);
+  return CheckWrite(flags);
 }
 
 void ScriptRun::Dispatch(std::span<std::string_view> words, Reply& reply) {
@@ -66,10 +70,10 @@ void ScriptRun::Dispatch(std::span<std::string_view> words, Reply& reply) {
   const Args args(words);
   Status status = Admit(command, args);
   if (status) [[likely]] {
-    wrote_ |= command->flags.HasAny(kWrite);
     Call nested(engine, call_.client, *command, args, reply, Call::Origin::kScript);
     if (!journalled) nested.KeepOutOfJournal();
     status = engine.RunNested(nested);
+    wrote_ |= command->flags.HasAny(kWrite);
   } else if (command != nullptr) {
     ++engine.stats.commands[command->id].rejected;
   }

@@ -38,6 +38,9 @@ class ScriptRun final : public lua::Supervisor {
   // Runs a command for the script. An error goes to `reply` like any other answer.
   void Dispatch(std::span<std::string_view> words, Reply& reply);
 
+  // Fails unless the script may now run a command with these flags.
+  Status AdmitEffects(Flags<CommandFlag> flags) const;
+
   // Past busy-reply-threshold, this lets other clients in for a moment.
   const char* Verdict() override;
   // For SCRIPT KILL and FUNCTION KILL, each of which ends only its own kind.

@@ -26,6 +26,7 @@ void Table::Cover(uint64_t hash, Deadline deadline) {
   if (!tree_) [[unlikely]]
     PlantTree();
   tree_->Lower(BucketOf(hash), deadline);
+  if (role_ == Role::kKeys) storage_.NoteKeyDeadline(deadline);
 }
 
 void Table::PlantTree() {

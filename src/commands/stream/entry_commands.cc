@@ -156,7 +156,7 @@ Status XSetId(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "xlen", .run = XLen, .arity = 2, .keys = KeyAt(1, use::kInspect),
-     .flags = kReadOnly | kFast, .acl = Acl::kStream, .syntax = "key",
+     .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kStream, .syntax = "key",
      .summary = "Counts a stream's entries."},
     {.name = "xrange", .run = XRange<false>, .arity = AtLeast(4), .keys = KeyAt(1, use::kRead),
      .flags = kReadOnly, .acl = Acl::kStream, .syntax = "key start end [COUNT count]",

@@ -162,13 +162,13 @@ Status ConsumersInfo(Call& call) {
 constexpr Command kRows[] = {
     {.name = "xinfo", .arity = AtLeast(2), .summary = "Describes a stream and its readers."},
     {.name = "xinfo|stream", .run = StreamInfo, .arity = AtLeast(3), .keys = KeyAt(2, use::kRead),
-     .flags = kReadOnly, .acl = Acl::kStream, .syntax = "key [FULL [COUNT count]]",
+     .flags = kReadOnly | kOnlyLooks, .acl = Acl::kStream, .syntax = "key [FULL [COUNT count]]",
      .summary = "Describes a stream or, with FULL, all that it holds."},
     {.name = "xinfo|groups", .run = GroupsInfo, .arity = 3, .keys = KeyAt(2, use::kRead),
-     .flags = kReadOnly, .acl = Acl::kStream, .syntax = "key",
+     .flags = kReadOnly | kOnlyLooks, .acl = Acl::kStream, .syntax = "key",
      .summary = "Lists a stream's groups, and how far behind each is."},
     {.name = "xinfo|consumers", .run = ConsumersInfo, .arity = 4, .keys = KeyAt(2, use::kRead),
-     .flags = kReadOnly, .acl = Acl::kStream, .syntax = "key group",
+     .flags = kReadOnly | kOnlyLooks, .acl = Acl::kStream, .syntax = "key group",
      .summary = "Lists a group's consumers, and how long each has been idle."},
 };
 // clang-format on

@@ -298,7 +298,7 @@ Status XNack(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "xpending", .run = XPending, .arity = AtLeast(3), .keys = KeyAt(1, use::kRead),
-     .flags = kReadOnly, .acl = Acl::kStream,
+     .flags = kReadOnly | kOnlyLooks, .acl = Acl::kStream,
      .syntax = "key group [[IDLE min-idle-time] start end count [consumer]]",
      .summary = "Sums up, or lists, what a group has delivered and is waiting to hear of."},
     {.name = "xclaim", .run = XClaim, .arity = AtLeast(6), .keys = KeyAt(1, use::kUpdate),

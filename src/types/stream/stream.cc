@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -94,6 +95,26 @@ bool Stream::IsAwaited(StreamId id) const {
   });
 }
 
+std::optional<StreamId> Stream::LastReadByAll() const {
+  if (groups_.empty()) return std::nullopt;
+  return std::ranges::min(groups_ | std::views::values |
+                          std::views::transform(&ConsumerGroup::last_delivered));
+}
+
+bool Stream::IsAcknowledgedByAll(StreamRange range) const {
+  return range.last <= LastReadByAll() && std::ranges::all_of(groups_, [&](const auto& each) {
+           const auto pending = each.second.pending().lower_bound(range.first);
+           return pending == each.second.pending().end() || pending->first > range.last;
+         });
+}
+
+size_t Stream::CountUnread(size_t oldest) const {
+  const std::optional<StreamId> last_read = LastReadByAll();
+  if (!last_read || oldest == 0) return oldest;
+  entries_.ForEach({.last = *last_read}, [&](const StreamEntry&) { return --oldest > 0; });
+  return oldest;
+}
+
 bool Stream::AcknowledgeEverywhere(StreamId id) {
   bool was_pending = false;
   for (auto& [name, group] : groups_) was_pending |= group.Acknowledge(id);
@@ -140,8 +161,8 @@ Owned<Object> Stream::Clone() const {
   return copy;
 }
 
-size_t Stream::MemoryUsage(size_t samples) const {
-  size_t bytes = sizeof(Stream) + entries_.MemoryUsage(samples) + producers_.MemoryUsage();
+size_t Stream::MemoryUsage(size_t /*samples*/) const {
+  size_t bytes = sizeof(Stream) + entries_.MemoryUsage() + producers_.MemoryUsage();
   for (const auto& group : groups_) bytes += NodeSize(group) + group.second.MemoryUsage();
   return bytes;
 }

@@ -60,6 +60,11 @@ class Stream final : public Object {
   bool RemoveGroup(std::string_view name);
   // Whether some group has yet to read or to acknowledge `id`.
   bool IsAwaited(StreamId id) const;
+  // A stream with no group has read nothing, and acknowledged nothing.
+  std::optional<StreamId> LastReadByAll() const;
+  bool IsAcknowledgedByAll(StreamRange range) const;
+  // How many of this many oldest entries some group has yet to read.
+  size_t CountUnread(size_t oldest) const;
   // Says whether any group had it pending.
   bool AcknowledgeEverywhere(StreamId id);
   // Moves a group on to `id`, which must be the first entry after its last delivered.

@@ -93,6 +93,15 @@ std::optional<StreamEntry> StreamLog::Find(StreamId id) const {
   return block.EntryAt(*index);
 }
 
+std::optional<StreamId> StreamLog::FirstIdIn(StreamRange range) const {
+  std::optional<StreamId> first;
+  ForEach(range, [&](const StreamEntry& entry) {
+    first = entry.id();
+    return false;
+  });
+  return first;
+}
+
 void StreamLog::ForEach(StreamRange range, Visitor visit) const {
   for (auto at = BlockFor(blocks_, range.first); at != blocks_.end(); ++at) {
     const StreamBlock& block = at->second;
@@ -124,15 +133,16 @@ void StreamLog::Append(StreamId id, StreamFields fields, const EncodingLimits& l
   if (size_++ > 0) {
     StreamBlock& tail = blocks_.rbegin()->second;
     // XSETID can step back over deleted entries, and a block must stay in order.
-    if (HasRoom(tail, entry_size, limits) && tail.EndsBefore(id)) {
-      tail.Append(heap_, id, fields);
-      return;
-    }
-    tail.Seal(heap_);
+    const bool fits = HasRoom(tail, entry_size, limits) && tail.EndsBefore(id);
+    capacity_ -= tail.capacity();
+    if (fits) tail.Append(heap_, id, fields);
+    else tail.Seal(heap_);
+    capacity_ += tail.capacity();
+    if (fits) return;
     // Blocks of one stream tend to be alike, so the next is unlikely to grow or shrink.
     if (tail.size() < StreamBlock::kMostBytes) expected_size = std::max(entry_size, tail.size());
   }
-  blocks_.emplace_hint(blocks_.end(), id, StreamBlock(heap_, id, fields, expected_size));
+  Add(id, StreamBlock(heap_, id, fields, expected_size));
 }
 
 bool StreamLog::Delete(StreamId id) {
@@ -177,7 +187,10 @@ void StreamLog::DropLeadingBlocks(const TrimGoal& goal) {
   if (removed == 0) return;
   Owned<DoomedBlocks> doomed = heap_.New<DoomedBlocks>(heap_);
   doomed->blocks.reserve(std::distance(blocks_.begin(), end));
-  for (auto at = blocks_.begin(); at != end; ++at) doomed->blocks.push_back(at->second);
+  for (auto at = blocks_.begin(); at != end; ++at) {
+    doomed->blocks.push_back(at->second);
+    capacity_ -= at->second.capacity();
+  }
   blocks_.erase(blocks_.begin(), end);
   size_ -= removed;
   freer_.Discard(std::move(doomed));
@@ -195,27 +208,21 @@ void StreamLog::TrimWithin(StreamBlock& block, const TrimGoal& goal,
   }
 }
 
+void StreamLog::Add(StreamId start, const StreamBlock& block) {
+  blocks_.emplace_hint(blocks_.end(), start, block);
+  capacity_ += block.capacity();
+}
+
 StreamLog::Blocks::iterator StreamLog::Drop(Blocks::iterator block) {
+  capacity_ -= block->second.capacity();
   size_ -= block->second.live_count();
   block->second.Free(heap_);
   return blocks_.erase(block);
 }
 
 void StreamLog::CopyFrom(const StreamLog& other) {
-  for (const auto& [start, block] : other.blocks_) {
-    blocks_.emplace_hint(blocks_.end(), start, block.CopyIn(heap_));
-  }
+  for (const auto& [start, block] : other.blocks_) Add(start, block.CopyIn(heap_));
   size_ = other.size_;
-}
-
-size_t StreamLog::MemoryUsage(size_t samples) const {
-  size_t bytes = 0;
-  size_t seen = 0;
-  for (const auto& [start, block] : blocks_) {
-    bytes += sizeof(Blocks::value_type) + block.capacity();
-    if (++seen == samples) break;
-  }
-  return seen == 0 ? 0 : bytes * blocks_.size() / seen;
 }
 
 void StreamLog::PrefetchTail() const {

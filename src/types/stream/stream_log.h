@@ -49,6 +49,7 @@ class StreamLog {
   std::optional<StreamEntry> First() const;
   std::optional<StreamEntry> Last() const;
   std::optional<StreamEntry> Find(StreamId id) const;
+  std::optional<StreamId> FirstIdIn(StreamRange range) const;
   bool Contains(StreamId id) const { return Find(id).has_value(); }
   void ForEach(StreamRange range, Visitor visit) const;
   void ForEachBackward(StreamRange range, Visitor visit) const;
@@ -61,19 +62,21 @@ class StreamLog {
 
   // Requires: empty().
   void CopyFrom(const StreamLog& other);
-  size_t MemoryUsage(size_t samples) const;
+  size_t MemoryUsage() const { return (blocks_.size() * sizeof(Blocks::value_type)) + capacity_; }
   void PrefetchTail() const;
   bool Dispose(Budget& budget);
 
  private:
   void DropLeadingBlocks(const TrimGoal& goal);
   void TrimWithin(StreamBlock& block, const TrimGoal& goal, std::optional<Consent> may_remove);
+  void Add(StreamId start, const StreamBlock& block);
   Blocks::iterator Drop(Blocks::iterator block);
 
   Heap& heap_;
   Freer& freer_;
   Blocks blocks_;
   size_t size_ = 0;
+  size_t capacity_ = 0;  // Of all the blocks.
 };
 
 }  // namespace ebb

@@ -1,4 +1,4 @@
-"""Order timeouts that outlast a kill -9 of the server and a consumer that stops.
+"""Order timeouts that outlast a kill -9 of the server and a consumer that dies.
 
 This recipe starts a server of its own, in order to kill it: the program that EBB_SERVER names.
 """
@@ -14,6 +14,8 @@ from collections.abc import Iterator
 import redis
 from common import size
 
+Entries = list[tuple[str, dict[str, str]]]
+
 orders = size(100_000)
 cancelled: Counter[tuple[str, str]] = Counter()  # Stands for the database.
 
@@ -21,7 +23,7 @@ cancelled: Counter[tuple[str, str]] = Counter()  # Stands for the database.
 @contextlib.contextmanager
 def server_until_killed(directory: str) -> Iterator[redis.Redis]:
     path = f"{directory}/socket"
-    flags = "--port 0 --appendonly yes --notify-keyspace-events Ex --rule order: feed timeouts"
+    flags = "--port 0 --notify-keyspace-events Ex"
     argv = [os.environ.get("EBB_SERVER", "build/ebb-server"), *flags.split()]
     argv += ["--unixsocket", path, "--dir", directory]
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as server:
@@ -44,18 +46,36 @@ def place_orders(store: redis.Redis) -> None:
     start = int(time.time() * 1000) + 500 + orders // 20
     with store.pipeline(transaction=False) as batch:
         for n in range(orders):
-            batch.set(f"order:{n}", f"basket {n}", pxat=start + 3000 * n // orders)
+            basket = f"basket {n}" if n else "too large for an entry " * 100_000
+            batch.set(f"order:{n}", basket, pxat=start + 3000 * n // orders)
         batch.execute()
 
 
-def take(store: redis.Redis, position: str) -> list[tuple[str, dict[str, str]]]:
-    """Position ">" is new entries, and "0" those that were taken but never acknowledged."""
-    found = store.xreadgroup("shop", "worker", {"timeouts": position}, count=1000, block=100)
+def take(store: redis.Redis, consumer: str) -> Entries:
+    found = store.xreadgroup("shop", consumer, {"timeouts": ">"}, count=1000, block=100)
     return list(found[0][1]) if found else []
 
 
-def cancel(store: redis.Redis, entries: list[tuple[str, dict[str, str]]]) -> None:
-    cancelled.update((fields["key"], fields["value"]) for _, fields in entries)
+def take_over(store: redis.Redis, consumer: str) -> Iterator[Entries]:
+    """What other consumers took over a second ago, and never acknowledged."""
+    position = None
+    while position != "0-0":
+        position, entries, _ = store.xautoclaim(
+            "timeouts", "shop", consumer, min_idle_time=1000, start_id=position or "0-0"
+        )
+        yield entries
+
+
+def load_basket(key: str) -> str:
+    """Stands for a query."""
+    return f"basket {key.removeprefix('order:')}"
+
+
+def cancel(store: redis.Redis, entries: Entries) -> None:
+    for _, fields in entries:
+        if fields["reason"] == "expired":
+            basket = load_basket(fields["key"]) if "omitted" in fields else fields["value"]
+            cancelled[fields["key"], basket] += 1
     if entries:
         store.xack("timeouts", "shop", *(entry_id for entry_id, _ in entries))
 
@@ -76,22 +96,24 @@ def listen(store: redis.Redis) -> redis.client.PubSub:
 
 with tempfile.TemporaryDirectory() as directory:
     with server_until_killed(directory) as store:
+        store.execute_command("RULE", "SET", "order:", "FEED", "timeouts", "PROTECT")
         store.xgroup_create("timeouts", "shop", mkstream=True)
         listener, heard = listen(store), 0
         place_orders(store)
         while len(cancelled) < orders // 5:
-            cancel(store, take(store, ">"))
+            cancel(store, take(store, "first"))
             heard += count_events(listener)
-        take(store, ">")  # The consumer stops here, with work in hand.
+        take(store, "first")  # This consumer dies here, with work in hand.
     time.sleep(1)  # More orders time out while the server is down.
 
     with server_until_killed(directory) as store:
         listener = listen(store)
-        cancel(store, take(store, "0"))
+        for entries in take_over(store, "second"):
+            cancel(store, entries)
         while store.dbsize() > 10 * orders + 1:
-            cancel(store, take(store, ">"))
+            cancel(store, take(store, "second"))
             heard += count_events(listener)
-        while entries := take(store, ">"):
+        while entries := take(store, "second"):
             cancel(store, entries)
         heard += count_events(listener)
         print("entries in the feed:", store.xlen("timeouts"))

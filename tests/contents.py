@@ -12,6 +12,7 @@ _LAYOUT_FIELDS = {b"radix-tree-keys", b"radix-tree-nodes"}
 # These move with no record in the journal: by a read with nothing to deliver, a repeated message,
 # or each server's own clock.
 _UNJOURNALLED = {b"seen-time", b"active-time", b"iids-duplicates", b"iids-tracked", b"pids-tracked"}
+_RULE_COUNTS = {b"hits", b"misses", b"expiries", b"evictions", b"unfed"}
 
 
 def contents(client: Client, unjournalled: bool = True) -> dict[object, object]:
@@ -24,6 +25,12 @@ def contents(client: Client, unjournalled: bool = True) -> dict[object, object]:
             found[name, key] = client("PEXPIRETIME", key), _value(client, key, ignored)
     client("SELECT", 0)
     return found
+
+
+def rules(client: Client) -> list[dict[Reply, Reply]]:
+    """Each rule's options, without its counts."""
+    listed = [_paired(rule) for rule in client("RULE", "LIST")]
+    return [{name: rule[name] for name in rule.keys() - _RULE_COUNTS} for rule in listed]
 
 
 def replicated_contents(server: Server) -> dict[object, object]:

@@ -38,9 +38,12 @@ bool IsSecretValue(const Call& call, size_t index) {
 }
 
 Status Rewrite(Call& call) {
-  const Settings& settings = call.engine.settings;
+  Settings& settings = call.engine.settings;
   if (settings.file_path().empty()) return Fail("ERR The server is running without a config file");
   call.engine.acl->UpdateUserLines();
+  // During a load, those in force are only some of them.
+  if (!call.engine.loading)
+    settings.config().rules.assign_range(call.engine.keyspace.rules().all());
   if (const Outcome<> outcome = RewriteConfigFile(settings); !outcome) {
     log::Warning("CONFIG REWRITE failed: {}", outcome.error());
     return call.FailWith("ERR Rewriting config file: " + outcome.error());

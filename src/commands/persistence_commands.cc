@@ -9,6 +9,7 @@
 #include "commands/info.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
+#include "persist/saved_rules.h"
 #include "script/scripting.h"
 
 namespace ebb {
@@ -69,7 +70,7 @@ Status CheckMayLoad(const Call& call) {
 }
 
 // Adds what the server holds to a snapshot. Where both have a key or library, the snapshot's stands
-// if they `may_overlap`.
+// if they `may_overlap`. Its rules always do.
 Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overlap) {
   snapshot.tables.resize(std::max(snapshot.tables.size(), engine.keyspace.open_db_count()));
   bool overlaps = false;
@@ -83,6 +84,10 @@ Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overl
     });
   }
   if (overlaps && !may_overlap) return Problem("it holds a key that exists already");
+
+  std::string& rules = snapshot.aux[std::string(kRulesField)];
+  rules.insert(0, FormatRules(engine.keyspace.rules()));
+  EBB_TRY(ParseRules(rules));  // Before the libraries change.
 
   FunctionLibraries& libraries = engine.services.scripting->libraries;
   const std::vector<std::string_view> saved(snapshot.libraries.begin(), snapshot.libraries.end());

@@ -83,8 +83,6 @@ Status ReplConf(Call& call) {
   if (args.Eat("GETACK")) {
     if (!call.replaying()) return {};
     if (PrimaryLink* link = ReplicationOf(call).link()) link->AcknowledgeSoon();
-    if (args = args.From(1); args.Eat("RULES", 1))
-      ReplicationOf(call).rule_check.NotePrimarysDigest(args.front());
     return {};
   }
   if (call.client.Is(ClientFlag::kReplica)) return {};

@@ -72,7 +72,6 @@ void Replication(Engine& engine, InfoText& out) {
     out.Add("slave_priority", config.replica_priority);
     out.Add("slave_read_only", config.replica_read_only);
     out.Add("replica_announced", config.replica_announced);
-    out.Add("master_rules_differ", replication.rule_check.differs());
   }
   DescribeReplicas(config, replication.replicas, out);
   const char* under_way = config.replicaof ? "failover-in-progress" : "waiting-for-sync";

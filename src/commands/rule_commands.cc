@@ -1,34 +1,49 @@
 // RULE: lifetime rules at run time.
 #include <span>
 
+#include "base/log.h"
 #include "base/words.h"
 #include "engine/engine.h"
+#include "persist/saved_rules.h"
 
 namespace ebb {
 namespace rule_commands {
 namespace {
 
-Status Set(Call& call) {
-  const auto put = [&]() -> Outcome<> {
-    Rule rule = EBB_TRY(Rule::Parse(call.args.From(2)));
-    const Entry* feed = rule.feed ? call.db.table().Get(call.storage().hash(*rule.feed)) : nullptr;
+// `rule` is the prefix's new one, or null.
+void NoteChange(Call& call, const Rule* rule) {
+  call.engine.keyspace.CountChange();
+  call.engine.evictor.Reconsider();
+  const std::string_view prefix = call.args[2];
+  const Rule* configured = FindRule(call.config.rules, prefix);
+  if (configured != nullptr && !call.engine.loading && (rule == nullptr || *rule != *configured)) {
+    log::Warning("A restart will bring back the config's rule for {}, unless CONFIG REWRITE is run",
+                 Quote(prefix));
+  }
+}
+
+Outcome<> Put(Call& call) {
+  const Rule rule = EBB_TRY(Rule::Parse(call.args.From(2)));
+  // A journal's rule has been in force, whatever its selected database holds.
+  if (rule.feed && !call.replaying()) {
+    const Entry* feed = call.db.table().Get(call.storage().hash(*rule.feed));
     if (feed != nullptr && feed->type() != Type::kStream && !call.db.IsDead(*feed))
       return Problem("the feed " + Quote(feed->key()) + " holds something other than a stream");
-    EBB_TRY(PutRule(call.engine.settings.config().rules, rule));
-    return call.engine.keyspace.rules().Put(std::move(rule));
-  };
-  if (const Outcome<> outcome = put(); !outcome) return call.FailWith("ERR " + outcome.error());
-  call.engine.evictor.Reconsider();
+  }
+  EBB_TRY(call.engine.keyspace.rules().Put(rule));
+  NoteChange(call, &rule);
+  return {};
+}
+
+Status Set(Call& call) {
+  if (const Outcome<> put = Put(call); !put) return call.FailWith("ERR " + put.error());
   return call.reply.Ok();
 }
 
 Status Del(Call& call) {
-  const size_t deleted = std::erase_if(call.engine.settings.config().rules, [&](const Rule& rule) {
-    return rule.prefix == call.args[2];
-  });
-  call.engine.keyspace.rules().Erase(call.args[2]);
-  call.engine.evictor.Reconsider();
-  return call.reply.Integer(static_cast<int64_t>(deleted));
+  if (!call.engine.keyspace.rules().Erase(call.args[2])) return call.reply.Integer(0);
+  NoteChange(call, nullptr);
+  return call.reply.Integer(1);
 }
 
 Replied Describe(Reply& reply, const ActiveRule& rule) {
@@ -65,20 +80,21 @@ Status List(Call& call) {
   return {};
 }
 
-constexpr Flags<CommandFlag> kFlags = kAdmin | kNoScript | kLoading | kStale;
+constexpr Flags<CommandFlag> kChanges = kAdmin | kNoScript | kWrite;
+constexpr Flags<CommandFlag> kReads = kAdmin | kNoScript | kLoading | kStale;
 
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "rule", .arity = AtLeast(2), .summary = "Reads and changes lifetime rules."},
-    {.name = "rule|set", .run = Set, .arity = AtLeast(3), .flags = kFlags,
+    {.name = "rule|set", .run = Set, .arity = AtLeast(3), .flags = kChanges,
      .syntax = "prefix [TTL duration] [MAXTTL duration] [JITTER percent] [SLIDING] [PROTECT] "
                "[FEED stream [MAXLEN count]]",
      .summary = "Says how the keys that start with a prefix live and die."},
-    {.name = "rule|del", .run = Del, .arity = 3, .flags = kFlags,
+    {.name = "rule|del", .run = Del, .arity = 3, .flags = kChanges,
      .syntax = "prefix", .summary = "Removes a prefix's rule."},
-    {.name = "rule|match", .run = Match, .arity = 3, .flags = kFlags,
+    {.name = "rule|match", .run = Match, .arity = 3, .flags = kReads,
      .syntax = "name", .summary = "Gives the rule that a key of this name falls under."},
-    {.name = "rule|list", .run = List, .arity = 2, .flags = kFlags,
+    {.name = "rule|list", .run = List, .arity = 2, .flags = kReads,
      .summary = "Gives every rule, with its hits, misses, expiries and evictions."},
 };
 // clang-format on

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/log.h"
+#include "base/words.h"
 #include "config/version.h"
 #include "engine/engine.h"
+#include "persist/saved_rules.h"
 
 namespace ebb {
 
@@ -27,8 +30,11 @@ bool Dataset::Write(Purpose purpose, const rdb::Sink& sink, rdb::Scope scope) co
       {"used-mem", std::to_string(engine_.storage.used_bytes())},
       {"aof-base", purpose == Purpose::kLogBase ? "1" : "0"},
   };
-  for (const auto& [write, read] : aux_keepers_) {
-    if (write && scope == rdb::Scope::kEverything) write(purpose, aux);
+  if (scope == rdb::Scope::kEverything) {
+    aux.emplace(kRulesField, FormatRules(engine_.keyspace.rules()));
+    for (const auto& [write, read] : aux_keepers_) {
+      if (write) write(purpose, aux);
+    }
   }
   return rdb::WriteSnapshot(engine_.keyspace, aux, libraries_.codes(), sink, scope);
 }
@@ -38,6 +44,9 @@ Outcome<> Dataset::WriteFile(Purpose purpose, const Path& path) const {
 }
 
 Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
+  std::optional<std::vector<Rule>> rules;
+  if (const auto field = snapshot.aux.find(kRulesField); field != snapshot.aux.end())
+    rules = EBB_TRY(ParseRules(field->second));
   EBB_TRY(libraries_.replace(
       std::vector<std::string_view>(snapshot.libraries.begin(), snapshot.libraries.end())));
   Keyspace& keyspace = engine_.keyspace;
@@ -47,6 +56,7 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
     if (!table && !keyspace.IsOpen(index)) continue;
     keyspace.Install(keyspace.db(index), table ? std::move(table) : keyspace.NewTable());
   }
+  if (rules) ReplaceRules(purpose, *rules);
   keys_loaded_ = snapshot.keys;
   due_keys_loaded_ = snapshot.due_keys;
   for (const std::string& what : snapshot.passed_over) {
@@ -56,6 +66,16 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
     if (read) read(purpose, snapshot.aux);
   }
   return {};
+}
+
+void Dataset::ReplaceRules(Purpose purpose, std::span<const Rule> rules) {
+  RuleBook& book = engine_.keyspace.rules();
+  for (const Rule& own : book.all()) {
+    if (purpose == Purpose::kReplica && FindRule(rules, own.prefix) == nullptr)
+      log::Warning("Dropping the rule for {}, which the primary does not have", Quote(own.prefix));
+  }
+  book.Adopt(rules);
+  engine_.evictor.Reconsider();
 }
 
 Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path,

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "config/rule.h"
 #include "persist/child.h"
 #include "persist/files.h"
 #include "persist/rdb/snapshot.h"
@@ -19,7 +20,7 @@ struct LibraryAccess {
   std::function<Outcome<>(std::span<const std::string_view>)> replace;
 };
 
-// All that a snapshot holds: keys, libraries, and the aux fields of other parts.
+// All that a snapshot holds: keys, libraries, rules, and the aux fields of other parts.
 class Dataset {
  public:
   using AuxWriter = std::function<void(Purpose, rdb::AuxFields&)>;
@@ -42,7 +43,8 @@ class Dataset {
              rdb::Scope scope = rdb::Scope::kEverything) const;
   Outcome<> WriteFile(Purpose purpose, const Path& path) const;
 
-  // Replaces all keys and libraries, or changes nothing. The journal is not told.
+  // Replaces all keys and libraries, and the rules if the snapshot speaks of them; or changes
+  // nothing. The journal is not told.
   Outcome<> Install(Purpose purpose, rdb::Snapshot snapshot);
   // Reads a file and installs it, after `amend` if that is given. Requires: as for Open().
   Outcome<> LoadFile(Purpose purpose, const Path& path,
@@ -57,6 +59,8 @@ class Dataset {
   size_t due_keys_loaded() const { return due_keys_loaded_; }
 
  private:
+  void ReplaceRules(Purpose purpose, std::span<const Rule> rules);
+
   Engine& engine_;
   LibraryAccess libraries_;
   std::vector<std::pair<AuxWriter, AuxReader>> aux_keepers_;

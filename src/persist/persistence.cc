@@ -6,9 +6,11 @@
 
 #include "base/format.h"
 #include "base/log.h"
+#include "base/words.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
 #include "persist/rdb/payload.h"
+#include "persist/saved_rules.h"
 
 namespace ebb {
 namespace {
@@ -54,14 +56,36 @@ Outcome<> Persistence::Start() {
     EBB_TRY(snapshots.Claim());
     RemoveFile(DraftOf(snapshots.path()));
   }
+  engine_.keyspace.rules().Adopt({});  // So that it shows which of the config's the files lack.
   EBB_TRY(WhileLoading([this] { return LoadAtStart(); }));
   snapshots.MarkUnchanged();
   // What was replayed is not this server's traffic.
   engine_.keyspace.stats() = {};
   for (CommandStats& tally : engine_.stats.commands) tally = {};
   engine_.stats.commands_processed = 0;
-  if (!config.appendonly) return {};
-  return opens_loaded_log_ || !log.ExistsOnDisk() ? log.Open() : log.Restart();
+  for (ActiveRule& rule : engine_.keyspace.rules().all()) rule.tally = {};
+  // A log that goes on is told of the config's rules. A new one has them in its base.
+  if (config.appendonly && opens_loaded_log_) EBB_TRY(log.Open());
+  EBB_TRY(ImposeConfiguredRules());
+  if (!config.appendonly || opens_loaded_log_) return {};
+  return log.ExistsOnDisk() ? log.Restart() : log.Open();
+}
+
+Outcome<> Persistence::ImposeConfiguredRules() {
+  RuleBook& book = engine_.keyspace.rules();
+  const std::vector<Rule> loaded(std::from_range, book.all());
+  for (const Rule& rule : engine_.config.rules) {
+    if (const Rule* saved = FindRule(loaded, rule.prefix)) {
+      if (*saved == rule) continue;
+      log::Warning("The config's rule for {} replaces the different one that was saved",
+                   Quote(rule.prefix));
+    }
+    if (const Outcome<> put = book.Put(rule); !put)
+      return Problem("the config's rules cannot join those that were saved: " + put.error());
+    JournalRule(engine_.journal, rule);
+    engine_.keyspace.CountChange();
+  }
+  return {};
 }
 
 Outcome<> Persistence::LoadAtStart() {

@@ -23,7 +23,7 @@ class Persistence {
   Persistence& operator=(const Persistence&) = delete;
   ~Persistence() = default;
 
-  // Loads the log or else the snapshot, and opens the log.
+  // Loads the log or else the snapshot, lays the config's rules over theirs, and opens the log.
   Outcome<> Start();
   // Whether only that last snapshot would keep the latest writes.
   bool NeedsFinalSave(FinalSave save) const { return Saves(save) && !log.enabled(); }
@@ -49,6 +49,7 @@ class Persistence {
  private:
   bool Saves(FinalSave save) const;
   Outcome<> LoadAtStart();
+  Outcome<> ImposeConfiguredRules();
   Outcome<> FollowAppendOnly();
   void Tick();
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
+#include "persist/saved_rules.h"
 
 namespace ebb {
 
@@ -15,7 +16,6 @@ using namespace std::chrono_literals;
 Replication::Replication(Engine& engine)
     : history(engine.storage.random.HexDigits(kReplicationIdSize)),
       replicas(engine, history),
-      rule_check(engine, history, replicas),
       shutdown(engine, history, replicas),
       engine_(engine) {
   engine.services.replication = this;
@@ -62,6 +62,8 @@ void Replication::Lead() {
   history.Branch(engine_.storage.random.HexDigits(kReplicationIdSize));
   replicas.DisconnectAll();  // So that they learn the new id.
   SetPrimary(std::nullopt);
+  // If the old primary was Redis or Valkey, the replicas that go on from here have never had them.
+  for (const Rule& rule : engine_.keyspace.rules().all()) JournalRule(engine_.journal, rule);
 }
 
 void Replication::SetPrimary(std::optional<HostAndPort> primary) {

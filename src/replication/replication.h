@@ -16,7 +16,6 @@
 #include "replication/local_expiry.h"
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
-#include "replication/rule_check.h"
 #include "replication/shutdown.h"
 
 namespace ebb {
@@ -58,7 +57,6 @@ class Replication {
 
   History history;
   Replicas replicas;
-  RuleCheck rule_check;
   Shutdown shutdown;
 
  private:

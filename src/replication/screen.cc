@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/flat_hash.h"
@@ -94,6 +95,14 @@ std::optional<Buffer> LockAsSet(Args lock, size_t length) {
   return set;
 }
 
+// What a rule does reaches the replica as ordinary commands, so the rule itself need only take up
+// its bytes. MGET has as many letters, takes any words, and changes nothing.
+void AppendRuleAsRead(Buffer& out, Args rule) {
+  std::vector<std::string_view> words(rule.begin(), rule.end());
+  words.front() = "MGET";
+  AppendRequest(out, words);
+}
+
 }  // namespace
 
 std::string_view NameOf(Make make) {
@@ -118,6 +127,8 @@ Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
     const Args words(words_.views);
     if (words.empty() || Understands(make_, words)) {
       out.Append(partial_.view().substr(0, *length));
+    } else if (EqualsIgnoringCase(words[0], "RULE")) {
+      AppendRuleAsRead(out, words);
     } else if (const std::optional<Buffer> set = LockAsSet(words, *length)) {
       out.Append(set->view());
     } else {

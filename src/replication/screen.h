@@ -18,8 +18,8 @@ std::string_view NameOf(Make make);
 bool CanLoad(Make make, rdb::Version version);
 
 // Redis and Valkey pass over a command of their primary's that fails, and are silently wrong from
-// then on. This lets through only what the replica is known to understand, and gives it a lock as
-// a plain string.
+// then on. This lets through only what the replica is known to understand, gives it a lock as a
+// plain string, and a change of rules as a read of the same length.
 class Screen {
  public:
   explicit Screen(Make make) : make_(make) {}

@@ -52,6 +52,12 @@ TEST(Screen, ALockBecomesASetOnlyIfThatKeepsTheOffsets) {
   EXPECT_FALSE(Screen(Make::kValkey).Pass(lock.view(), out));
 }
 
+TEST(Screen, AChangeOfRulesBecomesAReadOfTheSameLength) {
+  Buffer out;
+  ASSERT_TRUE(Screen(Make::kValkey).Pass("*3\r\n$4\r\nrule\r\n$3\r\nDEL\r\n$0\r\n\r\n", out));
+  EXPECT_EQ(out.view(), "*3\r\n$4\r\nMGET\r\n$3\r\nDEL\r\n$0\r\n\r\n");
+}
+
 TEST(Screen, JudgesARestoreByItsPayload) {
   using namespace std::string_literals;
   EXPECT_TRUE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0b\0checksum"s}));

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.contents import contents
+from tests.contents import contents, rules
 
 VERSIONS = sorted(Path(__file__).parents[1].glob("formats/[0-9]*"))
 
@@ -23,3 +23,4 @@ def test_the_files_of_every_version_load(start_server, folder, logged):
     server.start()
     loaded = contents(server.connect(), unjournalled=False)
     assert loaded == contents(model, unjournalled=False)
+    assert rules(server.connect()) == rules(model)

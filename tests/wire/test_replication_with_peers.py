@@ -66,12 +66,13 @@ def test_a_peer_is_cut_off_at_what_only_ebb_has(start_server, start_peer):
 def test_a_peer_follows_what_rules_leases_and_locks_do(start_server, start_peer):
     ebb, peer = start_server(*NO_SYNC_DELAY), start_peer()
     writer = ebb.connect()
+    writer("RULE", "SET", "in-the-snapshot", "PROTECT")
     follow(peer, ebb)
     writer("RULE", "SET", "", "TTL", "1h", "JITTER", 50, "FEED", "dead")
     writer("SETLEASE", "filled", writer("GETLEASE", "filled", 60_000)[1], "v")
     writer("SET", "brief", "v", "PX", 1)
     wait_until(lambda: writer("EXISTS", "dead"))
-    wait_until(lambda: "cmdstat_replconf" in peer.connect().info("commandstats"))
+    writer.pipeline([("MULTI",), ("RULE", "SET", "x", "PROTECT"), ("RULE", "DEL", "x"), ("EXEC",)])
     catch_up(peer, ebb)
     assert peer.connect()("XRANGE", "dead", "-", "+") == writer("XRANGE", "dead", "-", "+")
     assert peer.connect()("PEXPIRETIME", "filled") == writer("PEXPIRETIME", "filled") > 0

@@ -55,22 +55,6 @@ def test_a_lock_keeps_its_token_and_its_place_through_a_restart(durable):
     assert client("LOCK", "other", "ann", 600_000) > token
 
 
-def test_a_replica_warns_while_its_rules_differ(start_server):
-    primary, replica = start_server(*NO_SYNC_DELAY, "--rule", "k", "ttl", "1m"), start_server()
-    follow(replica, primary)
-    client = replica.connect()
-
-    def await_verdict(differ):
-        wait_until(lambda: client.info("replication")["master_rules_differ"] == differ)
-
-    await_verdict("1")
-    client("RULE", "SET", "k", "TTL", "60s")
-    await_verdict("0")
-    primary.connect()("RULE", "DEL", "k")
-    await_verdict("1")
-    assert replica.log.count("rules differ from its primary's") == 2
-
-
 def fail_over(old, new):
     assert old.connect()("FAILOVER") == "OK"
     catch_up(old, new)

@@ -38,6 +38,10 @@ class SnapshotReader {
   Outcome<Snapshot> Read() {
     const Status status = ReadRecords();
     if (status) return std::move(snapshot_);
+    // A promotion ends a full sync in this way, and must not wait for gigabytes to be freed.
+    for (Owned<Table>& table : snapshot_.tables) {
+      if (table) keyspace_.storage().freer.Discard(std::move(table));
+    }
     constexpr size_t kLongestEcho = 128;
     const std::string key =
         key_at_fault_ ? ", in the key " + Quote(key_at_fault_->substr(0, kLongestEcho)) : "";

@@ -18,17 +18,23 @@ CHARTS = {
         loadmodule /opt/bitnami/redis/lib/redis/modules/rejson.so
         appendonly yes
         save ""
+        rename-command FLUSHDB ""
+        rename-command FLUSHALL ""
         slave-read-only yes
         masterauth secret
     """,
     "Bitnami's Valkey": """
         appendonly yes
         save ""
+        rename-command FLUSHDB ""
+        rename-command FLUSHALL ""
         primaryauth secret
         replica-announce-ip valkey-replicas-0.valkey-headless
         replica-announce-port 6379
     """,
     "redis-ha": """
+        rename-command FLUSHDB ""
+        rename-command FLUSHALL ""
         maxmemory 0
         maxmemory-policy volatile-lru
         min-replicas-max-lag 5

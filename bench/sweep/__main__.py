@@ -50,11 +50,12 @@ def cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: float) ->
 
 
 def peer_cost(rig: Rig, server: Server, data: DataSet, load: Load, seconds: float) -> float:
-    """Infinite if the peer lacks the command."""
+    """Infinite if the peer lacks the command, or one of its options."""
     try:
         return cost(rig, server, data, load, seconds)
     except BenchError as error:
-        if re.search(r"unknown (\w+ )?command", str(error), re.IGNORECASE):
+        lack = r"unknown (\w+ )?command|syntax error|wrong number of arguments"
+        if re.search(lack, str(error), re.IGNORECASE):
             return math.inf
         raise
 

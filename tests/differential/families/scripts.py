@@ -43,6 +43,9 @@ def value(random: Random, depth: int = 0) -> str:
     return "{" + ", ".join(value(random, depth + 1) for _ in range(random.randrange(4))) + "}"
 
 
+BRACKETS = ["[[", "[[", "]]", "]]..[[", "[", "]", "=", "[=[", "]=]", "--", "a", *"\"'\\\n"]
+
+
 def some(random: Random, pieces: list[str], most: int = 6) -> str:
     return "".join(random.choices(pieces, k=random.randint(0, most)))
 
@@ -77,6 +80,8 @@ FAMILY = Family(
             f"error({random.choice([*STRINGS[:5], 'nil', '{}', '{err = 5}'])})"
         ),
         "calling": calling,
+        "loading": ["local chunk = loadstring(ARGV[1]) return chunk and pcall(chunk) and chunk()"],
+        "bracketing": lambda random: f"return [[{some(random, BRACKETS, 9)}]]",
         "library": library,
         "json": lambda random: some(random, [*JSON.split(), " "]),
         "decoding": [
@@ -101,6 +106,8 @@ FAMILY = Family(
     rules=[
         Rule("EVAL (<returning> | <applying> | <raising>) 0", weight=6, mangle=False),
         Rule("(EVAL | EVAL_RO) <calling> 1 <key> <value>", weight=6),
+        # A syntax error may quote a long string, with its brackets as they were rewritten.
+        Rule("EVAL <loading> 0 <bracketing>", weight=2, mangle=False),
         Rule("EVAL <decoding> 0 <json>", weight=4, mangle=False),
         Rule("EVAL <unpacking> 0 <packed>", weight=3, mangle=False),
         Rule("EVAL <structuring> 0 <format>", weight=3, mangle=False),

@@ -31,13 +31,14 @@ std::string SnapshotOf(std::string_view signature, std::string_view records) {
   return std::string(signature).append(records) + unchecked_end;
 }
 
-void TrySnapshot(std::string_view bytes, Keyspace& keyspace) {
-  auto snapshot = Read(bytes, keyspace);
+void TrySnapshot(std::string_view file, Keyspace& keyspace) {
+  auto snapshot = Read(file, keyspace);
   if (!snapshot) return;
   for (size_t db = 0; db < snapshot->tables.size(); ++db) {
     if (!snapshot->tables[db]) continue;
     Require(snapshot->tables[db]->IsConsistent());
-    keyspace.Install(keyspace.db(db), std::move(snapshot->tables[db]));
+    keyspace.Install(keyspace.db(db), std::move(snapshot->tables[db]),
+                     std::move(snapshot->blessings[db]));
   }
   std::string written;
   Require(rdb::WriteSnapshot(keyspace, {}, {}, [&](std::string_view bytes) {

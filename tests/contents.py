@@ -33,6 +33,11 @@ def rules(client: Client) -> list[dict[Reply, Reply]]:
     return [{name: rule[name] for name in rule.keys() - _RULE_COUNTS} for rule in listed]
 
 
+def blessed(client: Client) -> list[Reply]:
+    """The blessed keys of the client's database, if they are few enough for one scan."""
+    return sorted(client("BLESS", "SCAN", 0, "NO-EVICT")[1])
+
+
 def replicated_contents(server: Server) -> dict[object, object]:
     with server.connect() as client:
         return contents(client, unjournalled=False)

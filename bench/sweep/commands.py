@@ -391,6 +391,8 @@ GETLEASE absent:##### 1000 ; DEL absent:#####
 EVAL "redis.call('SETLEASE', KEYS[1], redis.call('GETLEASE', KEYS[1], 1000)[2], 'v') return redis.call('DEL', KEYS[1])" 1 absent:#####
 LOCK lock:##### me 60000
 LOCK lock:##### me 60000 ; UNLOCK lock:##### me
+BLESS SET {k} NO-EVICT ; BLESS GET {k} ; BLESS SCAN 0 NO-EVICT ; BLESS CLEAR {k} NO-EVICT
+HIMPORT PREPARE pair a b ; HIMPORT SET imported:### pair {v} {v}
 RULE SET session: TTL 30m ; RULE MATCH session:1 ; RULE LIST ; RULE DEL session:
 SET a b ; FLUSHALL
 """

@@ -10,6 +10,7 @@ Rows AclCommands();
 Rows ClientCommands();
 Rows CommandCommands();
 Rows ConfigCommands();
+Rows BlessCommands();
 Rows BloomCommands();
 Rows ConnectionCommands();
 Rows DebugCommands();
@@ -25,6 +26,7 @@ Rows PersistenceCommands();
 Rows ExpiryCommands();
 Rows HashCommands();
 Rows HashExpiryCommands();
+Rows HashImportCommands();
 Rows HashWalkCommands();
 Rows SetCommands();
 Rows SetExpiryCommands();
@@ -98,6 +100,7 @@ CommandTable AllCommands() {
   table.Add("hash", HashCommands());
   table.Add("hash", HashWalkCommands());
   table.Add("hash", HashExpiryCommands());
+  table.Add("hash", HashImportCommands());
   table.Add("set", SetCommands());
   table.Add("set", SetWalkCommands());
   table.Add("set", SetExpiryCommands());
@@ -108,6 +111,7 @@ CommandTable AllCommands() {
   table.Add("generic", ExpiryCommands());
   table.Add("generic", DumpCommands());
   table.Add("generic", ObjectCommands());
+  table.Add("generic", BlessCommands());
 
   table.Add("scripting", ScriptCommands());
   table.Add("scripting", FunctionCommands());

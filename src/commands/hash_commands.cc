@@ -14,7 +14,6 @@ namespace ebb {
 namespace hash_commands {
 namespace {
 
-constexpr Event kHSet = {"hset", EventClass::kHash};
 constexpr Event kHIncrBy = {"hincrby", EventClass::kHash};
 constexpr Event kHIncrByFloat = {"hincrbyfloat", EventClass::kHash};
 

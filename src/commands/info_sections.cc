@@ -227,6 +227,7 @@ void Stats(Engine& engine, InfoText& out) {
   out.Add("expiry_lag_p999_usec", keys.expiry_lag_us.Percentile(99.9));
   out.Add("expiry_lag_max_usec", keys.expiry_lag_us.max());
   out.Add("evicted_keys", keys.evicted_keys);
+  out.Add("blessed_keys", engine.keyspace.blessed_count());
   out.Add("unfed_deaths", keys.unfed);
   out.Add("evicted_scripts", stats.evicted_scripts);
   out.Add("keyspace_hits", keys.hits);

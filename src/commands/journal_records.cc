@@ -20,6 +20,10 @@ void JournalInPieces(Call& call, std::initializer_list<std::string_view> head, A
     JournalJoined(call, head, tail.subspan(at, std::min(kMostPerRecord, tail.size() - at)));
 }
 
+void JournalBlessing(Call& call, std::string_view key) {
+  if (call.db.blessings().Has(key)) call.JournalAs("BLESS", "SET", key, "NO-EVICT");
+}
+
 bool IsUnportableNumber(std::string_view word) {
   if (word.starts_with('(')) word.remove_prefix(1);
   if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);

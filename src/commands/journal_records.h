@@ -17,6 +17,9 @@ void JournalJoined(Call& call, std::initializer_list<std::string_view> head, Arg
 // The same, for a tail that may be longer than any request: it is spread over several records, each
 // with an even number of its words but the last.
 void JournalInPieces(Call& call, std::initializer_list<std::string_view> head, Args tail);
+// For a key whose new value was journalled after a DEL, which ends a blessing that the key still
+// has.
+void JournalBlessing(Call& call, std::string_view key);
 
 // Whether the word starts as a number, or a bound, that Redis reads and Valkey refuses: one in
 // hexadecimal, or after white space. A replica that refuses a write goes on without it.

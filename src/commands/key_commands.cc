@@ -103,6 +103,7 @@ Status Copy(Call& call) {
   KeyWriter target = db->Write(call.key(2));
   if (target.exists() && !may_replace) return call.reply.Integer(0);
   target.Overwrite().AssignCopy(*source);
+  target.SetBlessed(call.db.blessings().Has(call.args[1]));
   target.Commit(kCopyTo);
   return call.reply.Integer(1);
 }

@@ -37,6 +37,8 @@ inline constexpr MemberKind kSortedSetMembers = {
     {"zpersist", EventClass::kSortedSet}, "ZREM", "ZPEXPIREAT", "ZPERSIST"};
 // clang-format on
 
+inline constexpr Event kHSet = {"hset", EventClass::kHash};
+
 using NameList = absl::InlinedVector<std::string_view, 16>;
 
 // The collection at a key, which is empty if the key is missing.

@@ -79,8 +79,11 @@ Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overl
     if (!table) table = engine.keyspace.NewTable();
     db.table().ForEach([&](const Entry& entry) {
       Slot slot = table->Find(engine.storage.hash(entry.key()));
-      if (slot.exists()) overlaps = true;
-      else slot.AssignCopy(entry);
+      overlaps |= slot.exists();
+      if (slot.exists()) return;
+      slot.AssignCopy(entry);
+      if (db.blessings().Has(entry.key()))
+        snapshot.blessings[db.index()].Add(engine.storage, slot.key());
     });
   }
   if (overlaps && !may_overlap) return Problem("it holds a key that exists already");

@@ -251,6 +251,7 @@ class Sorter {
     if (record_ == Record::kResult) {
       if (target.exists()) call_.JournalAs("DEL", target.name());
       JournalInPieces(call_, {"RPUSH", target.name()}, Args(results));
+      if (!results.empty()) JournalBlessing(call_, target.name());
     }
     if (!results.empty()) {
       ListEditor(target.Recreate(Type::kList), call_.config.encoding.list_max_listpack_size)

@@ -72,6 +72,7 @@ Status StoreSortedSet(Call& call, size_t index, std::span<ScoredName> members,
   if (record == Record::kResult || RecordForNumbersIn(call.args.From(2)) == Record::kResult) {
     if (key.exists()) call.JournalAs("DEL", key.name());
     JournalMembers(call, key.name(), members);
+    if (!members.empty()) JournalBlessing(call, key.name());
   }
   if (!members.empty()) {
     SortMembers(members);

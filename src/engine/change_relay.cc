@@ -21,7 +21,7 @@ std::string_view MemberRemovalCommand(Type type) {
 void ChangeRelay::OnChange(Db& db, const Key& key, const Event& event, MemberNames members) {
   engine_.blocking.KeyChanged(db.index(), key.name);
   engine_.leases.Drop(db.index(), key);
-  if (!ChangesOnlyDeadline(event)) engine_.lock_tokens.Drop(db.index(), key);
+  if (!KeepsValue(event)) engine_.lock_tokens.Drop(db.index(), key);
   engine_.watches->KeyChanged(db, key, event);
   engine_.tracking->KeyChanged(key, engine_.current_client());
   if (engine_.config.notify_keyspace_events.HasAny(event.kind)) OnNotice(db, key, event, members);

@@ -1,6 +1,7 @@
 #include "engine/client.h"
 
 #include "engine/client_limits.h"
+#include "engine/fieldsets.h"
 #include "engine/transaction.h"
 
 namespace ebb {
@@ -15,6 +16,11 @@ void Client::BeginTransaction() {
 }
 
 size_t Client::queued_bytes() const { return transaction ? transaction->bytes() : 0; }
+
+size_t Client::memory() const {
+  return sizeof(Client) + buffer_capacity + output.capacity() + queued_bytes() + registered_bytes +
+         (fieldsets ? fieldsets->bytes() : 0);
+}
 
 bool Client::MayGrow(size_t more) { return limits == nullptr || limits->AdmitOutput(*this, more); }
 

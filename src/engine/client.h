@@ -15,6 +15,7 @@ namespace ebb {
 
 class ClientLimits;
 struct Command;
+class Fieldsets;
 class Transaction;
 class User;
 
@@ -112,9 +113,7 @@ class Client final : private GrowthGuard {
     return output.size() + interjections_.size() + unsent_bytes + withheld_bytes;
   }
   size_t queued_bytes() const;
-  size_t memory() const {
-    return sizeof(Client) + buffer_capacity + output.capacity() + queued_bytes() + registered_bytes;
-  }
+  size_t memory() const;
 
   Link* const link;
   Flags<ClientFlag> flags;
@@ -123,6 +122,7 @@ class Client final : private GrowthGuard {
   Outbox output;  // Its connection takes this at the end of each turn.
   RespWriter reply{output, *this};
   std::unique_ptr<Transaction> transaction;  // From its first MULTI on.
+  std::unique_ptr<Fieldsets> fieldsets;      // From its first HIMPORT on.
   size_t registered_bytes = 0;               // What its subscriptions, watches and prefixes take.
   std::shared_ptr<const User> user;          // Set by AccessControl.
   size_t withheld_bytes = 0;  // What the backlog keeps only because this replica is behind.

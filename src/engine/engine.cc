@@ -6,6 +6,7 @@
 
 #include "engine/acl/access_control.h"
 #include "engine/client_limits.h"
+#include "engine/fieldsets.h"
 #include "engine/notifier.h"
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
@@ -95,6 +96,7 @@ void Engine::Reset(Client& client) {
   acl->Greet(client);
   client.db = 0;
   client.name.clear();
+  client.fieldsets.reset();
   client.reply.set_protocol(Protocol::kResp2);
 }
 

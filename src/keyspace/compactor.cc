@@ -60,11 +60,15 @@ bool Compactor::MoveEntries(Budget& budget) {
     db_ = db->index();
     if (!db->raw_table().Compact(cursor_, budget)) return false;
   }
+  for (; Db* db = keyspace_.OpenDbFrom(blessed_db_); ++blessed_db_, cursor_ = {}) {
+    blessed_db_ = db->index();
+    if (!db->raw_blessings().Compact(cursor_, budget)) return false;
+  }
   for (; other_ < others_.size(); ++other_, cursor_ = {}) {
     const Owned<Table>& table = *others_[other_];
     if (table && !table->Compact(cursor_, budget)) return false;
   }
-  db_ = other_ = 0;
+  db_ = blessed_db_ = other_ = 0;
   return true;
 }
 

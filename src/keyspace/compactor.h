@@ -43,6 +43,7 @@ class Compactor {
   Phase phase_ = Phase::kIdle;
   std::vector<const Owned<Table>*> others_;
   size_t db_ = 0;
+  size_t blessed_db_ = 0;
   size_t other_ = 0;
   Table::CompactionCursor cursor_;
   size_t freed_at_last_look_ = 0;

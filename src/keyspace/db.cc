@@ -119,6 +119,12 @@ void Db::Bury(Slot& slot, Death cause) {
   observer.OnDeath(*this, slot.key(), cause);
   observer.OnChange(*this, slot.key(),
                     cause == Death::kExpired ? events::kExpired : events::kEvicted, {});
+  Erase(slot);
+}
+
+// The slot's name may view the entry, so that goes last.
+void Db::Erase(Slot& slot) {
+  blessings_.Remove(slot.key());
   slot.Erase();
 }
 
@@ -169,7 +175,7 @@ void Db::ReapMembers(Slot& slot, Budget& budget, bool will_refill) {
   observer.OnChange(*this, key, MemberExpiryEvent(type), members);
   if (IsSpent(slot.entry())) {
     if (!will_refill) observer.OnChange(*this, key, events::kDel, {});
-    slot.Erase();
+    Erase(slot);
   }
 }
 

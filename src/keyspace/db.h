@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/budget.h"
+#include "keyspace/blessings.h"
 #include "keyspace/key_writer.h"
 #include "keyspace/observer.h"
 #include "table/table.h"
@@ -38,6 +39,8 @@ class Db {
   const Table& table() const { return *table_; }
   // For loading and upkeep. Nothing done here passes the write gate.
   Table& raw_table() { return *table_; }
+  const Blessings& blessings() const { return blessings_; }
+  Blessings& raw_blessings() { return blessings_; }
   // Whether a walk must pass over the entry.
   bool IsDead(const Entry& entry) const;
 
@@ -60,6 +63,7 @@ class Db {
   void PrepareWrite(Slot& slot);
   void ReapRegardless(Slot& slot, Budget& budget);
   bool AwaitsFeed(const Key& key) const;
+  void Erase(Slot& slot);
   bool IsDue(const Slot& slot) const;
   Entry* Find(const Key& key);
   Entry* FindDue(Slot& slot);
@@ -72,6 +76,7 @@ class Db {
   Keyspace& keyspace_;
   size_t index_;
   Owned<Table> table_;
+  Blessings blessings_;
 };
 
 }  // namespace ebb

@@ -22,6 +22,11 @@ void KeyWriter::CountAsRead() {
   was_read_ = true;
 }
 
+bool KeyWriter::SetBlessed(bool blessed) {
+  Blessings& blessings = db_.blessings_;
+  return blessed ? blessings.Add(slot_.storage(), slot_.key()) : blessings.Remove(slot_.key());
+}
+
 void KeyWriter::Announce(const Event& event, MemberNames members) {
   RaiseArrival();
   RaiseReplacement();
@@ -29,10 +34,12 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
   if (exists()) {
     slot_.CoverMembers();
     // A lock that is copied, moved or edited is a plain string.
-    if (entry().pinned() && !ChangesOnlyDeadline(event)) [[unlikely]]
+    if (entry().pinned() && !KeepsValue(event)) [[unlikely]]
       slot_.SetPinned(false);
     keyspace.usage().OnChange(slot_.entry());
     OfferToShortlist();
+  } else {
+    db_.blessings_.Remove(slot_.key());
   }
   uncommitted_ = false;
   if (!std::exchange(changed_, true)) ++keyspace.changes_;
@@ -78,6 +85,7 @@ void KeyWriter::Erase(const Event& event) {
 void KeyWriter::MoveTo(KeyWriter& target, const Event& left, const Event& arrived) {
   const bool replaces = target.exists();
   target.slot_.AssignMoved(slot_);
+  target.SetBlessed(db_.blessings_.Has(name()));
   // In Redis's order: the target is new even if it replaces a key, and says so last.
   target.db_.Notice(target.slot_.key(), events::kNew);
   target.existed_ = true;
@@ -108,7 +116,7 @@ void KeyWriter::RaiseReplacement() {
 
 void KeyWriter::OfferToShortlist() {
   Keyspace& keyspace = db_.keyspace_;
-  if (keyspace.shortlist().is_open() && keyspace.MayEvict(entry())) [[unlikely]]
+  if (keyspace.shortlist().is_open() && keyspace.MayEvict(db_, entry())) [[unlikely]]
     keyspace.shortlist().Add({slot_.key().hash, db_.index()});
 }
 

@@ -63,6 +63,8 @@ class KeyWriter {
     slot_.SetDeadline(deadline);
     uncommitted_ = deadline_chosen_ = true;
   }
+  // Says whether that is a change. Requires: exists().
+  bool SetBlessed(bool blessed);
   // What the key's rule makes of a deadline that the command is about to give it. `relative` says
   // that it was stated as a time from now.
   Deadline ChooseDeadline(Deadline wanted, bool relative) {
@@ -84,7 +86,7 @@ class KeyWriter {
 
   // These two are complete in themselves. Require: exists().
   void Erase(const Event& event = events::kDel);
-  // Carries the value and the deadline to a key in any database.
+  // Carries the value, the deadline and any blessing to a key in any database.
   void MoveTo(KeyWriter& target, const Event& left, const Event& arrived);
 
  private:

@@ -16,6 +16,12 @@ size_t Keyspace::key_count() const {
   return count;
 }
 
+size_t Keyspace::blessed_count() const {
+  size_t count = 0;
+  for (const Db* db : open_) count += db->blessings().size();
+  return count;
+}
+
 Db* Keyspace::OpenDbFrom(size_t index) const {
   const auto found = std::ranges::lower_bound(open_, index, {}, &Db::index);
   return found == open_.end() ? nullptr : *found;
@@ -33,17 +39,19 @@ void Keyspace::Swap(Db& first, Db& second) {
   observer_.OnContentsLeaving(first, &second);
   observer_.OnContentsLeaving(second, &first);
   std::swap(first.table_, second.table_);
+  std::swap(first.blessings_, second.blessings_);
   shortlist_.Close();
   ++changes_;
 }
 
-void Keyspace::Install(Db& db, Owned<Table> table) {
+void Keyspace::Install(Db& db, Owned<Table> table, Blessings blessings) {
   observer_.OnContentsLeaving(db, nullptr);
   const size_t keys = db.table().size();
   changes_ += keys;
   storage_.NoteKeyDeadline(table->earliest_bound());
   shortlist_.Close();
   storage_.freer.Discard(std::exchange(db.table_, std::move(table)), std::max<size_t>(keys, 1));
+  db.blessings_.Replace(std::move(blessings));
 }
 
 Owned<Table> Keyspace::NewTable() const {

@@ -72,6 +72,7 @@ class Keyspace {
   // One past the highest of their indexes.
   size_t open_db_count() const { return dbs_.size(); }
   size_t key_count() const;
+  size_t blessed_count() const;
 
   // Time stands still between calls of SetTime().
   Instant now() const { return now_; }
@@ -88,10 +89,11 @@ class Keyspace {
   // Whether the running command uses the keys that it finds, or only looks. A use renews SLIDING.
   void set_command_uses_keys(bool uses) { command_uses_keys_ = uses; }
 
-  // Whether the policy, the rules and the key's pin all allow it.
-  bool MayEvict(const Entry& entry) {
+  // Whether the policy, the rules and the key's pin or blessing all allow it.
+  bool MayEvict(const Db& db, const Entry& entry) {
     const bool is_exempt = IsVolatile(config_.maxmemory_policy) && entry.deadline() == kNever;
-    return !entry.pinned() && !is_exempt && (rules_.empty() || RulesAllowEviction(entry));
+    return !entry.pinned() && !is_exempt && !db.blessings().Has(entry.key()) &&
+           (rules_.empty() || RulesAllowEviction(entry));
   }
   KeyspaceObserver& observer() const { return observer_; }
 
@@ -104,7 +106,7 @@ class Keyspace {
   void Flush(Db& db);
   void Swap(Db& first, Db& second);
   // Replaces the keys with those of a table that NewTable() made.
-  void Install(Db& db, Owned<Table> table);
+  void Install(Db& db, Owned<Table> table, Blessings blessings = {});
   Owned<Table> NewTable() const;
 
   // Puts back the due members that were hidden from the command that just ended.

@@ -24,6 +24,8 @@ namespace events {
 inline constexpr Event kDel = {"del", EventClass::kGeneric};
 inline constexpr Event kExpire = {"expire", EventClass::kGeneric};
 inline constexpr Event kPersist = {"persist", EventClass::kGeneric};
+inline constexpr Event kBless = {"bless", EventClass::kGeneric};
+inline constexpr Event kUnbless = {"unbless", EventClass::kGeneric};
 inline constexpr Event kExpired = {"expired", EventClass::kExpired};
 inline constexpr Event kEvicted = {"evicted", EventClass::kEvicted};
 inline constexpr Event kNew = {"new", EventClass::kNewKey};
@@ -33,8 +35,9 @@ inline constexpr Event kKeyMiss = {"keymiss", EventClass::kKeyMiss};
 
 }  // namespace events
 
-inline bool ChangesOnlyDeadline(const Event& event) {
-  return &event == &events::kExpire || &event == &events::kPersist;
+inline bool KeepsValue(const Event& event) {
+  using namespace events;
+  return &event == &kExpire || &event == &kPersist || &event == &kBless || &event == &kUnbless;
 }
 
 using MemberNames = std::span<const std::string_view>;

@@ -73,7 +73,7 @@ void VictimPicker::OpenShortlist(Search& search) {
     for (auto id = NextBucket(table, 0); id && shortlist.is_open();
          id = NextBucket(table, *id + 1)) {
       table.ForEachIn(*id, [&](const Entry& entry) {
-        if (!keyspace_.MayEvict(entry)) return;
+        if (!keyspace_.MayEvict(db, entry)) return;
         shortlist.Add({keyspace_.storage().hash(entry.key()).hash, db.index()});
         if (!search.done()) Consider(db, entry, search);
       });
@@ -88,7 +88,7 @@ void VictimPicker::SearchShortlist(Search& search) {
     Db& db = keyspace_.db(place.db);
     const size_t visits_before = search.visits;
     db.table().ForEachIn(db.table().BucketOf(place.hash), [&](const Entry& entry) {
-      if (keyspace_.MayEvict(entry)) Consider(db, entry, search);
+      if (keyspace_.MayEvict(db, entry)) Consider(db, entry, search);
     });
     if (search.visits == visits_before) shortlist.Remove(place);
   }
@@ -126,7 +126,7 @@ void VictimPicker::SearchBucket(Db& db, Search& search) {
       if (position++ < hand.keys_passed || search.done()) return;
       ++hand.keys_passed;
       any_deadline |= entry.deadline() != kNever;
-      if (keyspace_.MayEvict(entry)) Consider(db, entry, search);
+      if (keyspace_.MayEvict(db, entry)) Consider(db, entry, search);
     });
     // So that the hand skips the bucket from now on.
     if (IsVolatile(policy_) && !any_deadline) table.Tighten(id);

@@ -54,7 +54,8 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
   for (size_t index = 0; index < snapshot.tables.size(); ++index) {
     Owned<Table>& table = snapshot.tables[index];
     if (!table && !keyspace.IsOpen(index)) continue;
-    keyspace.Install(keyspace.db(index), table ? std::move(table) : keyspace.NewTable());
+    keyspace.Install(keyspace.db(index), table ? std::move(table) : keyspace.NewTable(),
+                     std::move(snapshot.blessings[index]));
   }
   if (rules) ReplaceRules(purpose, *rules);
   keys_loaded_ = snapshot.keys;

@@ -95,12 +95,13 @@ std::optional<Buffer> LockAsSet(Args lock, size_t length) {
   return set;
 }
 
-// What a rule does reaches the replica as ordinary commands, so the rule itself need only take up
-// its bytes. MGET has as many letters, takes any words, and changes nothing.
-void AppendRuleAsRead(Buffer& out, Args rule) {
-  std::vector<std::string_view> words(rule.begin(), rule.end());
-  words.front() = "MGET";
-  AppendRequest(out, words);
+// What a rule does reaches the replica as ordinary commands, and a replica does not evict. So RULE
+// and BLESS need only take up their bytes: each becomes a read that has as many letters, and takes
+// any words.
+std::optional<std::string_view> ReadInPlaceOf(std::string_view name) {
+  if (EqualsIgnoringCase(name, "RULE")) return "MGET";
+  if (EqualsIgnoringCase(name, "BLESS")) return "TOUCH";
+  return std::nullopt;
 }
 
 }  // namespace
@@ -127,8 +128,9 @@ Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
     const Args words(words_.views);
     if (words.empty() || Understands(make_, words)) {
       out.Append(partial_.view().substr(0, *length));
-    } else if (EqualsIgnoringCase(words[0], "RULE")) {
-      AppendRuleAsRead(out, words);
+    } else if (const std::optional<std::string_view> read = ReadInPlaceOf(words[0])) {
+      words_.views[0] = *read;
+      AppendRequest(out, words);
     } else if (const std::optional<Buffer> set = LockAsSet(words, *length)) {
       out.Append(set->view());
     } else {

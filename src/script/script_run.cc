@@ -1,6 +1,7 @@
 #include "script/script_run.h"
 
 #include <chrono>
+#include <utility>
 
 #include "base/log.h"
 #include "engine/acl/access_control.h"
@@ -12,11 +13,15 @@ ScriptRun::ScriptRun(Call& call, ScriptKind kind, const Callable& callable, bool
     : call_(call),
       callable_(callable),
       client_db_(call.client.db),
+      client_fieldsets_(std::move(call.client.fieldsets)),
       kind_(kind),
       read_only_command_(read_only),
       began_(call.engine.clock.Stopwatch()) {}
 
-ScriptRun::~ScriptRun() { call_.client.db = client_db_; }
+ScriptRun::~ScriptRun() {
+  call_.client.db = client_db_;
+  call_.client.fieldsets = std::move(client_fieldsets_);
+}
 
 Status ScriptRun::CheckFlags() const {
   if (call_.engine.RefusesStaleData() && !callable_.flags.HasAny(ScriptFlag::kAllowStale)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "base/clock.h"
 #include "engine/call.h"
+#include "engine/fieldsets.h"
 #include "script/lua/sandbox.h"
 #include "script/shebang.h"
 
@@ -23,7 +25,7 @@ struct Callable {
 };
 
 // One run of a script or function: what it may do, and whether it may go on. The commands that it
-// calls run as its client, whose choice of database is put back afterwards.
+// calls run as its client, whose choice of database and whose fieldsets are put back afterwards.
 class ScriptRun final : public lua::Supervisor {
  public:
   // `read_only` is for the commands that end in _RO.
@@ -63,6 +65,7 @@ class ScriptRun final : public lua::Supervisor {
   Call& call_;
   const Callable& callable_;
   const size_t client_db_;
+  std::unique_ptr<Fieldsets> client_fieldsets_;
   const ScriptKind kind_;
   const bool read_only_command_;
   bool wrote_ = false;

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.contents import contents, rules
+from tests.contents import blessed, contents, rules
 
 VERSIONS = sorted(Path(__file__).parents[1].glob("formats/[0-9]*"))
 
@@ -24,3 +24,4 @@ def test_the_files_of_every_version_load(start_server, folder, logged):
     loaded = contents(server.connect(), unjournalled=False)
     assert loaded == contents(model, unjournalled=False)
     assert rules(server.connect()) == rules(model)
+    assert blessed(server.connect()) == blessed(model)

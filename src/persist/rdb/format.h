@@ -125,8 +125,10 @@ inline constexpr size_t kLongestInt32 = 11;
 
 // Named facts about a snapshot. Every server passes over those that it does not know.
 using AuxFields = std::map<std::string, std::string, std::less<>>;
-// Says that the key after it is never evicted.
+// Says that the key after it is a lock, which is never evicted.
 inline constexpr std::string_view kPinnedField = "ebb-pinned";
+// Says that it is blessed, where Tag::kBlessed would keep all but the newest Redis from loading it.
+inline constexpr std::string_view kBlessedField = "ebb-blessed";
 
 // Redis's CRC-64, continued from `so_far`, which starts at 0.
 uint64_t Checksum(uint64_t so_far, std::string_view bytes);

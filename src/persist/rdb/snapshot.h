@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -28,7 +29,8 @@ bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
 struct Snapshot {
   AuxFields aux;
   std::vector<std::string> libraries;
-  std::vector<Owned<Table>> tables;  // By database. Null where there were no keys.
+  std::vector<Owned<Table>> tables;       // By database. Null where there were no keys.
+  std::map<size_t, Blessings> blessings;  // By database.
   size_t keys = 0;
   size_t due_keys = 0;
   // What it held besides keys that Ebb has no use for, each in words for a warning.

@@ -55,6 +55,7 @@ class SnapshotReader {
     std::optional<uint64_t> idle_seconds;
     std::optional<uint8_t> use_count;
     bool pinned = false;
+    bool blessed = false;
   };
   // A short string waits a few keys, while its bucket is fetched.
   struct Waiting {
@@ -122,7 +123,7 @@ class SnapshotReader {
       case Tag::kHashTemplate:
         return values_.ReadHashTemplate();
       case Tag::kBlessed:
-        snapshot_.passed_over.emplace("keys that are blessed against eviction");
+        next_.blessed = true;
         return {};
       case Tag::kKeyMetadata:
         snapshot_.passed_over.emplace("metadata that modules attached to keys");
@@ -150,6 +151,7 @@ class SnapshotReader {
   Status ReadAuxField() {
     auto [name, value] = EBB_TRY(ReadAux(in_));
     if (name == kPinnedField) next_.pinned = true;
+    else if (name == kBlessedField) next_.blessed = true;
     else snapshot_.aux.insert_or_assign(std::move(name), std::move(value));
     return {};
   }
@@ -159,6 +161,7 @@ class SnapshotReader {
     EBB_TRY(PlaceWaiting(0));
     if (index >= snapshot_.tables.size()) snapshot_.tables.resize(index + 1);
     if (!snapshot_.tables[index]) snapshot_.tables[index] = keyspace_.NewTable();
+    db_ = index;
     table_ = snapshot_.tables[index].get();
     return {};
   }
@@ -226,6 +229,7 @@ class SnapshotReader {
   void Apply(const Attributes& attributes, Slot& slot) {
     if (slot.deadline() != attributes.deadline) slot.SetDeadline(attributes.deadline);
     slot.SetPinned(attributes.pinned);
+    if (attributes.blessed) snapshot_.blessings[db_].Add(keyspace_.storage(), slot.key());
     Usage& usage = keyspace_.usage();
     usage.OnInsert(slot.entry(), slot.key().hash);
     if (attributes.idle_seconds) usage.SetIdleSeconds(slot.entry(), *attributes.idle_seconds);
@@ -240,6 +244,7 @@ class SnapshotReader {
   Keyspace& keyspace_;
   ValueReader values_;
   Snapshot snapshot_;
+  size_t db_ = 0;
   Table* table_ = nullptr;
   size_t reserved_ = 0;
   Attributes next_;

@@ -25,8 +25,10 @@ void WriteUsage(Output& out, const Usage& usage, const Entry& entry) {
   }
 }
 
-void WriteKey(Output& out, Keyspace& keyspace, const Entry& entry) {
+void WriteKey(Output& out, const Db& db, const Entry& entry) {
+  Keyspace& keyspace = db.keyspace();
   if (entry.pinned()) WriteAux(out, kPinnedField, "1");
+  if (db.blessings().Has(entry.key())) WriteAux(out, kBlessedField, "1");
   if (const Deadline deadline = entry.deadline(); deadline != kNever) {
     out.Fixed(Tag::kDeadlineMillis);
     out.Fixed(deadline.bits());
@@ -47,7 +49,7 @@ void WriteDb(Output& out, const Db& db) {
   const std::chrono::microseconds delay(db.keyspace().config().rdb_key_save_delay);
   db.table().ForEach([&](const Entry& entry) {
     if (out.failed()) return;
-    WriteKey(out, db.keyspace(), entry);
+    WriteKey(out, db, entry);
     std::this_thread::sleep_for(delay);
   });
 }

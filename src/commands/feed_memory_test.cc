@@ -87,6 +87,7 @@ TEST_F(FeedMemory, AGroupThatKeepsUpMissesNothingAndAReplicaFollowsTheTrimming) 
     EXPECT_LT(Number("XLEN dead"), 250);
     EXPECT_THAT(Run("XREADGROUP GROUP g c STREAMS dead 0"), Not(testing::HasSubstr("nil")));
   }
+  Run("CONFIG SET maxmemory 0");
   TestEngine replica;
   TestClient& link = replica.Connect();
   link.client().flags.Set(ClientFlag::kReplaying);

@@ -3,6 +3,15 @@
 #include "config/setting.h"
 
 namespace ebb {
+namespace {
+
+values::Value YesNoOrCodec(bool& field) {
+  return values::Choice(
+      {"no", "yes", "lzf", "lz4", "zstd"}, [&field] { return field ? size_t{1} : size_t{0}; },
+      [&field](size_t index) { field = index != 0; });
+}
+
+}  // namespace
 
 std::vector<Setting> OwnSettings(Config& config) {
   using namespace values;
@@ -283,8 +292,8 @@ std::vector<Setting> OwnSettings(Config& config) {
        "Take a snapshot after so many seconds with so many changes; \"\" for never."},
       {"dbfilename", FileName(config.dbfilename),
        "The name of the snapshot.", kProtected},
-      {"rdbcompression", YesNo(config.rdbcompression),
-       "Compress long strings in snapshots."},
+      {"rdbcompression", YesNoOrCodec(config.rdbcompression),
+       "Compress long strings in snapshots, with LZF. Each of Valkey's codecs stands for yes."},
       {"stop-writes-on-bgsave-error", YesNo(config.stop_writes_on_bgsave_error),
        "Refuse writes while there are save points and the last snapshot has failed."},
       {"appendonly", YesNo(config.appendonly),

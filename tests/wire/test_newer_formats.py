@@ -60,6 +60,7 @@ def test_a_later_version_loads_if_all_in_it_is_known(server: Server, signature: 
 
 
 def test_the_new_types_load_from_a_snapshot(server: Server) -> None:
+    server.flags += ["--hash-min-template-entries", "2"]
     for kind, value, commands in SELF_CONTAINED + OF_TEMPLATE:
         wanted = made_by(server.connect(), commands)
         snapshot = rdb.snapshot(b"REDIS0017", [TEMPLATE, key(kind, "k", value)])
@@ -126,8 +127,13 @@ def test_a_payload_of_an_unknown_type_is_refused_by_number(client: Client) -> No
 
 
 @pytest.mark.parametrize("codec", rdb.CODECS)
-def test_a_compressed_snapshot_loads(server: Server, codec: str) -> None:
-    assert load(server, many_keys(codec))("DBSIZE") == 3001
+def test_a_compressed_snapshot_loads_under_the_config_that_made_it(
+    server: Server, codec: str
+) -> None:
+    server.flags += ["--rdbcompression", codec, "--repl-compression", codec]
+    client = load(server, many_keys(codec))
+    assert client("DBSIZE") == 3001
+    assert client("CONFIG", "GET", "rdbcompression")[1] == b"yes"
 
 
 @pytest.mark.parametrize("codec", rdb.CODECS)

@@ -137,7 +137,7 @@ Status HDel(Call& call) { return RemoveMembers(call, kHashFields); }
 Status HGetDel(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kHash));
-  const Args names = EBB_TRY(ParseMemberList(call.args.From(2), kHashFields));
+  const Args names = EBB_TRY(ParseMemberList(call, kHashFields));
   NameList removed;
   call.reply.Array(names.size());
   for (const std::string_view name : names) {

@@ -18,8 +18,10 @@ Result<Deadline> ParseMemberDeadline(const Call& call, std::string_view word, Ti
   return *deadline;
 }
 
-Result<Args> ParseMemberList(Args args, const MemberKind& kind) {
-  if (!args.Eat(kind.keyword, 1)) {
+Result<Args> ParseMemberList(const Call& call, const MemberKind& kind) {
+  Args args = call.args.From(2);
+  // Valkey takes any word in place of the keyword, and passes it on.
+  if (!EqualsIgnoringCase(args.Take(), kind.keyword) && !call.replaying()) {
     return Fail("ERR Mandatory argument {} is missing or not at the right position", kind.keyword);
   }
   const int64_t count = ParseInt(args.Take()).value_or(0);

@@ -21,8 +21,9 @@ inline constexpr const char* kUnknownArgument = "ERR unknown argument: {}";
 // Takes no negative number, nor from a client a deadline past the latest that Redis can store.
 Result<Deadline> ParseMemberDeadline(const Call& call, std::string_view word, TimeForm form);
 
-// The names in "FIELDS count name ...", where that is all of `args`.
-Result<Args> ParseMemberList(Args args, const MemberKind& kind);
+// The names in "FIELDS count name ...", where that is all that follows the key.
+// Requires: at least two words do.
+Result<Args> ParseMemberList(const Call& call, const MemberKind& kind);
 // Takes the count and names that follow that keyword, where they need not end the command.
 Result<Args> TakeNames(Args& args, const MemberKind& kind);
 

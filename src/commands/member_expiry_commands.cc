@@ -54,7 +54,7 @@ Status Expire(Call& call, const MemberKind& kind, TimeForm form) {
 Status Persist(Call& call, const MemberKind& kind) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(kind.type));
-  const Args names = EBB_TRY(ParseMemberList(call.args.From(2), kind));
+  const Args names = EBB_TRY(ParseMemberList(call, kind));
   return ChangeEach(call, {call, key, kind, kNever}, {.names = names});
 }
 
@@ -68,7 +68,7 @@ int64_t TimeOf(const std::optional<Member>& member, TimeForm form, Instant now) 
 
 Status Ttl(Call& call, const MemberKind& kind, TimeForm form) {
   const MemberLookup members = EBB_TRY(MemberLookup::Read(call, kind.type));
-  const Args names = EBB_TRY(ParseMemberList(call.args.From(2), kind));
+  const Args names = EBB_TRY(ParseMemberList(call, kind));
   call.reply.Array(names.size());
   for (const std::string_view name : names) {
     call.reply.Integer(TimeOf(members.Find(name), form, call.now));

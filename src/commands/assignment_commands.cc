@@ -1,4 +1,5 @@
 // SET and its kin: the commands that give keys whole new strings.
+#include <algorithm>
 #include <span>
 
 #include "commands/lifetime.h"
@@ -57,7 +58,10 @@ Status Set(Call& call) {
 void FindSetKey(Args args, KeyVisitor visit) {
   SetOptions options;
   const bool is_sound = options.Parse(args.From(3), KeyCount::kOne).has_value();
-  if (is_sound && options.get) visit(1, use::kReadAndUpdate);
+  // Malformed options may have hidden a GET from the parser.
+  const auto is_get = [](std::string_view word) { return EqualsIgnoringCase(word, "GET"); };
+  if (is_sound ? options.get : std::ranges::any_of(args.From(3), is_get))
+    visit(1, use::kReadAndUpdate);
   else if (is_sound && options.condition.given()) visit(1, use::kUpdate | Access::kCompare);
   else visit(1, use::kOverwrite);
 }

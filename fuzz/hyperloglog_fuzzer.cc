@@ -6,7 +6,7 @@
 #include <string>
 
 #include "table/table.h"
-#include "types/hyperloglog.h"
+#include "types/string/hyperloglog.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "probe/modes.h"
 
 namespace ebb::probe {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/format.h"
 #include "base/result.h"
+#include "base/text/format.h"
 
 // The process's log. Safe on any thread, but not in a forked child.
 namespace ebb::log {

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb {
 

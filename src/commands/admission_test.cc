@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {

@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "commands/test_engine.h"
 
 namespace ebb {

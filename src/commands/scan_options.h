@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "base/glob.h"
+#include "base/text/glob.h"
 #include "engine/args.h"
 
 namespace ebb {

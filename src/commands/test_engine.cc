@@ -1,9 +1,9 @@
 #include "commands/test_engine.h"
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
+#include "commands/admin/persistence_commands.h"
 #include "commands/families.h"
-#include "commands/persistence_commands.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
 #include "resp/request_parser.h"

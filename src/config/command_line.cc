@@ -5,9 +5,9 @@
 #include <iterator>
 #include <system_error>
 
-#include "base/format.h"
-#include "base/text.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
+#include "base/text/words.h"
 #include "config/config_file.h"
 #include "config/version.h"
 

@@ -8,10 +8,10 @@
 #include <system_error>
 
 #include "base/file.h"
-#include "base/format.h"
-#include "base/glob.h"
-#include "base/text.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/glob.h"
+#include "base/text/letter_case.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <absl/strings/str_split.h>
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
 #include "config/setting.h"
 
 namespace ebb {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "config/settings.h"
 
 namespace ebb {

@@ -7,10 +7,10 @@
 #include <set>
 #include <utility>
 
-#include "base/format.h"
-#include "base/numbers.h"
-#include "base/text.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

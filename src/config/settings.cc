@@ -9,11 +9,11 @@
 #include <iterator>
 #include <set>
 
-#include "base/format.h"
-#include "base/glob.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/glob.h"
+#include "base/text/letter_case.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

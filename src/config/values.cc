@@ -10,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#include "base/format.h"
-#include "base/numbers.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
+#include "base/text/numbers.h"
 #include "config/memory_limit.h"
 
 namespace ebb::values {

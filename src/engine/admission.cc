@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "engine/transaction.h"

@@ -7,9 +7,9 @@
 
 #include "base/deadline.h"
 #include "base/errors.h"
-#include "base/numbers.h"
 #include "base/result.h"
-#include "base/text.h"
+#include "base/text/letter_case.h"
+#include "base/text/numbers.h"
 
 namespace ebb {
 

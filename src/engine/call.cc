@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/client.h"
 #include "engine/engine.h"
 

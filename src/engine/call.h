@@ -8,8 +8,8 @@
 #include <string_view>
 #include <tuple>
 
-#include "base/numbers.h"
 #include "base/result.h"
+#include "base/text/numbers.h"
 #include "config/config.h"
 #include "engine/args.h"
 #include "engine/command.h"

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/format.h"
-#include "base/numbers.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 #include "keyspace/compactor.h"
 #include "keyspace/keyspace.h"
 

@@ -6,8 +6,8 @@
 #include <cassert>
 #include <map>
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "engine/acl/absent_commands.h"
 #include "engine/call.h"
 #include "engine/engine.h"

@@ -27,10 +27,10 @@
 #include "engine/stats.h"
 #include "engine/timers.h"
 #include "keyspace/compactor.h"
-#include "keyspace/evictor.h"
+#include "keyspace/eviction/evictor.h"
+#include "keyspace/eviction/usage_keeper.h"
 #include "keyspace/expirer.h"
 #include "keyspace/keyspace.h"
-#include "keyspace/usage_keeper.h"
 
 namespace ebb {
 

@@ -7,10 +7,10 @@
 #include <optional>
 
 #include "base/log.h"
-#include "base/words.h"
+#include "base/text/words.h"
 #include "engine/engine.h"
 #include "keyspace/stream_access.h"
-#include "types/members.h"
+#include "types/members/members.h"
 #include "types/stream/stream.h"
 
 namespace ebb {

@@ -4,7 +4,7 @@
 #include <array>
 #include <ranges>
 
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 #include "resp/resp_writer.h"
 
 namespace ebb {

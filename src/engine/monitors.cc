@@ -3,8 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "engine/engine.h"
 
 namespace ebb {

@@ -2,8 +2,8 @@
 
 #include <iterator>
 
-#include "base/format.h"
-#include "base/numbers.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
 #include "engine/pubsub.h"
 
 namespace ebb {

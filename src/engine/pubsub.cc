@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/glob.h"
+#include "base/text/glob.h"
 #include "engine/client.h"
 
 namespace ebb {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "keyspace/keyspace.h"
-#include "types/member_edits.h"
+#include "types/members/member_edits.h"
 
 namespace ebb {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "base/budget.h"
-#include "keyspace/blessings.h"
+#include "keyspace/eviction/blessings.h"
 #include "keyspace/key_writer.h"
 #include "keyspace/observer.h"
 #include "table/table.h"

@@ -13,10 +13,10 @@
 #include "base/histogram.h"
 #include "config/config.h"
 #include "keyspace/db.h"
+#include "keyspace/eviction/shortlist.h"
+#include "keyspace/eviction/usage.h"
 #include "keyspace/observer.h"
 #include "keyspace/rule_book.h"
-#include "keyspace/shortlist.h"
-#include "keyspace/usage.h"
 #include "memory/storage.h"
 
 namespace ebb {

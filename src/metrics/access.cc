@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "base/text/letter_case.h"
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"
 

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "config/version.h"
-#include "metrics/advice.h"
+#include "metrics/advice/advice.h"
 
 namespace ebb::metrics {
 namespace {

@@ -8,9 +8,9 @@
 #include <numeric>
 #include <utility>
 
-#include "base/format.h"
-#include "base/numbers.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 #include "config/version.h"
 #include "memory/region.h"
 

@@ -4,7 +4,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb::metrics {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "keyspace/forecast.h"
-#include "metrics/avalanche.h"
+#include "metrics/advice/avalanche.h"
 #include "metrics/figures.h"
 #include "metrics/footprint.h"
 #include "metrics/trend.h"

@@ -14,7 +14,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb {
 namespace {

@@ -11,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
 
 namespace ebb {
 namespace {

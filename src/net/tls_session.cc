@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb {
 

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "base/file.h"
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "persist/files.h"
 

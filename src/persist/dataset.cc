@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "base/words.h"
+#include "base/text/words.h"
 #include "config/version.h"
 #include "engine/engine.h"
 #include "persist/saved_rules.h"

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "base/format.h"
 #include "base/hash.h"
+#include "base/text/format.h"
 
 namespace ebb {
 

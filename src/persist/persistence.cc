@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/format.h"
 #include "base/log.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
 #include "persist/rdb/payload.h"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <ranges>
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "engine/journal.h"
 #include "keyspace/rule_book.h"
 

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <utility>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
 #include "replication/replicas.h"

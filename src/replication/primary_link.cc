@@ -8,8 +8,8 @@
 #include <chrono>
 #include <utility>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "net/socket.h"
 #include "persist/persistence.h"
 #include "replication/channel.h"

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "engine/batch.h"
 #include "net/socket.h"
 #include "persist/persistence.h"

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <utility>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
 #include "persist/saved_rules.h"

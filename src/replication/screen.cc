@@ -12,7 +12,7 @@
 
 #include "base/bytes.h"
 #include "base/flat_hash.h"
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/args.h"
 #include "persist/rdb/payload.h"
 #include "resp/resp_writer.h"

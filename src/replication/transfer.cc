@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/file.h"
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "persist/persistence.h"
 #include "replication/history.h"

@@ -1,6 +1,6 @@
 #include "resp/reply.h"
 
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 
 namespace ebb {
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "base/numbers.h"
-#include "base/words.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

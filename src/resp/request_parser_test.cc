@@ -1,5 +1,5 @@
 #include "resp/request_parser.h"
-#include "base/format.h"
+#include "base/text/format.h"
 
 #include <gtest/gtest.h>
 

@@ -5,8 +5,8 @@
 #include <chrono>
 #include <utility>
 
-#include "base/format.h"
-#include "base/text.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
 #include "engine/engine.h"
 #include "memory/freer.h"
 

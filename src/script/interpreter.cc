@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "script/redis_api.h"
 #include "script/result_writer.h"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/flat_hash.h"
-#include "base/text.h"
+#include "base/text/letter_case.h"
 #include "script/lua/read_only.h"
 #include "script/redis_api.h"
 

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "base/text.h"
+#include "base/text/letter_case.h"
 #include "engine/engine.h"
 #include "script/sha1.h"
 

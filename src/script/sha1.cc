@@ -2,7 +2,7 @@
 
 #include <openssl/sha.h>
 
-#include "base/hex.h"
+#include "base/text/hex.h"
 
 namespace ebb {
 

@@ -7,9 +7,9 @@
 #include <span>
 #include <utility>
 
-#include "base/format.h"
-#include "base/text.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/letter_case.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "commands/admin/reference.h"
 #include "commands/families.h"
-#include "commands/reference.h"
 #include "config/command_line.h"
 #include "config/reference.h"
 #include "config/settings.h"

@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "base/file.h"
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "persist/files.h"
 
 namespace ebb {

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <random>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
+#include "commands/admin/persistence_commands.h"
 #include "commands/families.h"
-#include "commands/persistence_commands.h"
 #include "config/version.h"
 #include "engine/acl/access_control.h"
 #include "engine/engine.h"

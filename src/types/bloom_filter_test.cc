@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 
 namespace ebb {
 namespace {

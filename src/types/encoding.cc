@@ -1,7 +1,7 @@
 #include "types/encoding.h"
 
-#include "types/members.h"
-#include "types/string_value.h"
+#include "types/members/members.h"
+#include "types/string/string_value.h"
 
 namespace ebb {
 

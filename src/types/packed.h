@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "base/bytes.h"
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 #include "table/slot.h"
 
 // The encoding of small collections. An element's first byte says what follows it:

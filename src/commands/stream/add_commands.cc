@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "commands/stream/common.h"
 
 namespace ebb::streams {

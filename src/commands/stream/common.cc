@@ -1,6 +1,6 @@
 #include "commands/stream/common.h"
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb::streams {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "commands/stream/common.h"
 #include "commands/stream/courier.h"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "commands/stream/common.h"
 #include "commands/stream/courier.h"
 #include "commands/stream/read_quota.h"

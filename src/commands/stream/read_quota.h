@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 #include "types/stream/stream.h"
 
 namespace ebb::streams {

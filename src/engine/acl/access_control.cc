@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/client_description.h"
 #include "engine/engine.h"
 #include "engine/pubsub.h"

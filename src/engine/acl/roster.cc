@@ -1,7 +1,7 @@
 #include "engine/acl/roster.h"
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

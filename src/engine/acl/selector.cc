@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/format.h"
-#include "base/glob.h"
+#include "base/text/format.h"
+#include "base/text/glob.h"
 #include "engine/acl/absent_commands.h"
 #include "engine/flag_names.h"
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "base/format.h"
-#include "base/hex.h"
+#include "base/text/format.h"
+#include "base/text/hex.h"
 
 namespace ebb {
 namespace {

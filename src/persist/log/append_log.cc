@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/format.h"
 #include "base/log.h"
+#include "base/text/format.h"
 #include "engine/engine.h"
 #include "persist/log/replay.h"
 

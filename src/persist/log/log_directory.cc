@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "base/file.h"
-#include "base/format.h"
 #include "base/hash.h"
-#include "base/numbers.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <map>
 
-#include "base/format.h"
-#include "base/numbers.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
+#include "base/text/words.h"
 
 namespace ebb {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/format.h"
+#include "base/text/format.h"
 #include "engine/batch.h"
 
 namespace ebb {

@@ -10,7 +10,7 @@
 #include <span>
 #include <utility>
 
-#include "base/format.h"
+#include "base/text/format.h"
 
 namespace ebb::rdb {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/format.h"
-#include "base/numbers.h"
+#include "base/text/format.h"
+#include "base/text/numbers.h"
 
 namespace ebb::rdb {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 
 namespace ebb::rdb {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "keyspace/key_writer.h"
-#include "persist/rdb/modules.h"
-#include "persist/rdb/value_reader.h"
-#include "persist/rdb/value_writer.h"
+#include "persist/rdb/value/modules.h"
+#include "persist/rdb/value/value_reader.h"
+#include "persist/rdb/value/value_writer.h"
 
 namespace ebb::rdb {
 namespace {

@@ -5,14 +5,14 @@
 
 #include <string>
 
-#include "persist/rdb/containers.h"
 #include "persist/rdb/format.h"
-#include "persist/rdb/listpack.h"
+#include "persist/rdb/value/containers.h"
+#include "persist/rdb/value/listpack.h"
 #include "table/table.h"
-#include "types/hash.h"
-#include "types/list.h"
-#include "types/sorted_set.h"
+#include "types/list/list.h"
+#include "types/members/hash.h"
 #include "types/stream/stream.h"
+#include "types/zset/sorted_set.h"
 
 namespace ebb::rdb {
 namespace {

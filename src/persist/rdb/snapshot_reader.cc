@@ -5,12 +5,12 @@
 #include <thread>
 #include <utility>
 
-#include "base/format.h"
-#include "base/words.h"
+#include "base/text/format.h"
+#include "base/text/words.h"
 #include "persist/rdb/compressed_stream.h"
-#include "persist/rdb/modules.h"
 #include "persist/rdb/snapshot.h"
-#include "persist/rdb/value_reader.h"
+#include "persist/rdb/value/modules.h"
+#include "persist/rdb/value/value_reader.h"
 
 namespace ebb::rdb {
 namespace {

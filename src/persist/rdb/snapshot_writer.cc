@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "persist/rdb/snapshot.h"
-#include "persist/rdb/value_writer.h"
+#include "persist/rdb/value/value_writer.h"
 
 namespace ebb::rdb {
 namespace {

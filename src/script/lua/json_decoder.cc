@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "base/text.h"
+#include "base/text/letter_case.h"
 #include "script/lua/json.h"
 #include "script/lua/scratch.h"
 

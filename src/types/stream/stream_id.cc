@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/numbers.h"
+#include "base/text/numbers.h"
 
 namespace ebb {
 

@@ -1,0 +1,227 @@
+// Snapshots and the log: their commands, DEBUG's levers and INFO's section.
+#include "commands/admin/persistence_commands.h"
+
+#include <chrono>
+#include <span>
+
+#include "base/log.h"
+#include "base/text/format.h"
+#include "commands/admin/info.h"
+#include "engine/engine.h"
+#include "persist/persistence.h"
+#include "persist/saved_rules.h"
+#include "script/scripting.h"
+
+namespace ebb {
+namespace {
+
+constexpr const char* kSaveInProgress = "ERR Background save already in progress";
+
+Persistence& Files(const Call& call) { return *call.engine.services.persistence; }
+
+Status Answer(Call& call, const Outcome<>& outcome, std::string_view success = "OK") {
+  if (!outcome) return call.FailWith("ERR " + outcome.error());
+  return call.reply.Simple(success);
+}
+
+Status Save(Call& call) {
+  if (Files(call).snapshots.in_progress()) return Fail(kSaveInProgress);
+  return Answer(call, Files(call).snapshots.Save());
+}
+
+Status BackgroundSave(Call& call) {
+  Args args = call.args.From(1);
+  const bool may_wait = args.Eat("SCHEDULE") || call.nested();
+  if (!args.empty()) return Fail(errors::kSyntax);
+  Persistence& files = Files(call);
+  if (files.snapshots.in_progress()) return Fail(kSaveInProgress);
+  if (!files.child.running() && !files.log.rewriting() && !call.nested()) {
+    return Answer(call, files.snapshots.SaveInBackground(), "Background saving started");
+  }
+  if (!may_wait) {
+    return Fail(
+        "ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE SCHEDULE "
+        "in order to schedule a BGSAVE whenever possible.");
+  }
+  files.snapshots.Schedule();
+  return call.reply.Simple("Background saving scheduled");
+}
+
+Status RewriteLog(Call& call) {
+  Persistence& files = Files(call);
+  if (files.log.rewriting()) {
+    return Fail("ERR Background append only file rewriting already in progress");
+  }
+  const Outcome<> outcome = files.log.Rewrite();
+  return Answer(call, outcome,
+                files.log.scheduled() || call.nested()
+                    ? "Background append only file rewriting scheduled"
+                    : "Background append only file rewriting started");
+}
+
+Status LastSave(Call& call) {
+  return call.reply.Integer(Files(call).snapshots.last_saved() / 1000);
+}
+
+Status CheckMayLoad(const Call& call) {
+  if (call.engine.loading) return Fail(errors::kLoadingData);
+  if (call.nested()) return Fail("ERR Command not allowed inside a transaction");
+  return {};
+}
+
+// Adds what the server holds to a snapshot. Where both have a key or library, the snapshot's stands
+// if they `may_overlap`. Its rules always do.
+Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overlap) {
+  snapshot.tables.resize(std::max(snapshot.tables.size(), engine.keyspace.open_db_count()));
+  bool overlaps = false;
+  for (const Db& db : engine.keyspace.open_dbs()) {
+    Owned<Table>& table = snapshot.tables[db.index()];
+    if (!table) table = engine.keyspace.NewTable();
+    db.table().ForEach([&](const Entry& entry) {
+      Slot slot = table->Find(engine.storage.hash(entry.key()));
+      overlaps |= slot.exists();
+      if (slot.exists()) return;
+      slot.AssignCopy(entry);
+      if (db.blessings().Has(entry.key()))
+        snapshot.blessings[db.index()].Add(engine.storage, slot.key());
+    });
+  }
+  if (overlaps && !may_overlap) return Problem("it holds a key that exists already");
+
+  std::string& rules = snapshot.aux[std::string(kRulesField)];
+  rules.insert(0, FormatRules(engine.keyspace.rules()));
+  EBB_TRY(ParseRules(rules));  // Before the libraries change.
+
+  FunctionLibraries& libraries = engine.services.scripting->libraries;
+  const std::vector<std::string_view> saved(snapshot.libraries.begin(), snapshot.libraries.end());
+  EBB_TRY(libraries.Load(saved, may_overlap ? LoadPolicy::kReplace : LoadPolicy::kAppend, true));
+  const std::vector<std::string_view> all = libraries.Codes();
+  snapshot.libraries.assign(all.begin(), all.end());
+  return {};
+}
+
+int64_t Seconds(std::optional<Nanos> time) { return time ? *time / std::chrono::seconds(1) : -1; }
+
+void DescribeJob(const Engine& engine, const JobRecord& record, std::string_view last_time,
+                 std::string_view current_time, std::string_view status, std::string_view runs,
+                 InfoText& out) {
+  out.Add(last_time, Seconds(record.last_took));
+  out.Add(current_time, record.began ? Seconds(engine.steady_now() - *record.began) : -1);
+  out.Add(status, record.failures_in_a_row == 0 ? "ok" : "err");
+  out.Add(runs, record.runs);
+  out.Add(Format("{}_consecutive_failures", runs), record.failures_in_a_row);
+}
+
+void DescribeLoad(const Dataset::Progress& progress, InfoText& out) {
+  out.Add("loading_start_time", progress.began / 1000);
+  out.Add("loading_total_bytes", progress.total_bytes);
+  out.Add("loading_loaded_bytes", progress.loaded_bytes);
+  out.Add("loading_loaded_perc",
+          100.0 * static_cast<double>(progress.loaded_bytes) /
+              static_cast<double>(std::max<uint64_t>(progress.total_bytes, 1)));
+}
+
+// clang-format off
+constexpr Command kPersistenceRows[] = {
+    {.name = "save", .run = Save, .arity = 1,
+     .flags = kAdmin | kNoScript | kNoAsyncLoading | kNoMulti,
+     .summary = "Writes a snapshot, while every client waits."},
+    {.name = "bgsave", .run = BackgroundSave, .arity = AtLeast(1),
+     .flags = kAdmin | kNoScript | kNoAsyncLoading,
+     .syntax = "[SCHEDULE]", .summary = "Writes a snapshot in a child process."},
+    {.name = "bgrewriteaof", .run = RewriteLog, .arity = 1,
+     .flags = kAdmin | kNoScript | kNoAsyncLoading,
+     .summary = "Replaces the log with a snapshot and the writes that follow it."},
+    {.name = "lastsave", .run = LastSave, .arity = 1,
+     .flags = kLoading | kStale | kFast, .acl = Acl::kAdmin | Acl::kDangerous,
+     .summary = "Gives the Unix time of the last snapshot."},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Command> PersistenceCommands() { return kPersistenceRows; }
+
+std::unique_ptr<Persistence> MakePersistence(Engine& engine, Post post) {
+  FunctionLibraries& libraries = engine.services.scripting->libraries;
+  const LibraryAccess access = {
+      .codes = [&libraries] { return libraries.Codes(); },
+      .replace = [&libraries](std::span<const std::string_view> codes) -> Outcome<> {
+        if (!codes.empty()) return libraries.Load(codes, LoadPolicy::kFlush, true);
+        libraries.Clear();
+        return {};
+      },
+  };
+  return std::make_unique<Persistence>(engine, access, std::move(post));
+}
+
+void SaveAfterFlushAll(const Call& call) {
+  if (!call.engine.loading) Files(call).AfterFlushingAll(call.nested() || call.replaying());
+}
+
+Status DebugReload(Call& call) {
+  bool saves = true, flushes = true, merges = false;
+  for (Args args = call.args.From(2); !args.empty();) {
+    if (args.Eat("NOSAVE")) saves = false;
+    else if (args.Eat("NOFLUSH")) flushes = false;
+    else if (args.Eat("MERGE")) merges = true;
+    else return Fail("ERR DEBUG RELOAD only supports the MERGE, NOFLUSH and NOSAVE options.");
+  }
+  const auto amend = [&](rdb::Snapshot& snapshot) {
+    return flushes ? Outcome<>() : AddPresentData(call.engine, snapshot, merges);
+  };
+  EBB_TRY(CheckMayLoad(call));
+  Persistence& files = Files(call);
+  return Answer(call, files.WhileLoading([&]() -> Outcome<> {
+    files.snapshots.Cancel();
+    if (saves) EBB_TRY(files.snapshots.Save());
+    const Outcome<> loaded =
+        files.dataset.LoadFile(Purpose::kSnapshot, files.snapshots.path(), amend);
+    if (!loaded) return Problem("Error trying to load the RDB dump: " + loaded.error());
+    files.snapshots.MarkUnchanged();
+    return saves ? Outcome<>() : files.AfterReplacingData();
+  }));
+}
+
+Status DebugLoadLog(Call& call) {
+  EBB_TRY(CheckMayLoad(call));
+  Persistence& files = Files(call);
+  return Answer(call, files.WhileLoading([&]() -> Outcome<> {
+    if (!files.log.ExistsOnDisk()) return Problem("there is no append-only log");
+    EBB_TRY(files.dataset.Install(Purpose::kLogBase, {}));
+    return files.log.Load();
+  }));
+}
+
+void info::Persistence(Engine& engine, InfoText& out) {
+  const ebb::Persistence& files = *engine.services.persistence;
+  out.Add("loading", engine.loading);
+  out.Add("async_loading", false);
+  if (engine.loading) DescribeLoad(files.dataset.progress(), out);
+
+  out.Add("rdb_changes_since_last_save", files.snapshots.unsaved_changes());
+  out.Add("rdb_bgsave_in_progress",
+          files.snapshots.in_progress() || files.child.IsFor(Purpose::kReplica));
+  out.Add("rdb_last_save_time", files.snapshots.last_saved() / 1000);
+  DescribeJob(engine, files.snapshots.record(), "rdb_last_bgsave_time_sec",
+              "rdb_current_bgsave_time_sec", "rdb_last_bgsave_status", "rdb_saves", out);
+  out.Add("rdb_last_load_keys_expired", files.dataset.due_keys_loaded());
+  out.Add("rdb_last_load_keys_loaded",
+          files.dataset.keys_loaded() - files.dataset.due_keys_loaded());
+
+  const AppendLog& log = files.log;
+  out.Add("aof_enabled", log.enabled());
+  out.Add("aof_rewrite_in_progress", log.rewriting() && !log.scheduled());
+  out.Add("aof_rewrite_scheduled", log.scheduled());
+  DescribeJob(engine, log.record(), "aof_last_rewrite_time_sec", "aof_current_rewrite_time_sec",
+              "aof_last_bgrewrite_status", "aof_rewrites", out);
+  out.Add("aof_last_write_status", engine.receipts.failure().empty() ? "ok" : "err");
+  if (!log.enabled()) return;
+  out.Add("aof_current_size", log.size());
+  out.Add("aof_base_size", log.size_after_rewrite());
+  out.Add("aof_pending_rewrite", log.scheduled());
+  out.Add("aof_buffer_length", log.appender.unwritten_bytes());
+  out.Add("aof_pending_bio_fsync", log.appender.syncing());
+}
+
+}  // namespace ebb

@@ -5,7 +5,7 @@
 #include "base/errors.h"
 #include "base/result.h"
 #include "keyspace/observer.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 namespace ebb {
 

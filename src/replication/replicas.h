@@ -16,7 +16,7 @@
 #include "engine/timers.h"
 #include "persist/rdb/scope.h"
 #include "replication/history.h"
-#include "replication/screen.h"
+#include "replication/replica_filter.h"
 #include "replication/sync_backoff.h"
 
 namespace ebb {

@@ -13,7 +13,7 @@
 #include "table/bucket.h"
 #include "table/deadline_tree.h"
 #include "table/entry.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 namespace ebb {
 

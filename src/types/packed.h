@@ -13,7 +13,7 @@
 
 #include "base/bytes.h"
 #include "base/text/numbers.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 // The encoding of small collections. An element's first byte says what follows it:
 //

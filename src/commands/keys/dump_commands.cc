@@ -9,7 +9,7 @@
 #include "commands/lifetime.h"
 #include "engine/engine.h"
 #include "keyspace/keyspace.h"
-#include "net/dialogue.h"
+#include "net/blocking_client.h"
 #include "persist/rdb/payload.h"
 
 namespace ebb {

@@ -9,7 +9,7 @@
 #include "base/result.h"
 #include "config/config.h"
 #include "persist/rdb/format.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 // What DUMP and FUNCTION DUMP give: records, then a version and a checksum. Errors are replies.
 namespace ebb::rdb {

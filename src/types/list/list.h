@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "table/entry.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/list/list_run.h"
 #include "types/packed.h"
 

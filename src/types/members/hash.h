@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/deadline.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/members/packed_members.h"
 
 // Changing a hash. Members reads one, and member_edits.h has the changes that it shares with sets.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/packed.h"
 
 namespace ebb {

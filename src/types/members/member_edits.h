@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/deadline.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/members/member_table.h"
 
 // Changes that are the same for each type that Members reads. `collection` is the key's Slot.

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/deadline.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/packed.h"
 
 // The packed form of a hash, set or sorted set. A member is its name, then its value or score if

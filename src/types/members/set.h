@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/deadline.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/packed.h"
 
 namespace ebb {

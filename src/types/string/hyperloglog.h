@@ -8,7 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 // A HyperLogLog is a string in Redis's format, so that either server can count what the other
 // stored:

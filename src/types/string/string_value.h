@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "table/entry.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 // Strings are an entry's bytes. Their variant bit says that they were edited in place.
 namespace ebb {

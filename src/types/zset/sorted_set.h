@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/members/members.h"
 #include "types/zset/rank_tree.h"
 

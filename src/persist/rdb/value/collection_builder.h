@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/result.h"
 #include "config/config.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/zset/sorted_set.h"
 
 namespace ebb::rdb {

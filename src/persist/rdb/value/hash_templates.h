@@ -8,7 +8,7 @@
 #include "base/result.h"
 #include "persist/rdb/input.h"
 #include "persist/rdb/value/collection_builder.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 #include "types/packed.h"
 
 namespace ebb::rdb {

@@ -4,7 +4,7 @@
 #include "config/config.h"
 #include "persist/rdb/input.h"
 #include "persist/rdb/output.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 // A stream's entries go in listpacks. Each starts with a header, whose field names serve all the
 // entries that have the same:

@@ -10,7 +10,7 @@
 #include "persist/rdb/value/collection_builder.h"
 #include "persist/rdb/value/containers.h"
 #include "persist/rdb/value/hash_templates.h"
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 namespace ebb::rdb {
 

@@ -1,4 +1,4 @@
-#include "engine/receipts.h"
+#include "engine/durability_gate.h"
 
 #include <algorithm>
 #include <ranges>

@@ -1,4 +1,4 @@
-#include "replication/screen.h"
+#include "replication/replica_filter.h"
 
 #include <gtest/gtest.h>
 

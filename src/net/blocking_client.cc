@@ -1,4 +1,4 @@
-#include "net/dialogue.h"
+#include "net/blocking_client.h"
 
 #include <poll.h>
 

@@ -1,4 +1,4 @@
-#include "engine/blocking.h"
+#include "engine/waiters.h"
 
 #include <algorithm>
 

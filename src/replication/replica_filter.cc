@@ -1,4 +1,4 @@
-#include "replication/screen.h"
+#include "replication/replica_filter.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>

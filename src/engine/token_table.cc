@@ -1,4 +1,4 @@
-#include "engine/claims.h"
+#include "engine/token_table.h"
 
 #include <absl/strings/str_split.h>
 

@@ -1,4 +1,4 @@
-#include "table/slot.h"
+#include "table/entry_ref.h"
 
 #include <algorithm>
 #include <cstring>

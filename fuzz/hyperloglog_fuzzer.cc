@@ -40,14 +40,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   static Storage storage(1);
   Table table(storage, Table::Role::kKeys);
-  Slot slot = table.Find(storage.hash("key"));
-  slot.Assign(Type::kString, value, kNever);
-  const Result<bool> added = HyperLogLogEditor(slot, 64).Add(input);
+  EntryRef ref = table.Find(storage.hash("key"));
+  ref.Assign(Type::kString, value, kNever);
+  const Result<bool> added = HyperLogLogEditor(ref, 64).Add(input);
   const bool raised = added.value_or(false);
-  Require(sound ? added.has_value() : !raised && slot.entry().value() == value);
+  Require(sound ? added.has_value() : !raised && ref.entry().value() == value);
   if (!sound) return 0;
   HllRegisters after;
-  Require(HyperLogLog::Open(slot.entry().value()).value().MergeInto(after).has_value());
+  Require(HyperLogLog::Open(ref.entry().value()).value().MergeInto(after).has_value());
   const auto [was, is] = std::ranges::mismatch(before.ranks, after.ranks);
   Require(raised == (was != before.ranks.end()));
   if (raised) Require(*is > *was && std::equal(was + 1, before.ranks.end(), is + 1));

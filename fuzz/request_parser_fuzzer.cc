@@ -30,7 +30,7 @@ Parsed ParseInSteps(std::string_view stream, size_t step, const RequestLimits& l
   for (size_t start = 0, end = 0; start < stream.size();) {
     // A fresh copy each time: a connection's buffer moves, and ASan sees a read past its end.
     const std::vector<char> held(stream.begin() + start, stream.begin() + end);
-    Words words;
+    RequestWords words;
     const Result<size_t> length =
         held.empty() ? 0 : parser.Parse({held.data(), held.size()}, limits, words);
     parsed.failed = !length;

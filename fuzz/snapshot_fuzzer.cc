@@ -57,9 +57,9 @@ void TryValue(std::string_view body, Keyspace& keyspace) {
 
   const Config& config = keyspace.config();
   Table& table = keyspace.db(0).raw_table();
-  Slot first = table.Find(keyspace.storage().hash("first"));
+  EntryRef first = table.Find(keyspace.storage().hash("first"));
   if (!rdb::RestoreValue(payload, config, first)) return;
-  Slot second = table.Find(keyspace.storage().hash("second"));
+  EntryRef second = table.Find(keyspace.storage().hash("second"));
   Require(rdb::RestoreValue(rdb::DumpValue(first.entry(), config), config, second).has_value());
 }
 

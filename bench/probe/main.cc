@@ -22,13 +22,13 @@ The PORT of a server may be tls:PORT, or the path of a Unix socket. Among the WO
   ###   the key's number       %%%   random digits     ???   random digits, alike in each place
   @N    N bytes                ;     ends a command    ;;    ends those that `load` sends once)";
 
-Figures Run(const Words& args) {
+Figures Run(const Phrase& args) {
   const auto is = [&](const char* mode, size_t fewest) {
     return args.size() >= fewest && args[0] == mode;
   };
   const auto whole = [&](size_t at) { return std::stoul(args[at]); };
   const auto command = [&](size_t from) {
-    return RequestTemplate(Words(args.begin() + from, args.end()));
+    return RequestTemplate(Phrase(args.begin() + from, args.end()));
   };
 
   if (is("load", 7)) {
@@ -49,7 +49,7 @@ Figures Run(const Words& args) {
 }  // namespace ebb::probe
 
 int main(int argc, char** argv) try {
-  ebb::probe::Words members;
+  ebb::probe::Phrase members;
   for (const auto& [name, value] : ebb::probe::Run({argv + 1, argv + argc})) {
     members.push_back(ebb::Format(R"("{}": {:.3f})", name, value));
   }

@@ -44,7 +44,7 @@ void SetWithDeadlines(const Address& address, const std::vector<int64_t>& deadli
 }
 
 // Some commands answer with a push, so a PING marks the end.
-void Greet(Connection& connection, const Words& greeting) {
+void Greet(Connection& connection, const Phrase& greeting) {
   std::string batch;
   Random random = FreshRandom();
   RequestTemplate(greeting).AppendTo(batch, 0, random);

@@ -18,7 +18,7 @@ struct Workload {
   size_t depth;  // Of each connection's pipeline.
   uint64_t keys;
   double seconds;
-  Words greeting;  // Commands that each connection sends first.
+  Phrase greeting;  // Commands that each connection sends first.
 };
 
 // Sends the command for random keys, as fast as the server answers. Pushed messages are read, but

@@ -2,7 +2,7 @@
 
 namespace ebb::probe {
 
-std::string Encode(const Words& words) {
+std::string Encode(const Phrase& words) {
   std::string out = "*" + std::to_string(words.size()) + "\r\n";
   for (const std::string& word : words) {
     out.append("$").append(std::to_string(word.size())).append("\r\n").append(word).append("\r\n");
@@ -10,15 +10,15 @@ std::string Encode(const Words& words) {
   return out;
 }
 
-RequestTemplate::RequestTemplate(const Words& words) {
-  std::vector<Words> commands(1);
+RequestTemplate::RequestTemplate(const Phrase& words) {
+  std::vector<Phrase> commands(1);
   for (const std::string& word : words) {
     if (word == ";") commands.emplace_back();
     else if (word.starts_with('@')) commands.back().emplace_back(std::stoul(word.substr(1)), 'v');
     else commands.back().push_back(word);
   }
   commands_ = commands.size();
-  for (const Words& command : commands) text_ += Encode(command);
+  for (const Phrase& command : commands) text_ += Encode(command);
 
   for (size_t at = 0; (at = text_.find_first_of("#%?", at)) != std::string::npos;) {
     const size_t end = text_.find_first_not_of(text_[at], at);

@@ -9,15 +9,15 @@
 
 namespace ebb::probe {
 
-using Words = std::vector<std::string>;
+using Phrase = std::vector<std::string>;
 
-std::string Encode(const Words& words);
+std::string Encode(const Phrase& words);
 
 // Commands with holes, in the notation that the usage text gives. They are encoded once, so that
 // the probe spends far less on a request than a server does.
 class RequestTemplate {
  public:
-  explicit RequestTemplate(const Words& words);
+  explicit RequestTemplate(const Phrase& words);
 
   size_t commands() const { return commands_; }
   void AppendTo(std::string& out, uint64_t key, Random& random) const;

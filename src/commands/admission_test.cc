@@ -32,7 +32,8 @@ constexpr Refusal kRefusals[] = {
        ebb.engine.snapshot_failed = true;
      },
      "MISCONF"},
-    {"FailedLog", [](TestEngine& ebb) { ebb.engine.receipts.Fail("MISCONF log"); }, "MISCONF log"},
+    {"FailedLog", [](TestEngine& ebb) { ebb.engine.durability.Fail("MISCONF log"); },
+     "MISCONF log"},
     {"TooFewReplicas", [](TestEngine& ebb) { ebb.Run("CONFIG SET min-replicas-to-write 1"); },
      "NOREPLICAS"},
     {"Replica", [](TestEngine& ebb) { ebb.engine.role.is_replica = true; }, "READONLY"},

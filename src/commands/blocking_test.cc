@@ -16,7 +16,7 @@ class BlockingTest : public testing::Test {
     return waiter;
   }
   bool NobodyWaits() const {
-    return ebb_.engine.blocking.client_count() == 0 && ebb_.engine.blocking.key_count() == 0;
+    return ebb_.engine.waiters.client_count() == 0 && ebb_.engine.waiters.key_count() == 0;
   }
 
   TestEngine ebb_;

@@ -87,7 +87,7 @@ void TestEngine::RunDueWork() {
 std::string TestEngine::TakeJournal() {
   std::vector<std::string> records;
   for (std::string_view rest = journal_; !rest.empty();) {
-    Words words;
+    RequestWords words;
     rest.remove_prefix(RequestParser().Parse(rest, {}, words).value());
     records.push_back(Join(words.views, " "));
     if (records.back() == "MULTI" || std::exchange(journal_taken_, true)) continue;

@@ -23,7 +23,7 @@ class ConfigReader {
   // `origin` names the text in messages.
   Outcome<> ReadText(std::string_view text, std::string_view origin);
   // A setting or an `include`.
-  Outcome<> ReadDirective(std::string_view name, const values::Words& words);
+  Outcome<> ReadDirective(std::string_view name, const values::ConfigWords& words);
 
   // Whether an included file has given it a value.
   bool WasIncluded(const Setting& setting) const;

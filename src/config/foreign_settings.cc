@@ -12,8 +12,8 @@
 namespace ebb {
 namespace {
 
+using values::ConfigWords;
 using values::Value;
-using values::Words;
 
 struct Meaningless {
   std::string_view name;
@@ -189,23 +189,26 @@ constexpr std::string_view kFixedNames[] = {
 // Keeps any words, with a size such as 64mb as its plain number, only to read them back.
 Value Stored(std::string_view initial) {
   auto text = std::make_shared<std::string>(initial);
-  return {.parse = [text](const Words& words) -> Outcome<> {
+  return {.parse = [text](const ConfigWords& words) -> Outcome<> {
             *text = Join(words, " ");
             if (const auto bytes = values::ParseBytes(*text)) *text = std::to_string(*bytes);
             return {};
           },
-          .lines = [text] { return std::vector<Words>{absl::StrSplit(*text, ' ')}; },
+          .lines = [text] { return std::vector<ConfigWords>{absl::StrSplit(*text, ' ')}; },
           .has_many_words = true};
 }
 
 Value OnlyOff(const Unsupported& row) {
-  return {.parse = [&row](const Words& words) -> Outcome<> {
+  return {.parse = [&row](const ConfigWords& words) -> Outcome<> {
             if (row.off != nullptr && EqualsIgnoringCase(Join(words, " "), row.off)) {
               return {};
             }
             return Problem(std::string(row.why));
           },
-          .lines = [&row] { return std::vector<Words>{Words{row.off != nullptr ? row.off : ""}}; },
+          .lines =
+              [&row] {
+                return std::vector<ConfigWords>{ConfigWords{row.off != nullptr ? row.off : ""}};
+              },
           .has_many_words = true};
 }
 
@@ -215,10 +218,10 @@ Setting LoadModule() {
   static constexpr std::string_view kBundled[] = {"redisbloom.so", "redisearch.so",
                                                   "redistimeseries.so", "rejson.so"};
   static constexpr std::string_view kWhy = "Ebb does not load modules";
-  const auto lines = std::make_shared<std::vector<Words>>();
+  const auto lines = std::make_shared<std::vector<ConfigWords>>();
   Value value = values::Lines(*lines);
   value.syntax = Format("A path to `{}`, which is passed over", Join(kBundled, "`, `"));
-  value.parse = [lines, add = value.parse](const Words& words) -> Outcome<> {
+  value.parse = [lines, add = value.parse](const ConfigWords& words) -> Outcome<> {
     if (words.empty() ||
         std::ranges::contains(kBundled, std::filesystem::path(words.front()).filename().string())) {
       return add(words);

@@ -18,11 +18,11 @@
 namespace ebb {
 namespace {
 
+using values::ConfigWords;
 using values::Value;
-using values::Words;
 
 // A value of many words may also come as a single one, as it always does over the wire.
-Outcome<> Parse(const Value& value, const Words& words) {
+Outcome<> Parse(const Value& value, const ConfigWords& words) {
   if (words.size() != 1) {
     if (words.empty() || !value.has_many_words) return Problem("wrong number of arguments");
     return value.parse(words);
@@ -35,8 +35,8 @@ std::string Lowered(std::string_view name) { return absl::AsciiStrToLower(std::s
 
 std::string JoinedWords(const Value& value) {
   if (value.show) return value.show();
-  Words words;
-  for (const Words& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
+  ConfigWords words;
+  for (const ConfigWords& line : value.lines()) words.insert(words.end(), line.begin(), line.end());
   return Join(words, " ");
 }
 
@@ -161,7 +161,7 @@ void Settings::Undo(std::span<const Change> changes) {
   for (const Change& change : changes) {
     const Value& value = change.setting->value;
     if (value.clear) value.clear();
-    for (const Words& line : change.before) report(change, value.parse(line));
+    for (const ConfigWords& line : change.before) report(change, value.parse(line));
   }
   for (const Change& change : changes) {
     if (change.announced) report(change, RunHooks(change.setting));
@@ -172,7 +172,7 @@ void Settings::OnChange(std::string_view name, Hook hook) {
   states_[IndexOf(Find(name))].hooks.push_back(std::move(hook));
 }
 
-Outcome<> Settings::Load(std::string_view name, const Words& words) {
+Outcome<> Settings::Load(std::string_view name, const ConfigWords& words) {
   const Setting* setting = Find(name);
   if (setting == nullptr) return Problem("unknown directive " + Quote(name.substr(0, 64)));
   // The first line replaces the default, and later ones add to it.

@@ -48,7 +48,7 @@ class Settings {
   void OnChange(std::string_view name, Hook hook);
 
   // One line of a config file, or one option of the command line. Calls no hook.
-  Outcome<> Load(std::string_view name, const values::Words& words);
+  Outcome<> Load(std::string_view name, const values::ConfigWords& words);
 
   // Gives the settings whose defaults depend on others the values that `others` implies.
   void DeriveDefaults(const Config& others);
@@ -70,7 +70,7 @@ class Settings {
   };
   struct Change {
     const Setting* setting;
-    std::vector<values::Words> before;
+    std::vector<values::ConfigWords> before;
     bool announced = false;
   };
 

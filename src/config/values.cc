@@ -99,7 +99,7 @@ std::optional<size_t> FindClientClass(std::string_view name) {
   return FindName(kClientClassNames, name);
 }
 
-Outcome<> ParseOutputLimits(const Words& words, std::array<OutputLimit, 3>& field) {
+Outcome<> ParseOutputLimits(const ConfigWords& words, std::array<OutputLimit, 3>& field) {
   if (words.empty() || words.size() % 4 != 0) {
     return Problem("Wrong number of arguments in buffer limit configuration.");
   }
@@ -119,7 +119,7 @@ Outcome<> ParseOutputLimits(const Words& words, std::array<OutputLimit, 3>& fiel
   return {};
 }
 
-Outcome<> ParsePercentiles(const Words& words, std::vector<double>& field) {
+Outcome<> ParsePercentiles(const ConfigWords& words, std::vector<double>& field) {
   std::vector<double> percentiles;
   for (const std::string& word : words) {
     const std::optional<double> percent = ParseDouble(word);
@@ -133,7 +133,7 @@ Outcome<> ParsePercentiles(const Words& words, std::vector<double>& field) {
   return {};
 }
 
-Outcome<> AddSavePoints(const Words& words, std::vector<SavePoint>& field) {
+Outcome<> AddSavePoints(const ConfigWords& words, std::vector<SavePoint>& field) {
   auto points = words.empty() ? std::vector<SavePoint>() : field;
   for (size_t i = 0; i < words.size(); i += 2) {
     const int64_t seconds = ParseInt(words[i]).value_or(0);
@@ -151,7 +151,7 @@ constexpr std::string_view kShutdownOptionNames[] = {"save",  "nosave", "now",
                                                      "force", "safe",   "failover"};
 constexpr std::string_view kShutdownSyntax = "default, save, nosave, now, force";
 
-Outcome<> ParseShutdownOptions(const Words& words, Flags<ShutdownOption>& field) {
+Outcome<> ParseShutdownOptions(const ConfigWords& words, Flags<ShutdownOption>& field) {
   if (words.empty()) return NotOneOf(kShutdownSyntax);
   Flags<ShutdownOption> options;
   for (const std::string& word : words) {
@@ -165,13 +165,13 @@ Outcome<> ParseShutdownOptions(const Words& words, Flags<ShutdownOption>& field)
   return {};
 }
 
-Words NamesOf(Flags<ShutdownOption> options) {
-  Words names;
+ConfigWords NamesOf(Flags<ShutdownOption> options) {
+  ConfigWords names;
   for (size_t bit = 0; bit < std::size(kShutdownOptionNames); ++bit) {
     if (options.HasAny(static_cast<ShutdownOption>(1 << bit)))
       names.emplace_back(kShutdownOptionNames[bit]);
   }
-  return names.empty() ? Words{"default"} : names;
+  return names.empty() ? ConfigWords{"default"} : names;
 }
 
 }  // namespace
@@ -195,8 +195,10 @@ std::optional<int64_t> ParseBytes(std::string_view text) {
 Value OneWord(std::string syntax, std::function<Outcome<>(const std::string&)> parse,
               std::function<std::string()> format) {
   return {.syntax = std::move(syntax),
-          .parse = [parse = std::move(parse)](const Words& words) { return parse(words.front()); },
-          .lines = [format = std::move(format)] { return std::vector<Words>{Words{format()}}; }};
+          .parse =
+              [parse = std::move(parse)](const ConfigWords& words) { return parse(words.front()); },
+          .lines = [format = std::move(
+                        format)] { return std::vector<ConfigWords>{ConfigWords{format()}}; }};
 }
 
 Value YesNo(bool& field) {
@@ -218,7 +220,8 @@ Value Integer(int64_t& field, int64_t min, int64_t max) {
 
 Value Clamped(int64_t& field, int64_t min, int64_t max) {
   Value value = Integer(field, min, max);
-  value.parse = [&field, min, max, parse = Integer(field, 0, INT32_MAX).parse](const Words& words) {
+  value.parse = [&field, min, max,
+                 parse = Integer(field, 0, INT32_MAX).parse](const ConfigWords& words) {
     Outcome<> outcome = parse(words);
     field = std::clamp(field, min, max);
     return outcome;
@@ -319,7 +322,7 @@ Value Directory(std::string& field) {
 }
 
 Value Address(std::optional<HostAndPort>& field) {
-  const auto parse = [&field](const Words& words) -> Outcome<> {
+  const auto parse = [&field](const ConfigWords& words) -> Outcome<> {
     if (words.empty() || EqualsIgnoringCase(Join(words, " "), "no one")) {
       field.reset();
       return {};
@@ -331,8 +334,8 @@ Value Address(std::optional<HostAndPort>& field) {
     return {};
   };
   const auto lines = [&field] {
-    return field ? std::vector<Words>{Words{field->host, std::to_string(field->port)}}
-                 : std::vector<Words>();
+    return field ? std::vector<ConfigWords>{ConfigWords{field->host, std::to_string(field->port)}}
+                 : std::vector<ConfigWords>();
   };
   return {.syntax = "host port",
           .parse = parse,
@@ -343,23 +346,23 @@ Value Address(std::optional<HostAndPort>& field) {
 
 Value WordList(std::vector<std::string>& field, size_t max_words) {
   return {.syntax = Format("up to {} words", max_words),
-          .parse = [&field, max_words](const Words& words) -> Outcome<> {
+          .parse = [&field, max_words](const ConfigWords& words) -> Outcome<> {
             if (words.size() > max_words) return Problem("wrong number of arguments");
             field = words;
             return {};
           },
-          .lines = [&field] { return std::vector<Words>{field}; },
+          .lines = [&field] { return std::vector<ConfigWords>{field}; },
           .has_many_words = true};
 }
 
 Value Percentiles(std::vector<double>& field) {
   return {.syntax = "numbers from 0 to 100",
-          .parse = [&field](const Words& words) { return ParsePercentiles(words, field); },
+          .parse = [&field](const ConfigWords& words) { return ParsePercentiles(words, field); },
           .lines =
               [&field] {
-                Words words;
+                ConfigWords words;
                 for (const double percent : field) words.emplace_back(NumberText(percent).view());
-                return std::vector<Words>{words};
+                return std::vector<ConfigWords>{words};
               },
           .has_many_words = true};
 }
@@ -392,15 +395,16 @@ Value EventClasses(Flags<EventClass>& field) {
 }
 
 Value ShutdownOptions(Flags<ShutdownOption>& field) {
-  return {.syntax = Format("any of {}", kShutdownSyntax),
-          .parse = [&field](const Words& words) { return ParseShutdownOptions(words, field); },
-          .lines = [&field] { return std::vector<Words>{NamesOf(field)}; },
-          .has_many_words = true};
+  return {
+      .syntax = Format("any of {}", kShutdownSyntax),
+      .parse = [&field](const ConfigWords& words) { return ParseShutdownOptions(words, field); },
+      .lines = [&field] { return std::vector<ConfigWords>{NamesOf(field)}; },
+      .has_many_words = true};
 }
 
 Value Rules(std::vector<Rule>& field) {
   return {.syntax = "prefix option ...",
-          .parse = [&field](const Words& words) -> Outcome<> {
+          .parse = [&field](const ConfigWords& words) -> Outcome<> {
             if (words.empty()) {
               field.clear();
               return {};
@@ -410,7 +414,7 @@ Value Rules(std::vector<Rule>& field) {
           },
           .lines =
               [&field] {
-                std::vector<Words> lines(field.size());
+                std::vector<ConfigWords> lines(field.size());
                 std::ranges::transform(field, lines.begin(), &Rule::Words);
                 return lines;
               },
@@ -418,9 +422,9 @@ Value Rules(std::vector<Rule>& field) {
           .clear = [&field] { field.clear(); }};
 }
 
-Value Lines(std::vector<Words>& field, std::string syntax) {
+Value Lines(std::vector<ConfigWords>& field, std::string syntax) {
   return {.syntax = std::move(syntax),
-          .parse = [&field](const Words& words) -> Outcome<> {
+          .parse = [&field](const ConfigWords& words) -> Outcome<> {
             if (words.empty()) field.clear();
             else field.push_back(words);
             return {};
@@ -430,9 +434,9 @@ Value Lines(std::vector<Words>& field, std::string syntax) {
           .clear = [&field] { field.clear(); }};
 }
 
-Value Renamings(std::vector<Words>& field) {
+Value Renamings(std::vector<ConfigWords>& field) {
   Value value = Lines(field, "name new-name");
-  value.parse = [add = value.parse](const Words& words) -> Outcome<> {
+  value.parse = [add = value.parse](const ConfigWords& words) -> Outcome<> {
     if (!words.empty() && words.size() != 2) return Problem("wrong number of arguments");
     return add(words);
   };
@@ -441,10 +445,10 @@ Value Renamings(std::vector<Words>& field) {
 
 Value SavePoints(std::vector<SavePoint>& field) {
   return {.syntax = "seconds changes ...",
-          .parse = [&field](const Words& words) { return AddSavePoints(words, field); },
+          .parse = [&field](const ConfigWords& words) { return AddSavePoints(words, field); },
           .lines =
               [&field] {
-                std::vector<Words> lines(field.empty() ? 1 : 0);
+                std::vector<ConfigWords> lines(field.empty() ? 1 : 0);
                 for (const auto& [seconds, changes] : field) {
                   lines.push_back({std::to_string(seconds), std::to_string(changes)});
                 }
@@ -457,10 +461,10 @@ Value SavePoints(std::vector<SavePoint>& field) {
 Value OutputLimits(std::array<OutputLimit, 3>& field) {
   return {
       .syntax = "class hard-bytes soft-bytes soft-seconds ...",
-      .parse = [&field](const Words& words) { return ParseOutputLimits(words, field); },
+      .parse = [&field](const ConfigWords& words) { return ParseOutputLimits(words, field); },
       .lines =
           [&field] {
-            std::vector<Words> lines;
+            std::vector<ConfigWords> lines;
             for (const auto& [hard, soft, seconds] : field) {
               lines.push_back({std::string(kClientClassNames[lines.size()]), std::to_string(hard),
                                std::to_string(soft), std::to_string(seconds)});

@@ -16,7 +16,7 @@
 namespace ebb::values {
 
 // What follows the name on one line of a config file.
-using Words = std::vector<std::string>;
+using ConfigWords = std::vector<std::string>;
 
 // Converts between a field and its text. Invariant: clear(), then parse() of each of lines(),
 // restores the field; rollback and CONFIG REWRITE rely on it.
@@ -24,13 +24,13 @@ struct Value {
   // For the reference.
   std::string syntax;
   // Changes nothing if it fails. Gets exactly one word unless `has_many_words`.
-  std::function<Outcome<>(const Words&)> parse;
-  std::function<std::vector<Words>()> lines;
+  std::function<Outcome<>(const ConfigWords&)> parse;
+  std::function<std::vector<ConfigWords>()> lines;
   bool has_many_words = false;
   // Only for a value that each line adds to. A line of no words must also clear it.
   std::function<void()> clear;
   // The line that undoes earlier ones, for a value that has `clear` or may have no lines.
-  Words reset;
+  ConfigWords reset;
   // What CONFIG GET gives, if not the words of lines().
   std::function<std::string()> show;
 };
@@ -62,9 +62,9 @@ Value EventClasses(Flags<EventClass>& field);
 Value ShutdownOptions(Flags<ShutdownOption>& field);
 Value Rules(std::vector<Rule>& field);
 // Keeps each line as it is, for others to check.
-Value Lines(std::vector<Words>& field, std::string syntax = "");
+Value Lines(std::vector<ConfigWords>& field, std::string syntax = "");
 // Each line is a command's name and its new one.
-Value Renamings(std::vector<Words>& field);
+Value Renamings(std::vector<ConfigWords>& field);
 Value SavePoints(std::vector<SavePoint>& field);
 Value OutputLimits(std::array<OutputLimit, 3>& field);
 

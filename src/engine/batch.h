@@ -68,7 +68,7 @@ class Batch {
 
   Engine& engine_;
   Naming naming_;
-  Words words_;
+  RequestWords words_;
   std::vector<uint64_t> hashes_;  // Parallel to the words.
   std::vector<Item> items_;
   std::vector<Probe> probes_;

@@ -41,12 +41,12 @@ bool Call::journalling() const { return engine.journal.has_readers(); }
 bool Call::may_block() const { return !nested() && !client.Is(ClientFlag::kReplaying); }
 
 Status Call::Block(const Wait& wait) {
-  engine.blocking.Block(client, command, args, wait);
+  engine.waiters.Block(client, command, args, wait);
   return {};
 }
 
 void Call::WakeBlocked(std::string_view key_name) const {
-  engine.blocking.KeyChanged(db.index(), key_name);
+  engine.waiters.KeyChanged(db.index(), key_name);
 }
 
 void Call::NoteAbsentDeleted(const KeyWriter& key) const {

@@ -19,7 +19,7 @@ std::string_view MemberRemovalCommand(Type type) {
 }  // namespace
 
 void ChangeRelay::OnChange(Db& db, const Key& key, const Event& event, MemberNames members) {
-  engine_.blocking.KeyChanged(db.index(), key.name);
+  engine_.waiters.KeyChanged(db.index(), key.name);
   engine_.leases.Drop(db.index(), key);
   if (!KeepsValue(event)) engine_.lock_tokens.Drop(db.index(), key);
   engine_.watches->KeyChanged(db, key, event);
@@ -96,7 +96,7 @@ void ChangeRelay::FinishRuleWork() {
 }
 
 void ChangeRelay::OnContentsLeaving(Db& db, const Db* incoming) {
-  engine_.blocking.DbChanged(db.index());
+  engine_.waiters.DbChanged(db.index());
   engine_.leases.DropAll(db.index());
   engine_.lock_tokens.DropAll(db.index());
   engine_.watches->ContentsLeaving(db, incoming);

@@ -50,7 +50,7 @@ enum class ClientFlag : uint32_t {
   kTracking = 1 << 17,
   kCachingChosen = 1 << 18,  // CLIENT CACHING applies to its next command.
   kReplica = 1 << 23,
-  kAwaitingDisk = 1 << 24,  // Its output is held: see Receipts.
+  kAwaitingDisk = 1 << 24,  // Its output is held: see DurabilityGate.
 };
 EBB_FLAGS(ClientFlag)
 

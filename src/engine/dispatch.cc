@@ -138,8 +138,8 @@ Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin
   const Status status = Invoke(call, last_command_ended_);
   if (!status) [[unlikely]]
     SendError(call.reply, status.error().Message());
-  if (receipts.wanted() && changes_by_commands() != changes_before)
-    receipts.Note(client, reply_begin);
+  if (durability.wanted() && changes_by_commands() != changes_before)
+    durability.Note(client, reply_begin);
 
   if (leaves_no_trace) keyspace.usage().IgnoreUses(false);
   client.executing = false;

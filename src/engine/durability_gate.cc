@@ -16,17 +16,17 @@ void Release(Client& client) {
 
 }  // namespace
 
-void Receipts::Note(Client& client, size_t begin) {
+void DurabilityGate::Note(Client& client, size_t begin) {
   if (client.output.size() > begin) fresh_.push_back({&client, begin, client.output.size()});
 }
 
-void Receipts::Forget(const Client& client) {
+void DurabilityGate::Forget(const Client& client) {
   const auto is_its = [&](const Receipt& receipt) { return receipt.client == &client; };
   std::erase_if(fresh_, is_its);
   if (client.Is(ClientFlag::kAwaitingDisk)) std::erase_if(held_, is_its);
 }
 
-void Receipts::Confirm(uint64_t offset) {
+void DurabilityGate::Confirm(uint64_t offset) {
   confirmed_ = std::max(confirmed_, offset);
   const auto waiting = std::ranges::upper_bound(held_, confirmed_, {}, &Receipt::offset);
   for (const Receipt& receipt : std::span(held_.begin(), waiting)) Release(*receipt.client);
@@ -35,14 +35,14 @@ void Receipts::Confirm(uint64_t offset) {
   for (const Receipt& receipt : held_) receipt.client->flags.Set(ClientFlag::kAwaitingDisk);
 }
 
-void Receipts::Fail(std::string error) {
+void DurabilityGate::Fail(std::string error) {
   failure_ = std::move(error);
   required_ = 0;
   Refuse(fresh_);
   Refuse(held_);
 }
 
-void Receipts::ReviewFresh() {
+void DurabilityGate::ReviewFresh() {
   if (!failure_.empty()) Refuse(fresh_);
   if (required_ > confirmed_) {
     for (Receipt& receipt : fresh_) {
@@ -55,7 +55,7 @@ void Receipts::ReviewFresh() {
 }
 
 // Last first, so that the places of the others hold.
-void Receipts::Refuse(std::vector<Receipt>& receipts) const {
+void DurabilityGate::Refuse(std::vector<Receipt>& receipts) const {
   for (const Receipt& receipt : std::views::reverse(receipts)) {
     Client& client = *receipt.client;
     if (client.executing || client.Is(ClientFlag::kCloseNow)) {

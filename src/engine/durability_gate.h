@@ -13,7 +13,7 @@ class Client;
 // The replies to writes, from the command until the log has the write. If the log cannot take it,
 // its reply becomes an error. If it must be forced to disk first, the client's output is held, and
 // the client runs nothing more; other clients go on.
-class Receipts {
+class DurabilityGate {
  public:
   // For the engine. `begin` is where the reply starts in the client's output.
   bool wanted() const { return wanted_; }

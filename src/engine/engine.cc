@@ -45,7 +45,7 @@ Engine::Engine(Settings& all_settings, const Clock& time_source, const CommandTa
       expirer(keyspace, clock),
       evictor(keyspace, expirer),
       compactor(keyspace),
-      blocking(*this),
+      waiters(*this),
       stats(table.rows().size()),
       acl(std::make_unique<AccessControl>(*this)),
       watches(std::make_unique<Watches>(keyspace)),
@@ -80,7 +80,7 @@ void Engine::Attach(Client& client) {
 void Engine::Detach(Client& client) {
   if (client.Is(ClientFlag::kBlocked)) blocking.Forget(client);
   if (client.Is(ClientFlag::kPostponed)) pause.Forget(client);
-  receipts.Forget(client);
+  durability.Forget(client);
   Reset(client);
   client_limits->Forget(client);
   clients_.erase(client.id);

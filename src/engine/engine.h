@@ -169,7 +169,7 @@ class Engine {
   // Passes the journal to its readers. It must come before any client's output is taken.
   void Commit() {
     journal.Flush();
-    receipts.Review();
+    durability.Review();
   }
 
   // No command runs after this.
@@ -187,11 +187,11 @@ class Engine {
   Evictor evictor;
   Compactor compactor;
   Journal journal;
-  Receipts receipts;
+  DurabilityGate durability;
   Timers timers;
-  Blocking blocking;
-  Claims leases{keyspace, compactor, clock};
-  Claims lock_tokens{keyspace, compactor, clock};
+  Waiters waiters;
+  TokenTable leases{keyspace, compactor, clock};
+  TokenTable lock_tokens{keyspace, compactor, clock};
   Pause pause{*this};
   Stats stats;
   SlowLog slow_log;

@@ -16,7 +16,7 @@ class Names final : public JournalReader {
   explicit Names(bool with_messages) : with_messages_(with_messages) {}
 
   void Consume(std::string_view records) override {
-    for (Words words; !records.empty(); words.Clear()) {
+    for (RequestWords words; !records.empty(); words.Clear()) {
       records.remove_prefix(RequestParser().Parse(records, {}, words).value());
       text.append(words.views.at(0)).append(" ");
     }

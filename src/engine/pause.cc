@@ -43,7 +43,7 @@ void Pause::Settle() {
   const bool is_midway = engine_.current_client() != nullptr || engine_.busy();
   if (!is_midway || !active()) engine_.DecideFateOfDueKeys();
   if (scope_ >= before) return;
-  engine_.blocking.PauseEased();
+  engine_.waiters.PauseEased();
   for (Client* client : std::exchange(postponed_, {})) {
     client->flags.Set(ClientFlag::kPostponed, false);
     client->active_at = engine_.steady_now();

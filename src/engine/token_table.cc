@@ -27,12 +27,12 @@ StoredClaim ClaimIn(const Entry& entry) { return ebb::Load<StoredClaim>(entry.va
 
 }  // namespace
 
-Claims::Claims(Keyspace& keyspace, Compactor& compactor, const Clock& clock)
+TokenTable::TokenTable(Keyspace& keyspace, Compactor& compactor, const Clock& clock)
     : keyspace_(keyspace), compactor_(compactor), clock_(clock) {}
 
-Claims::~Claims() = default;
+TokenTable::~TokenTable() = default;
 
-int64_t Claims::NextToken() {
+int64_t TokenTable::NextToken() {
   constexpr Nanos kBetweenTokens(1002);  // A microsecond, and the stopwatch's drift.
   constexpr Nanos kLongestLead = std::chrono::microseconds(500);  // No restart is quicker.
   next_token_at_ = std::max(next_token_at_, clock_.Stopwatch() - kLongestLead) + kBetweenTokens;
@@ -41,12 +41,12 @@ int64_t Claims::NextToken() {
   return std::max<int64_t>(last_token_ + 1, micros.count());
 }
 
-std::optional<Claims::Claim> Claims::Find(size_t db, const Key& key) const {
+std::optional<TokenTable::Claim> TokenTable::Find(size_t db, const Key& key) const {
   const std::optional<Claim> claim = FindEvenIfLapsed(db, key);
   return claim && claim->deadline.PassedAt(now()) ? std::nullopt : claim;
 }
 
-std::optional<Claims::Claim> Claims::FindEvenIfLapsed(size_t db, const Key& key) const {
+std::optional<TokenTable::Claim> TokenTable::FindEvenIfLapsed(size_t db, const Key& key) const {
   const Table* table = TableOf(db);
   const Entry* entry = table == nullptr ? nullptr : table->Get(key);
   if (entry == nullptr) return std::nullopt;
@@ -54,55 +54,55 @@ std::optional<Claims::Claim> Claims::FindEvenIfLapsed(size_t db, const Key& key)
   return Claim{token, first_token, holder, entry->deadline()};
 }
 
-void Claims::Put(size_t db, const Key& key, Claim claim) {
+void TokenTable::Put(size_t db, const Key& key, Claim claim) {
   Storage& storage = keyspace_.storage();
   const auto [place, is_new] = tables_.try_emplace(db);
   Owned<Table>& table = place->second;
   if (is_new) compactor_.Include(table);
   if (!table) table = storage.heap.New<Table>(storage, Table::Role::kMembers);
-  Slot slot = table->Find(key);
-  if (!slot.exists()) ++size_;
-  Store(slot.AssignUninitialized(Type::kString, sizeof(StoredClaim), claim.deadline),
+  EntryRef ref = table->Find(key);
+  if (!ref.exists()) ++size_;
+  Store(ref.AssignUninitialized(Type::kString, sizeof(StoredClaim), claim.deadline),
         StoredClaim{claim.token, claim.first_token, claim.holder});
   last_token_ = std::max(last_token_, claim.token);
 }
 
-Table* Claims::TableOf(size_t db) const {
+Table* TokenTable::TableOf(size_t db) const {
   const auto found = tables_.find(db);
   return found == tables_.end() ? nullptr : found->second.get();
 }
 
-Instant Claims::now() const { return keyspace_.now(); }
+Instant TokenTable::now() const { return keyspace_.now(); }
 
-bool Claims::Erase(size_t db, const Key& key) {
+bool TokenTable::Erase(size_t db, const Key& key) {
   Table* table = TableOf(db);
   if (table == nullptr) return false;
-  Slot slot = table->Find(key);
-  if (!slot.exists()) return false;
-  slot.Erase();
+  EntryRef ref = table->Find(key);
+  if (!ref.exists()) return false;
+  ref.Erase();
   --size_;
   return true;
 }
 
-void Claims::DropAll(size_t db) {
+void TokenTable::DropAll(size_t db) {
   if (TableOf(db) == nullptr) return;
   size_ -= tables_[db]->size();
   keyspace_.storage().freer.Discard(std::move(tables_[db]));
 }
 
-void Claims::Sweep(int64_t most) {
+void TokenTable::Sweep(int64_t most) {
   constexpr Instant kRememberedMs = 10'000;
   FreeThoseLapsedAt(now() - kRememberedMs, most);
 }
 
-bool Claims::FreeThoseLapsedAt(Instant when, int64_t most) {
+bool TokenTable::FreeThoseLapsedAt(Instant when, int64_t most) {
   Budget budget = Budget::OfSteps(most);
   bool any_work = false;
   for (const auto& [db, table] : tables_) {
     if (!table || !table->earliest_bound().PassedAt(when)) continue;
     any_work = true;
-    table->ReapDue(when, budget, [this](Slot& slot) {
-      slot.Erase();
+    table->ReapDue(when, budget, [this](EntryRef& ref) {
+      ref.Erase();
       --size_;
     });
   }
@@ -110,7 +110,7 @@ bool Claims::FreeThoseLapsedAt(Instant when, int64_t most) {
 }
 
 // The last token, then a line for each claim: its database, token and quoted key.
-std::string Claims::Save() const {
+std::string TokenTable::Save() const {
   if (last_token_ == 0) return {};
   std::string saved = std::to_string(last_token_);
   for (const auto& [db, table] : tables_) {
@@ -122,7 +122,7 @@ std::string Claims::Save() const {
   return saved;
 }
 
-Outcome<> Claims::Load(std::string_view saved) {
+Outcome<> TokenTable::Load(std::string_view saved) {
   constexpr int64_t kLargestToken = int64_t{1} << 53;
   const auto number = [](std::string_view word, int64_t limit) -> Outcome<int64_t> {
     const int64_t value = ParseInt(word).value_or(-1);

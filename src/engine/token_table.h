@@ -20,7 +20,7 @@ class Keyspace;
 class Table;
 
 // Tokens that stand beside keys, such as those of leases and locks. They count as data.
-class Claims {
+class TokenTable {
  public:
   struct Claim {
     int64_t token;
@@ -31,10 +31,10 @@ class Claims {
     Deadline deadline;
   };
 
-  Claims(Keyspace& keyspace, Compactor& compactor, const Clock& clock);
-  Claims(const Claims&) = delete;
-  Claims& operator=(const Claims&) = delete;
-  ~Claims();
+  TokenTable(Keyspace& keyspace, Compactor& compactor, const Clock& clock);
+  TokenTable(const TokenTable&) = delete;
+  TokenTable& operator=(const TokenTable&) = delete;
+  ~TokenTable();
 
   bool empty() const { return size_ == 0; }
   size_t size() const { return size_; }

@@ -108,28 +108,28 @@ void Tracking::Run(Budget& budget) {
 
 void Tracking::Remember(const Key& key, uint64_t reader) {
   if (!readers_) readers_ = engine_.storage.heap.New<Table>(engine_.storage, Table::Role::kMembers);
-  Slot slot = readers_->Find(key);
-  if (!slot.exists()) slot.Assign(Type::kString, std::string_view(), kNever);
-  const auto readers = ReadersIn(slot.entry());
+  EntryRef ref = readers_->Find(key);
+  if (!ref.exists()) ref.Assign(Type::kString, std::string_view(), kNever);
+  const auto readers = ReadersIn(ref.entry());
   const auto place = std::ranges::lower_bound(readers, reader);
   if (place != readers.end() && *place == reader) return;
 
   const size_t count = readers.size() + 1;
-  std::memcpy(slot.Splice((place - readers.begin()) * kIdSize, 0, kIdSize), &reader, kIdSize);
+  std::memcpy(ref.Splice((place - readers.begin()) * kIdSize, 0, kIdSize), &reader, kIdSize);
   ++item_count_;
   constexpr size_t kFewReaders = 16;
-  if (count >= kFewReaders && std::has_single_bit(count)) DropDepartedReaders(slot);
+  if (count >= kFewReaders && std::has_single_bit(count)) DropDepartedReaders(ref);
 }
 
 // Otherwise a key that never changes would collect the id of every connection there has ever been.
-void Tracking::DropDepartedReaders(Slot& slot) {
+void Tracking::DropDepartedReaders(EntryRef& ref) {
   std::vector<uint64_t> staying;
-  for (const uint64_t id : ReadersIn(slot.entry())) {
+  for (const uint64_t id : ReadersIn(ref.entry())) {
     if (trackers_.contains(id)) staying.push_back(id);
     else --item_count_;
   }
   const size_t size = staying.size() * kIdSize;
-  std::memcpy(slot.AssignUninitialized(Type::kString, size, kNever), staying.data(), size);
+  std::memcpy(ref.AssignUninitialized(Type::kString, size, kNever), staying.data(), size);
 }
 
 void Tracking::Invalidate(const Key& key, const Client* author) {
@@ -139,9 +139,9 @@ void Tracking::Invalidate(const Key& key, const Client* author) {
 }
 
 void Tracking::TellReaders(const Key& key, uint64_t author) {
-  Slot slot = readers_->Find(key);
-  if (!slot.exists()) return;
-  for (const uint64_t id : ReadersIn(slot.entry())) {
+  EntryRef ref = readers_->Find(key);
+  if (!ref.exists()) return;
+  for (const uint64_t id : ReadersIn(ref.entry())) {
     --item_count_;
     const auto found = trackers_.find(id);
     if (found == trackers_.end()) continue;
@@ -149,7 +149,7 @@ void Tracking::TellReaders(const Key& key, uint64_t author) {
     if (!options.broadcast && !(options.no_loop && id == author))
       Send(found->second, std::span(&key.name, 1));
   }
-  slot.Erase();
+  ref.Erase();
 }
 
 // The last prefix that sorts no later than `rest` is either the longest that starts it, or shows

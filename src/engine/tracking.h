@@ -80,7 +80,7 @@ class Tracking {
   };
 
   void Remember(const Key& key, uint64_t reader);
-  void DropDepartedReaders(Slot& slot);
+  void DropDepartedReaders(EntryRef& ref);
   void Invalidate(const Key& key, const Client* author);
   void TellReaders(const Key& key, uint64_t author);
   void GatherForPrefixes(std::string_view key, uint64_t author);

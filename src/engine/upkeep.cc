@@ -44,7 +44,7 @@ Nanos Engine::RunUpkeep() {
   if ((!dying || config.maxmemory != 0) && compactor.HasWork()) {
     run([&](Budget& budget) { compactor.Run(budget); });
   }
-  blocking.ServeReady();
+  waiters.ServeReady();
   if (tracking->HasWork()) run([&](Budget& budget) { tracking->Run(budget); });
   journal.Flush();  // Its readers may set timers.
 

@@ -7,24 +7,24 @@
 
 namespace ebb {
 
-size_t Blocking::timeout_count() const {
+size_t Waiters::timeout_count() const {
   return std::ranges::count_if(waiters_,
                                [](const auto& item) { return item.second.timer != Timers::Id(); });
 }
 
-size_t Blocking::count_of_keys_awaited_for_any_change() const {
+size_t Waiters::count_of_keys_awaited_for_any_change() const {
   return std::ranges::count_if(
       queues_, [](const auto& item) { return item.second.waiting_for_any_change > 0; });
 }
 
-bool Blocking::HasWaiter(size_t db, std::string_view key, const Command& command) const {
+bool Waiters::HasWaiter(size_t db, std::string_view key, const Command& command) const {
   const auto queue = queues_.find(KeyOrder::View(db, key));
   return queue != queues_.end() && std::ranges::any_of(queue->second.clients, [&](Client* client) {
            return waiters_.at(client).command == &command;
          });
 }
 
-void Blocking::Block(Client& client, const Command& command, Args args, const Wait& wait) {
+void Waiters::Block(Client& client, const Command& command, Args args, const Wait& wait) {
   const auto [found, is_new] = waiters_.try_emplace(&client);
   Waiter& waiter = found->second;
   waiter.blocked_again = !is_new;
@@ -37,7 +37,7 @@ void Blocking::Block(Client& client, const Command& command, Args args, const Wa
   if (wait.retry_after != Nanos::zero()) RetryAfter(waiter.places.front().first, wait.retry_after);
 }
 
-void Blocking::Enlist(Client& client, Waiter& waiter, const Wait& wait) {
+void Waiters::Enlist(Client& client, Waiter& waiter, const Wait& wait) {
   client.flags.Set(ClientFlag::kBlocked);
   waiter.in_turn = wait.in_turn;
   waiter.waits_for_itself = wait.waits_for_itself;
@@ -59,7 +59,7 @@ void Blocking::Enlist(Client& client, Waiter& waiter, const Wait& wait) {
 }
 
 // The earliest wish stands. Those who asked for later ask again when they are retried.
-void Blocking::RetryAfter(Queues::iterator queue, Nanos delay) {
+void Waiters::RetryAfter(Queues::iterator queue, Nanos delay) {
   Timers::Id& timer = queue->second.retry_timer;
   const Nanos when = engine_.clock.Steady() + delay;
   if (timer != Timers::Id() && timer.when <= when) return;
@@ -71,34 +71,34 @@ void Blocking::RetryAfter(Queues::iterator queue, Nanos delay) {
   });
 }
 
-void Blocking::DbChanged(size_t db) {
+void Waiters::DbChanged(size_t db) {
   auto queue = queues_.lower_bound(KeyOrder::View(db, ""));
   for (; queue != queues_.end() && queue->first.first == db; ++queue) MarkReady(queue);
 }
 
-void Blocking::PauseEased() {
+void Waiters::PauseEased() {
   for (auto queue = queues_.begin(); queue != queues_.end(); ++queue) {
     if (std::exchange(queue->second.held, false)) MarkReady(queue);
   }
 }
 
-void Blocking::TimeOut(Client& client) {
+void Waiters::TimeOut(Client& client) {
   waiters_.at(&client).on_timeout(engine_.ReplyFor(client));
   Release(client);
 }
 
-void Blocking::NoteCommandsQueued(Client& client) {
+void Waiters::NoteCommandsQueued(Client& client) {
   const Waiter& waiter = waiters_.at(&client);
   if (waiter.waits_for_itself && waiter.waits_for_itself()) TimeOut(client);
 }
 
-void Blocking::FailWith(Client& client, std::string_view error) {
+void Waiters::FailWith(Client& client, std::string_view error) {
   ++engine_.stats.commands[waiters_.at(&client).command->id].failed;
   engine_.SendError(engine_.ReplyFor(client), error);
   Release(client);
 }
 
-void Blocking::Forget(Client& client) {
+void Waiters::Forget(Client& client) {
   const Waiter waiter = std::move(waiters_.extract(&client).mapped());
   engine_.timers.Cancel(waiter.timer);
   for (const auto& [queue, place] : waiter.places) {
@@ -111,29 +111,29 @@ void Blocking::Forget(Client& client) {
   client.flags.Set(ClientFlag::kBlocked, false);
 }
 
-void Blocking::FailAllIn(const Command& command, std::string_view error) {
+void Waiters::FailAllIn(const Command& command, std::string_view error) {
   for (auto next = waiters_.begin(); next != waiters_.end();) {
     const auto& [client, waiter] = *next++;
     if (waiter.command == &command) FailWith(*client, error);
   }
 }
 
-void Blocking::MarkReady(size_t db, std::string_view key) {
+void Waiters::MarkReady(size_t db, std::string_view key) {
   if (const auto queue = queues_.find(KeyOrder::View(db, key)); queue != queues_.end())
     MarkReady(queue);
 }
 
-void Blocking::MarkReady(Queues::iterator queue) {
+void Waiters::MarkReady(Queues::iterator queue) {
   if (!std::exchange(queue->second.ready, true)) ready_.push_back(queue->first);
 }
 
 // Serving one client may ready more keys.
-void Blocking::ServeEachReady() {
+void Waiters::ServeEachReady() {
   for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front());
   engine_.keyspace.EndCommand();  // Looking at a key may have hidden its due members.
 }
 
-void Blocking::Serve(const KeyId& key) {
+void Waiters::Serve(const KeyId& key) {
   const auto found = queues_.find(key);
   if (found == queues_.end()) return;
   Queue& queue = found->second;
@@ -156,7 +156,7 @@ void Blocking::Serve(const KeyId& key) {
   }
 }
 
-bool Blocking::Retry(Client& client) {
+bool Waiters::Retry(Client& client) {
   Waiter& waiter = waiters_.at(&client);
   const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
   waiter.blocked_again = false;
@@ -166,7 +166,7 @@ bool Blocking::Retry(Client& client) {
   return false;
 }
 
-void Blocking::Release(Client& client, bool counts_as_call) {
+void Waiters::Release(Client& client, bool counts_as_call) {
   if (counts_as_call) engine_.CountCall(client, *waiters_.at(&client).command);
   Forget(client);
   client.active_at = engine_.steady_now();  // Waiting was not idleness.

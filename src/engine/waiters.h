@@ -24,9 +24,9 @@ struct Command;
 // Clients whose last command waits. When a key that one waits on changes, its command runs again,
 // in the order in which the clients came; if it blocks again, it keeps its place and its timeout.
 // A pause holds such a command as it would a new one.
-class Blocking {
+class Waiters {
  public:
-  explicit Blocking(Engine& engine) : engine_(engine) {}
+  explicit Waiters(Engine& engine) : engine_(engine) {}
 
   size_t client_count() const { return waiters_.size(); }
   size_t key_count() const { return queues_.size(); }

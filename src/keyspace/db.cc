@@ -30,10 +30,10 @@ const Entry* Db::Read(const Key& key) {
 
 const Entry* Db::ReadWithDueMembers(const Key& key, Type type) {
   if (keyspace_.due_keys() != DueKeys::kHidden && !AwaitsFeed(key)) return Read(key);
-  Slot slot = table_->Find(key);
-  if (!slot.exists() || slot.entry().type() != type || IsDead(slot.entry())) return Read(key);
-  keyspace_.usage().OnUse(slot.entry());
-  return FinishRead(key, &slot.entry());
+  EntryRef ref = table_->Find(key);
+  if (!ref.exists() || ref.entry().type() != type || IsDead(ref.entry())) return Read(key);
+  keyspace_.usage().OnUse(ref.entry());
+  return FinishRead(key, &ref.entry());
 }
 
 const Entry* Db::Inspect(const Key& key) {
@@ -51,15 +51,15 @@ const Entry* Db::Touch(const Key& key) {
 
 const Entry* Db::Peek(const Key& key) { return Find(key); }
 
-void Db::PrepareWrite(Slot& slot) {
+void Db::PrepareWrite(EntryRef& ref) {
   // Even where due keys and members are only hidden, a write must not build on one.
-  if (!keyspace_.hiding_.empty() && slot.exists() && slot.entry().holds_object()) [[unlikely]]
-    slot.entry().object().RevealMembers();
-  if (IsDue(slot) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
+  if (!keyspace_.hiding_.empty() && ref.exists() && ref.entry().holds_object()) [[unlikely]]
+    ref.entry().object().RevealMembers();
+  if (IsDue(ref) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
     Budget unlimited = Budget::Unlimited();
-    ReapRegardless(slot, unlimited);
+    ReapRegardless(ref, unlimited);
   }
-  if (slot.exists()) keyspace_.usage().OnUse(slot.entry());
+  if (ref.exists()) keyspace_.usage().OnUse(ref.entry());
 }
 
 bool Db::IsDead(const Entry& entry) const {
@@ -72,9 +72,9 @@ void Db::Notice(const Key& key, const Event& event, MemberNames members) {
   }
 }
 
-bool Db::Reap(Slot& slot, Budget& budget) {
-  if (AwaitsFeed(slot.key())) return false;
-  ReapRegardless(slot, budget);
+bool Db::Reap(EntryRef& ref, Budget& budget) {
+  if (AwaitsFeed(ref.key())) return false;
+  ReapRegardless(ref, budget);
   return true;
 }
 
@@ -85,97 +85,96 @@ bool Db::AwaitsFeed(const Key& key) const {
   return rule != nullptr && rule->feed && !keyspace_.observer_.FeedsHaveRoom(Death::kExpired);
 }
 
-void Db::ReapRegardless(Slot& slot, Budget& budget) {
-  if (slot.deadline().PassedAt(keyspace_.now())) Bury(slot, Death::kExpired);
-  else ReapMembers(slot, budget);
+void Db::ReapRegardless(EntryRef& ref, Budget& budget) {
+  if (ref.deadline().PassedAt(keyspace_.now())) Bury(ref, Death::kExpired);
+  else ReapMembers(ref, budget);
 }
 
 void Db::ReapBeforeRefill(const Key& key, Type type) {
-  Slot slot = table_->Find(key);
-  if (!IsDue(slot) || keyspace_.due_keys() == DueKeys::kLive) return;
+  EntryRef ref = table_->Find(key);
+  if (!IsDue(ref) || keyspace_.due_keys() == DueKeys::kLive) return;
   // A key's own deadline goes with its last member, and observers must hear of that.
-  if (slot.entry().type() != type || slot.deadline() != kNever) return;
+  if (ref.entry().type() != type || ref.deadline() != kNever) return;
   Budget unlimited = Budget::Unlimited();
-  ReapMembers(slot, unlimited, true);
+  ReapMembers(ref, unlimited, true);
 }
 
-void Db::Bury(Slot& slot, Death cause) {
+void Db::Bury(EntryRef& ref, Death cause) {
   KeyspaceStats& stats = keyspace_.stats();
   if (cause == Death::kExpired) {
     ++stats.expired_keys;
-    const uint64_t lag = keyspace_.MicrosSince(slot.deadline());
+    const uint64_t lag = keyspace_.MicrosSince(ref.deadline());
     stats.expiry_lag_us.Record(lag);
     stats.total_expiry_lag_us += lag;
   } else {
     ++stats.evicted_keys;
   }
   KeyspaceObserver& observer = keyspace_.observer_;
-  if (ActiveRule* rule = keyspace_.rules().Match(slot.key().name)) {
+  if (ActiveRule* rule = keyspace_.rules().Match(ref.key().name)) {
     ++(cause == Death::kExpired ? rule->tally.expiries : rule->tally.evictions);
-    if (rule->feed && keyspace_.rules_act())
-      observer.OnKeyToFeed(*this, *rule, slot.entry(), cause);
+    if (rule->feed && keyspace_.rules_act()) observer.OnKeyToFeed(*this, *rule, ref.entry(), cause);
   }
-  keyspace_.usage().OnDeath(slot.entry(), slot.key().hash);
-  observer.OnDeath(*this, slot.key(), cause);
-  observer.OnChange(*this, slot.key(),
+  keyspace_.usage().OnDeath(ref.entry(), ref.key().hash);
+  observer.OnDeath(*this, ref.key(), cause);
+  observer.OnChange(*this, ref.key(),
                     cause == Death::kExpired ? events::kExpired : events::kEvicted, {});
-  Erase(slot);
+  Erase(ref);
 }
 
-// The slot's name may view the entry, so that goes last.
-void Db::Erase(Slot& slot) {
-  blessings_.Remove(slot.key());
-  slot.Erase();
+// The entry's name may view the entry, so that goes last.
+void Db::Erase(EntryRef& ref) {
+  blessings_.Remove(ref.key());
+  ref.Erase();
 }
 
-bool Db::IsDue(const Slot& slot) const {
-  return slot.exists() && slot.entry().EarliestDeadline().PassedAt(keyspace_.now());
+bool Db::IsDue(const EntryRef& ref) const {
+  return ref.exists() && ref.entry().EarliestDeadline().PassedAt(keyspace_.now());
 }
 
 Entry* Db::Find(const Key& key) {
-  Slot slot = table_->Find(key);
-  if (IsDue(slot)) [[unlikely]]
-    return FindDue(slot);
-  return slot.exists() ? &slot.entry() : nullptr;
+  EntryRef ref = table_->Find(key);
+  if (IsDue(ref)) [[unlikely]]
+    return FindDue(ref);
+  return ref.exists() ? &ref.entry() : nullptr;
 }
 
-Entry* Db::FindDue(Slot& slot) {
-  if (keyspace_.due_keys() == DueKeys::kLive) return &slot.entry();
+Entry* Db::FindDue(EntryRef& ref) {
+  if (keyspace_.due_keys() == DueKeys::kLive) return &ref.entry();
   // Members that feed go in portions, between which the room may run out.
   const int64_t portion = keyspace_.rules().feeds().empty() ? INT64_MAX : 1024;
   while (keyspace_.due_keys() == DueKeys::kReaped) {
     Budget budget = Budget::OfSteps(portion);
-    if (!Reap(slot, budget)) break;
-    if (!slot.exists()) return nullptr;
-    if (!budget.exhausted()) return &slot.entry();
+    if (!Reap(ref, budget)) break;
+    if (!ref.exists()) return nullptr;
+    if (!budget.exhausted()) return &ref.entry();
   }
-  if (IsDead(slot.entry())) return nullptr;
-  if (HideMembers(slot, keyspace_.now())) keyspace_.hiding_.emplace_back(this, slot.key().name);
-  return IsSpent(slot.entry()) ? nullptr : &slot.entry();
+  if (IsDead(ref.entry())) return nullptr;
+  if (HideMembers(ref, keyspace_.now())) keyspace_.hiding_.emplace_back(this, ref.key().name);
+  return IsSpent(ref.entry()) ? nullptr : &ref.entry();
 }
 
-void Db::ReapMembers(Slot& slot, Budget& budget, bool will_refill) {
-  const std::string name(slot.key().name);  // The slot's may view the entry, which may move.
-  const Key key = {name, slot.key().hash};
-  const Type type = slot.entry().type();
+void Db::ReapMembers(EntryRef& ref, Budget& budget, bool will_refill) {
+  const std::string name(ref.key().name);  // The ref's may view the entry, which may move.
+  const Key key = {name, ref.key().hash};
+  const Type type = ref.entry().type();
   std::vector<std::string> names;
   KeyspaceObserver& observer = keyspace_.observer_;
   ActiveRule* rule = keyspace_.rules().Match(name);
   const bool feeds = rule != nullptr && rule->feed && keyspace_.rules_act();
-  ebb::ReapMembers(slot, keyspace_.now(), budget, [&](const DyingMember& member) {
+  ebb::ReapMembers(ref, keyspace_.now(), budget, [&](const DyingMember& member) {
     names.emplace_back(member.name);
-    if (feeds) observer.OnMemberToFeed(*this, *rule, slot.entry(), member);
+    if (feeds) observer.OnMemberToFeed(*this, *rule, ref.entry(), member);
   });
   if (names.empty()) return;
-  slot.CoverMembers();
+  ref.CoverMembers();
 
   const std::vector<std::string_view> members(names.begin(), names.end());
   keyspace_.stats().expired_members += members.size();
   observer.OnMemberDeaths(*this, key, type, members);
   observer.OnChange(*this, key, MemberExpiryEvent(type), members);
-  if (IsSpent(slot.entry())) {
+  if (IsSpent(ref.entry())) {
     if (!will_refill) observer.OnChange(*this, key, events::kDel, {});
-    Erase(slot);
+    Erase(ref);
   }
 }
 
@@ -203,10 +202,10 @@ const Entry* Db::Renew(const Key& key, const Entry& entry, const ActiveRule& rul
   const Deadline renewed =
       rule.Renewed(entry.deadline(), keyspace_.now(), keyspace_.storage().random);
   if (renewed == entry.deadline()) return &entry;
-  Slot slot = table_->Find(key);
-  slot.SetDeadline(renewed);
+  EntryRef ref = table_->Find(key);
+  ref.SetDeadline(renewed);
   keyspace_.observer_.OnRenewal(*this, key, renewed);
-  return &slot.entry();
+  return &ref.entry();
 }
 
 }  // namespace ebb

@@ -49,25 +49,25 @@ class Db {
 
   // Removes the key, or those of its members, that are due. Members go as the budget allows. False
   // if they must wait for room in their feed.
-  bool Reap(Slot& slot, Budget& budget);
+  bool Reap(EntryRef& ref, Budget& budget);
   // For a command that will add members to a collection of this type. If its last ones are due,
   // they go with no `del` event, since to observers the key never ceases to exist.
   void ReapBeforeRefill(const Key& key, Type type);
   // The one way out for a key that no command deleted.
-  void Bury(Slot& slot, Death cause);
+  void Bury(EntryRef& ref, Death cause);
 
  private:
   friend class KeyWriter;
   friend class Keyspace;
 
-  void PrepareWrite(Slot& slot);
-  void ReapRegardless(Slot& slot, Budget& budget);
+  void PrepareWrite(EntryRef& ref);
+  void ReapRegardless(EntryRef& ref, Budget& budget);
   bool AwaitsFeed(const Key& key) const;
-  void Erase(Slot& slot);
-  bool IsDue(const Slot& slot) const;
+  void Erase(EntryRef& ref);
+  bool IsDue(const EntryRef& ref) const;
   Entry* Find(const Key& key);
-  Entry* FindDue(Slot& slot);
-  void ReapMembers(Slot& slot, Budget& budget, bool will_refill = false);
+  Entry* FindDue(EntryRef& ref);
+  void ReapMembers(EntryRef& ref, Budget& budget, bool will_refill = false);
   // Gives the key's rule, if it has one.
   const ActiveRule* CountRead(const Key& key, bool hit);
   const Entry* FinishRead(const Key& key, const Entry* entry);

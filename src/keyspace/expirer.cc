@@ -54,9 +54,9 @@ bool Expirer::ReapDue(Budget& budget) {
   bool met_waiting_key = false;
   for (size_t left = keyspace_.open_dbs().size(); left > 0; --left) {
     Db& db = NextDb();
-    const auto reap = [&](Slot& slot) {
+    const auto reap = [&](EntryRef& ref) {
       // Such a key stays due, so the table would offer it for as long as the budget lasts.
-      if (!db.Reap(slot, budget) && !std::exchange(met_waiting_key, true))
+      if (!db.Reap(ref, budget) && !std::exchange(met_waiting_key, true))
         budget.Limit(kStepsWhileHeldUp);
     };
     if (!db.raw_table().ReapDue(keyspace_.now(), budget, reap)) return !met_waiting_key;
@@ -119,9 +119,9 @@ bool Expirer::SampleOnce(Db& db, Budget& budget) {
   }
   size_t reaped = 0;
   for (const std::string& name : due) {
-    Slot slot = table.Find(keyspace_.storage().hash(name));
-    if (slot.exists() && slot.entry().EarliestDeadline().PassedAt(keyspace_.now()))
-      reaped += db.Reap(slot, budget) ? 1 : 0;
+    EntryRef ref = table.Find(keyspace_.storage().hash(name));
+    if (ref.exists() && ref.entry().EarliestDeadline().PassedAt(keyspace_.now()))
+      reaped += db.Reap(ref, budget) ? 1 : 0;
   }
   budget.Spend(static_cast<int64_t>(sampled));
   return reaped * 4 > sampled;

@@ -6,8 +6,8 @@
 
 namespace ebb {
 
-KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), slot_(db.table_->Find(key)) {
-  db.PrepareWrite(slot_);
+KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), ref_(db.table_->Find(key)) {
+  db.PrepareWrite(ref_);
   existed_ = exists();
   if (existed_) old_type_ = entry().type();
   const ActiveRule* rule = db.keyspace_.rules().Match(key.name);
@@ -18,13 +18,13 @@ KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), slot_(db.table_->Find(ke
 }
 
 void KeyWriter::CountAsRead() {
-  db_.CountRead(slot_.key(), exists());
+  db_.CountRead(ref_.key(), exists());
   was_read_ = true;
 }
 
 bool KeyWriter::SetBlessed(bool blessed) {
   Blessings& blessings = db_.blessings_;
-  return blessed ? blessings.Add(slot_.storage(), slot_.key()) : blessings.Remove(slot_.key());
+  return blessed ? blessings.Add(ref_.storage(), ref_.key()) : blessings.Remove(ref_.key());
 }
 
 void KeyWriter::Announce(const Event& event, MemberNames members) {
@@ -32,18 +32,18 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
   RaiseReplacement();
   Keyspace& keyspace = db_.keyspace_;
   if (exists()) {
-    slot_.CoverMembers();
+    ref_.CoverMembers();
     // A lock that is copied, moved or edited is a plain string.
     if (entry().pinned() && !KeepsValue(event)) [[unlikely]]
-      slot_.SetPinned(false);
-    keyspace.usage().OnChange(slot_.entry());
+      ref_.SetPinned(false);
+    keyspace.usage().OnChange(ref_.entry());
     OfferToShortlist();
   } else {
-    db_.blessings_.Remove(slot_.key());
+    db_.blessings_.Remove(ref_.key());
   }
   uncommitted_ = false;
   if (!std::exchange(changed_, true)) ++keyspace.changes_;
-  keyspace.observer_.OnChange(db_, slot_.key(), event, members);
+  keyspace.observer_.OnChange(db_, ref_.key(), event, members);
 }
 
 void KeyWriter::Commit(const Event& event, MemberNames members) {
@@ -51,7 +51,7 @@ void KeyWriter::Commit(const Event& event, MemberNames members) {
   const bool supplants = overwritten_ && existed_ && event.kind == EventClass::kGeneric;
   if (supplants) [[unlikely]] {
     overwritten_ = false;
-    db_.Notice(slot_.key(), events::kNew);
+    db_.Notice(ref_.key(), events::kNew);
   }
   Announce(event, members);
   if (supplants) [[unlikely]] {
@@ -62,7 +62,7 @@ void KeyWriter::Commit(const Event& event, MemberNames members) {
 }
 
 void KeyWriter::CommitBookkeeping() {
-  slot_.CoverMembers();
+  ref_.CoverMembers();
   uncommitted_ = false;
   changed_ = true;
   ++db_.keyspace_.changes_;
@@ -70,13 +70,13 @@ void KeyWriter::CommitBookkeeping() {
 
 void KeyWriter::CommitBookkeeping(const Event& event) {
   CommitBookkeeping();
-  db_.Notice(slot_.key(), event);
+  db_.Notice(ref_.key(), event);
 }
 
 void KeyWriter::CountAs(size_t count) { db_.keyspace_.changes_ += count - 1; }
 
 void KeyWriter::Erase(const Event& event) {
-  slot_.Erase();
+  ref_.Erase();
   overwritten_ = false;
   Announce(event);
   existed_ = false;
@@ -84,10 +84,10 @@ void KeyWriter::Erase(const Event& event) {
 
 void KeyWriter::MoveTo(KeyWriter& target, const Event& left, const Event& arrived) {
   const bool replaces = target.exists();
-  target.slot_.AssignMoved(slot_);
+  target.ref_.AssignMoved(ref_);
   target.SetBlessed(db_.blessings_.Has(name()));
   // In Redis's order: the target is new even if it replaces a key, and says so last.
-  target.db_.Notice(target.slot_.key(), events::kNew);
+  target.db_.Notice(target.ref_.key(), events::kNew);
   target.existed_ = true;
   Announce(left);
   existed_ = false;
@@ -102,22 +102,22 @@ void KeyWriter::RaiseArrival() {
   existed_ = true;
   overwritten_ = false;
   old_type_ = entry().type();
-  db_.keyspace_.usage().OnInsert(slot_.entry(), slot_.key().hash);
-  db_.Notice(slot_.key(), events::kNew);
+  db_.keyspace_.usage().OnInsert(ref_.entry(), ref_.key().hash);
+  db_.Notice(ref_.key(), events::kNew);
 }
 
 void KeyWriter::RaiseReplacement() {
   if (!std::exchange(overwritten_, false)) return;
-  db_.Notice(slot_.key(), events::kOverwritten);
+  db_.Notice(ref_.key(), events::kOverwritten);
   if (std::exchange(old_type_, entry().type()) != entry().type()) {
-    db_.Notice(slot_.key(), events::kTypeChanged);
+    db_.Notice(ref_.key(), events::kTypeChanged);
   }
 }
 
 void KeyWriter::OfferToShortlist() {
   Keyspace& keyspace = db_.keyspace_;
   if (keyspace.shortlist().is_open() && keyspace.MayEvict(db_, entry())) [[unlikely]]
-    keyspace.shortlist().Add({slot_.key().hash, db_.index()});
+    keyspace.shortlist().Add({ref_.key().hash, db_.index()});
 }
 
 Deadline KeyWriter::ChooseUnderRule(Deadline wanted, bool relative) {
@@ -140,14 +140,14 @@ void KeyWriter::ObeyRule() {
     ruled = rule_->Renewed(ruled, keyspace.now(), random);
   if (changed_) ruled = rule_->Bounded(ruled, deadline_chosen_, keyspace.now(), random);
   if (ruled == left) return;
-  slot_.SetDeadline(ruled);
+  ref_.SetDeadline(ruled);
   OfferToShortlist();
-  keyspace.observer_.OnRuledWrite(db_, slot_.key(), ruled);
+  keyspace.observer_.OnRuledWrite(db_, ref_.key(), ruled);
 }
 
 // A key that was made for a change that never came.
 void KeyWriter::Abandon() {
-  if (exists()) slot_.Erase();
+  if (exists()) ref_.Erase();
 }
 
 }  // namespace ebb

@@ -12,7 +12,7 @@ namespace ebb {
 // The write gate: the only way to change a key. Whatever passes through it reaches WATCH, tracking,
 // notifications, blocked clients and the journal.
 //
-// A handler looks, changes the value through one of the Slots below, and then calls Commit().
+// A handler looks, changes the value through one of the EntryRefs below, and then calls Commit().
 // Having changed nothing, it need call nothing. Two writers must not be open on one key, and the
 // key must not be looked up again while one is. The key's rule is applied as the writer closes.
 class KeyWriter {
@@ -25,11 +25,11 @@ class KeyWriter {
     if (rule_ != nullptr) ObeyRule();
   }
 
-  std::string_view name() const { return slot_.key().name; }
-  bool exists() const { return slot_.exists(); }
+  std::string_view name() const { return ref_.key().name; }
+  bool exists() const { return ref_.exists(); }
   // Requires: exists().
-  const Entry& entry() const { return slot_.entry(); }
-  Deadline deadline() const { return slot_.deadline(); }
+  const Entry& entry() const { return ref_.entry(); }
+  Deadline deadline() const { return ref_.deadline(); }
 
   // Passes if the key is missing. It makes the command a use of the key, even if nothing changes.
   Status Expect(Type type) {
@@ -43,24 +43,24 @@ class KeyWriter {
 
   // To change the value and keep the deadline. A missing key is first made, with no bytes.
   // Requires: Expect(type) passed.
-  Slot& Edit(Type type) {
-    if (!exists()) slot_.Assign(type, std::string_view(), kNever);
+  EntryRef& Edit(Type type) {
+    if (!exists()) ref_.Assign(type, std::string_view(), kNever);
     uncommitted_ = true;
-    return slot_;
+    return ref_;
   }
   // To Assign() a whole value, of any type, and with it a deadline.
-  Slot& Overwrite() {
+  EntryRef& Overwrite() {
     uncommitted_ = overwritten_ = true;
-    return slot_;
+    return ref_;
   }
   // Overwrites with no bytes and no deadline, to build a collection in.
-  Slot& Recreate(Type type) {
+  EntryRef& Recreate(Type type) {
     Overwrite().Assign(type, std::string_view(), kNever);
-    return slot_;
+    return ref_;
   }
   // Requires: exists().
   void SetDeadline(Deadline deadline) {
-    slot_.SetDeadline(deadline);
+    ref_.SetDeadline(deadline);
     uncommitted_ = deadline_chosen_ = true;
   }
   // Says whether that is a change. Requires: exists().
@@ -102,7 +102,7 @@ class KeyWriter {
   void ObeyRule();
 
   Db& db_;
-  Slot slot_;
+  EntryRef ref_;
   const ActiveRule* rule_ = nullptr;
   Deadline old_deadline_;  // Known only under a rule.
   bool existed_ = false;   // As far as observers know.

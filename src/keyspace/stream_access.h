@@ -9,9 +9,9 @@ namespace ebb {
 // Requires: the key holds a stream, or nothing yet.
 inline Stream& EditOrMakeStream(KeyWriter& key, const Config& config) {
   if (key.exists()) return key.Edit(Type::kStream).entry().object<Stream>();
-  Slot& slot = key.Overwrite();
-  slot.Assign(Type::kStream, slot.storage().heap.New<Stream>(slot.storage()), kNever);
-  auto& stream = slot.entry().object<Stream>();
+  EntryRef& ref = key.Overwrite();
+  ref.Assign(Type::kStream, ref.storage().heap.New<Stream>(ref.storage()), kNever);
+  auto& stream = ref.entry().object<Stream>();
   stream.producers().Reset({config.stream_idmp_duration, config.stream_idmp_maxsize});
   return stream;
 }

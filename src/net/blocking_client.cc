@@ -10,7 +10,8 @@
 
 namespace ebb {
 
-Status Dialogue::Connect(const std::string& host, const std::string& port, const TlsContext& tls) {
+Status BlockingClient::Connect(const std::string& host, const std::string& port,
+                               const TlsContext& tls) {
   Outcome<Descriptor> link = ConnectTo(host, port, [this](int descriptor) -> Outcome<> {
     if (!WaitUntilReady(descriptor, POLLOUT, patience_)) return Problem("it has not answered");
     return {};
@@ -21,11 +22,11 @@ Status Dialogue::Connect(const std::string& host, const std::string& port, const
   return {};
 }
 
-void Dialogue::Queue(std::span<const std::string_view> words) {
+void BlockingClient::Queue(std::span<const std::string_view> words) {
   AppendRequest(unsent_.tail(), words);
 }
 
-Result<std::string> Dialogue::ReadLine() {
+Result<std::string> BlockingClient::ReadLine() {
   constexpr size_t kLongestLine = 64 << 10;
   while (transport_) {
     if (const size_t end = received_.view().find("\r\n"); end != std::string_view::npos) {
@@ -38,7 +39,7 @@ Result<std::string> Dialogue::ReadLine() {
   return Fail("IOERR error or timeout reading to target instance");
 }
 
-bool Dialogue::Exchange() {
+bool BlockingClient::Exchange() {
   constexpr size_t kReadSize = 4096;
   if (transport_->broken()) log::Warning("MIGRATE has lost its target: {}", transport_->problem());
   if (transport_->broken() || transport_->ended()) return false;

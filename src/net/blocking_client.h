@@ -14,10 +14,10 @@ namespace ebb {
 
 // Commands sent to another server, whose one-line replies the calling thread waits for. Errors are
 // replies for the client that asked. After one, every call fails at once.
-class Dialogue {
+class BlockingClient {
  public:
   // How long any one wait may last.
-  explicit Dialogue(std::chrono::milliseconds patience) : patience_(patience) {}
+  explicit BlockingClient(std::chrono::milliseconds patience) : patience_(patience) {}
 
   Status Connect(const std::string& host, const std::string& port, const TlsContext& tls);
   void Queue(std::span<const std::string_view> words);

@@ -134,7 +134,7 @@ bool Connection::Settle() {
   }
 
   if (client_.Is(ClientFlag::kBlocked) && !input_.empty()) [[unlikely]]
-    engine_.blocking.NoteCommandsQueued(client_);
+    engine_.waiters.NoteCommandsQueued(client_);
 
   const bool awaits_disk = client_.Is(ClientFlag::kAwaitingDisk);
   if (!awaits_disk) unsent_.Absorb(client_.output);
@@ -145,7 +145,7 @@ bool Connection::Settle() {
   closing_ &= !awaits_disk;
   // Nobody is left to take what it waits for.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
-    engine_.blocking.Forget(client_);
+    engine_.waiters.Forget(client_);
     client_.flags.Set(ClientFlag::kCloseAfterReply);
   }
   if (client_.Is(ClientFlag::kCloseNow) || IsFinished()) [[unlikely]] {

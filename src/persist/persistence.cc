@@ -15,7 +15,7 @@
 namespace ebb {
 namespace {
 
-void KeepLockTokens(Dataset& dataset, Claims& tokens) {
+void KeepLockTokens(Dataset& dataset, TokenTable& tokens) {
   static constexpr std::string_view kField = "ebb-lock-tokens";
   dataset.KeepInAux(
       [&tokens](Purpose /*purpose*/, rdb::AuxFields& aux) {

@@ -107,9 +107,9 @@ void Replicas::AdvanceTransfer() {
     if (replica.stage != kReceiving) return;
     if (!bytes) return is_first ? Refuse(client, bytes.error()) : Drop(client, bytes.error());
     // A backup tool takes any snapshot.
-    if (is_first && !replica.wants_only_snapshot && !CanLoad(replica.make, transfer_->version())) {
+    if (is_first && !replica.wants_only_snapshot && !CanLoad(replica.kind, transfer_->version())) {
       return Refuse(client, Format("the primary holds data that {} cannot load (format {})",
-                                   NameOf(replica.make), rdb::SignatureOf(transfer_->version())));
+                                   NameOf(replica.kind), rdb::SignatureOf(transfer_->version())));
     }
     Deliver(replica, client, *bytes);
   });

@@ -56,7 +56,7 @@ Outcome<> LocalExpiry::AsPrimary(absl::FunctionRef<Outcome<>()> apply) {
 }
 
 void LocalExpiry::Consume(std::string_view records) {
-  for (Words words; !records.empty(); words.Clear()) {
+  for (RequestWords words; !records.empty(); words.Clear()) {
     records.remove_prefix(*RequestParser().Parse(records, {.longest_bulk = UINT32_MAX}, words));
     Read(Args(words.views));
   }
@@ -102,11 +102,11 @@ void LocalExpiry::Agenda::Run(Db& db, Budget& budget) {
   const Instant now = db.keyspace().now();
   while (!by_time_.empty() && by_time_.begin()->first.PassedAt(now) && budget.Spend(kStepsPerKey)) {
     const std::string_view key = by_time_.begin()->second;
-    Slot slot = db.raw_table().Find(db.keyspace().storage().hash(key));
+    EntryRef ref = db.raw_table().Find(db.keyspace().storage().hash(key));
     const auto next_deadline = [&] {
-      return slot.exists() ? slot.entry().EarliestDeadline() : kNever;
+      return ref.exists() ? ref.entry().EarliestDeadline() : kNever;
     };
-    if (next_deadline().PassedAt(now)) db.Reap(slot, budget);
+    if (next_deadline().PassedAt(now)) db.Reap(ref, budget);
     Put(key, next_deadline());
   }
 }

@@ -37,15 +37,17 @@ constexpr const char* kKnownToBoth =
     "zunionstore";
 constexpr const char* kKnownToRedis = "delex increx xackdel xcfgset xdelex xidmprecord xnack";
 
-Make LeastThatKnows(std::string_view name) {
+PeerKind LeastThatKnows(std::string_view name) {
   static const auto kByName = [] {
-    absl::flat_hash_map<std::string, Make> known;
-    for (const auto each : absl::StrSplit(kKnownToBoth, ' ')) known.emplace(each, Make::kValkey);
-    for (const auto each : absl::StrSplit(kKnownToRedis, ' ')) known.emplace(each, Make::kRedis);
+    absl::flat_hash_map<std::string, PeerKind> known;
+    for (const auto each : absl::StrSplit(kKnownToBoth, ' '))
+      known.emplace(each, PeerKind::kValkey);
+    for (const auto each : absl::StrSplit(kKnownToRedis, ' '))
+      known.emplace(each, PeerKind::kRedis);
     return known;
   }();
   const auto found = kByName.find(absl::string_view(name.data(), name.size()));
-  return found == kByName.end() ? Make::kEbb : found->second;
+  return found == kByName.end() ? PeerKind::kEbb : found->second;
 }
 
 bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords) {
@@ -68,18 +70,19 @@ bool HasOptionOfRedis(std::string_view name, Args words) {
          }) != words.end();
 }
 
-bool CanRestore(Make make, Args words) {
+bool CanRestore(PeerKind kind, Args words) {
   const auto version = words.size() > 3 ? rdb::VersionOfPayload(words[3]) : std::nullopt;
-  return version && CanLoad(make, *version);
+  return version && CanLoad(kind, *version);
 }
 
-bool Understands(Make make, Args words) {
+bool Understands(PeerKind kind, Args words) {
   std::array<char, 32> lowered{};
   const std::string_view given = words[0].substr(0, lowered.size());
   std::ranges::transform(given, lowered.begin(), ToLower);
   const std::string_view name(lowered.data(), given.size());
-  if (name == "restore") return CanRestore(make, words);
-  return LeastThatKnows(name) <= make && (make >= Make::kRedis || !HasOptionOfRedis(name, words));
+  if (name == "restore") return CanRestore(kind, words);
+  return LeastThatKnows(name) <= kind &&
+         (kind >= PeerKind::kRedis || !HasOptionOfRedis(name, words));
 }
 
 // Turns LOCK key owner deadline TOKEN token into a SET, or gives nothing. Offsets count bytes and
@@ -106,18 +109,18 @@ std::optional<std::string_view> ReadInPlaceOf(std::string_view name) {
 
 }  // namespace
 
-std::string_view NameOf(Make make) {
+std::string_view NameOf(PeerKind kind) {
   constexpr std::array<std::string_view, 3> kNames = {"Valkey", "Redis", "Ebb"};
-  return kNames[static_cast<size_t>(make)];
+  return kNames[static_cast<size_t>(kind)];
 }
 
-bool CanLoad(Make make, rdb::Version version) {
-  if (make == Make::kRedis) return version <= rdb::Version::kRedis88;
-  return make == Make::kEbb || version <= rdb::Version::kRedis72 ||
+bool CanLoad(PeerKind kind, rdb::Version version) {
+  if (kind == PeerKind::kRedis) return version <= rdb::Version::kRedis88;
+  return kind == PeerKind::kEbb || version <= rdb::Version::kRedis72 ||
          version == rdb::Version::kValkey90;
 }
 
-Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
+Outcome<> ReplicaFilter::Pass(std::string_view bytes, Buffer& out) {
   partial_.Append(bytes);
   while (true) {
     words_.Clear();
@@ -126,7 +129,7 @@ Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
     if (!length) return Problem(length.error().Message());
     if (*length == 0) return {};
     const Args words(words_.views);
-    if (words.empty() || Understands(make_, words)) {
+    if (words.empty() || Understands(kind_, words)) {
       out.Append(partial_.view().substr(0, *length));
     } else if (const std::optional<std::string_view> read = ReadInPlaceOf(words[0])) {
       words_.views[0] = *read;
@@ -134,7 +137,7 @@ Outcome<> Screen::Pass(std::string_view bytes, Buffer& out) {
     } else if (const std::optional<Buffer> set = LockAsSet(words, *length)) {
       out.Append(set->view());
     } else {
-      return Problem(Format("{} cannot apply this {}", NameOf(make_),
+      return Problem(Format("{} cannot apply this {}", NameOf(kind_),
                             absl::AsciiStrToUpper(std::string(words[0]))));
     }
     partial_.Consume(*length);

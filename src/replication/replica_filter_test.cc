@@ -11,58 +11,59 @@ namespace ebb {
 namespace {
 
 // Feeds the command a byte at a time.
-bool Passes(Make make, const std::vector<std::string_view>& words) {
+bool Passes(PeerKind kind, const std::vector<std::string_view>& words) {
   Buffer request;
   AppendRequest(request, words);
-  Screen screen(make);
+  ReplicaFilter filter(kind);
   Buffer out;
   for (const char& byte : request.view()) {
     EXPECT_TRUE(out.empty());
-    if (!screen.Pass({&byte, 1}, out)) return false;
+    if (!filter.Pass({&byte, 1}, out)) return false;
   }
   return out.view() == request.view();
 }
 
-TEST(Screen, PassesOnlyWhatTheReplicaKnows) {
-  EXPECT_TRUE(Passes(Make::kValkey, {"sEt", "k", "v", "PXAT", "1"}));
-  EXPECT_TRUE(Passes(Make::kRedis, {"XDELEX", "k", "IDS", "1", "1-1"}));
-  EXPECT_FALSE(Passes(Make::kValkey, {"XDELEX", "k", "IDS", "1", "1-1"}));
-  EXPECT_FALSE(Passes(Make::kRedis, {"BF.ADD", "k", "v"}));
+TEST(ReplicaFilter, PassesOnlyWhatTheReplicaKnows) {
+  EXPECT_TRUE(Passes(PeerKind::kValkey, {"sEt", "k", "v", "PXAT", "1"}));
+  EXPECT_TRUE(Passes(PeerKind::kRedis, {"XDELEX", "k", "IDS", "1", "1-1"}));
+  EXPECT_FALSE(Passes(PeerKind::kValkey, {"XDELEX", "k", "IDS", "1", "1-1"}));
+  EXPECT_FALSE(Passes(PeerKind::kRedis, {"BF.ADD", "k", "v"}));
 }
 
-TEST(Screen, KnowsTheOptionsThatValkeyLacks) {
-  EXPECT_TRUE(Passes(Make::kValkey, {"BITOP", "xor", "k", "a"}));
-  EXPECT_FALSE(Passes(Make::kValkey, {"BITOP", "DIFF", "k", "a", "b"}));
-  EXPECT_FALSE(Passes(Make::kValkey, {"ZUNIONSTORE", "k", "1", "a", "AGGREGATE", "COUNT"}));
-  EXPECT_FALSE(Passes(Make::kValkey, {"XTRIM", "k", "MAXLEN", "1", "DELREF"}));
+TEST(ReplicaFilter, KnowsTheOptionsThatValkeyLacks) {
+  EXPECT_TRUE(Passes(PeerKind::kValkey, {"BITOP", "xor", "k", "a"}));
+  EXPECT_FALSE(Passes(PeerKind::kValkey, {"BITOP", "DIFF", "k", "a", "b"}));
+  EXPECT_FALSE(Passes(PeerKind::kValkey, {"ZUNIONSTORE", "k", "1", "a", "AGGREGATE", "COUNT"}));
+  EXPECT_FALSE(Passes(PeerKind::kValkey, {"XTRIM", "k", "MAXLEN", "1", "DELREF"}));
 }
 
-TEST(Screen, ALockBecomesASetOnlyIfThatKeepsTheOffsets) {
+TEST(ReplicaFilter, ALockBecomesASetOnlyIfThatKeepsTheOffsets) {
   Buffer lock;
   AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1800000000000", "TOKEN",
                                                     "1800000000000000"});
   Buffer out;
-  ASSERT_TRUE(Screen(Make::kValkey).Pass(lock.view(), out));
-  Words words;
+  ASSERT_TRUE(ReplicaFilter(PeerKind::kValkey).Pass(lock.view(), out));
+  RequestWords words;
   EXPECT_EQ(RequestParser().Parse(out.view(), {}, words).value(), lock.size());
   EXPECT_EQ(words.views.front(), "SET");
   EXPECT_EQ(words.views.back(), "1800000000000");
 
   AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1", "TOKEN", "1"});
-  EXPECT_FALSE(Screen(Make::kValkey).Pass(lock.view(), out));
+  EXPECT_FALSE(ReplicaFilter(PeerKind::kValkey).Pass(lock.view(), out));
 }
 
-TEST(Screen, AChangeOfRulesBecomesAReadOfTheSameLength) {
+TEST(ReplicaFilter, AChangeOfRulesBecomesAReadOfTheSameLength) {
   Buffer out;
-  ASSERT_TRUE(Screen(Make::kValkey).Pass("*3\r\n$4\r\nrule\r\n$3\r\nDEL\r\n$0\r\n\r\n", out));
+  ASSERT_TRUE(
+      ReplicaFilter(PeerKind::kValkey).Pass("*3\r\n$4\r\nrule\r\n$3\r\nDEL\r\n$0\r\n\r\n", out));
   EXPECT_EQ(out.view(), "*3\r\n$4\r\nMGET\r\n$3\r\nDEL\r\n$0\r\n\r\n");
 }
 
-TEST(Screen, JudgesARestoreByItsPayload) {
+TEST(ReplicaFilter, JudgesARestoreByItsPayload) {
   using namespace std::string_literals;
-  EXPECT_TRUE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0b\0checksum"s}));
-  EXPECT_FALSE(Passes(Make::kValkey, {"RESTORE", "k", "0", "value\x0c\0checksum"s}));
-  EXPECT_FALSE(Passes(Make::kRedis, {"RESTORE", "k", "0", "value\x01\xeb!checksu"s}));
+  EXPECT_TRUE(Passes(PeerKind::kValkey, {"RESTORE", "k", "0", "value\x0b\0checksum"s}));
+  EXPECT_FALSE(Passes(PeerKind::kValkey, {"RESTORE", "k", "0", "value\x0c\0checksum"s}));
+  EXPECT_FALSE(Passes(PeerKind::kRedis, {"RESTORE", "k", "0", "value\x01\xeb!checksu"s}));
 }
 
 }  // namespace

@@ -140,7 +140,7 @@ bool Replicas::IsAttached(uint64_t id) const {
 void Replicas::Enter(Replica& replica, Replica::Stage stage) const {
   replica.stage = stage;
   replica.heard_at = engine_.steady_now();
-  if (stage == kStreaming && replica.make != Make::kEbb) replica.screen.emplace(replica.make);
+  if (stage == kStreaming && replica.kind != PeerKind::kEbb) replica.filter.emplace(replica.kind);
 }
 
 void Replicas::Drop(Client& client, std::string_view why) {
@@ -172,9 +172,9 @@ void Replicas::Feed(Replica& replica, Client& client, size_t fresh_bytes) {
     const std::string_view bytes = history_.backlog.From(replica.sent);
     replica.sent += bytes.size();
     client.Wake();
-    if (!replica.screen) {
+    if (!replica.filter) {
       client.output.Append(bytes);
-    } else if (const Outcome<> passed = replica.screen->Pass(bytes, client.output.tail());
+    } else if (const Outcome<> passed = replica.filter->Pass(bytes, client.output.tail());
                !passed) {
       barriers_[replica.make] = history_.offset();
       backoff_.NoteOutcome(replica.address, false);

@@ -42,7 +42,7 @@ struct Replica {
 
   Stage stage = Stage::kIntroduced;
   HostAndPort address;  // Where it listens.
-  Make make = Make::kRedis;
+  PeerKind kind = PeerKind::kRedis;
   bool takes_end_mark = false;
   bool takes_new_id = false;
   bool wants_only_snapshot = false;
@@ -55,7 +55,7 @@ struct Replica {
   Nanos heard_at{};  // Steady time: its last acknowledgement, or its last change of stage.
   uint64_t bytes_received = 0;  // When it was last seen to have sent anything, and that time.
   Nanos spoke_at{};
-  std::optional<Screen> screen;
+  std::optional<ReplicaFilter> filter;
 };
 
 // The primary's end of every link. Each replica is a place in the shared backlog, from which its
@@ -130,7 +130,7 @@ class Replicas final : private JournalReader {
   std::map<uint64_t, Replica> by_client_;
   std::unique_ptr<Transfer> transfer_;
   // By make: it cannot apply something before this offset, and so must not continue from there.
-  std::map<Make, uint64_t> barriers_;
+  std::map<PeerKind, uint64_t> barriers_;
   SyncBackoff backoff_;
   bool reads_journal_ = false;
   uint64_t bytes_since_write_ = 0;

@@ -86,9 +86,9 @@ void Replication::SetPrimary(std::optional<HostAndPort> primary) {
 void Replication::ReleaseBlockedClients() {
   for (const auto& [id, client] : engine_.clients()) {
     if (!client->Is(ClientFlag::kBlocked)) continue;
-    engine_.blocking.FailWith(*client,
-                              "UNBLOCKED force unblock from blocking operation, instance state "
-                              "changed (master -> replica?)");
+    engine_.waiters.FailWith(*client,
+                             "UNBLOCKED force unblock from blocking operation, instance state "
+                             "changed (master -> replica?)");
     client->flags.Set(ClientFlag::kCloseAfterReply);
   }
 }
@@ -133,7 +133,7 @@ void Replication::ReviewProgress() {
     const std::shared_ptr<Condition> over = waiter.over.lock();
     if (over == nullptr) return true;
     if (!(*over)()) return false;
-    engine_.blocking.TimeOut(*waiter.client);
+    engine_.waiters.TimeOut(*waiter.client);
     return true;
   });
 

@@ -100,7 +100,7 @@ void Shutdown::Resume() {
   if (!std::exchange(give_up_at_, std::nullopt)) return;
   engine_.timers.Cancel(timer_);
   engine_.pause.ReleaseWrites();
-  if (awaited_in_ != nullptr) engine_.blocking.FailAllIn(*awaited_in_, kNotStopped);
+  if (awaited_in_ != nullptr) engine_.waiters.FailAllIn(*awaited_in_, kNotStopped);
 }
 
 }  // namespace ebb

@@ -56,7 +56,7 @@ struct Length {
 }  // namespace
 
 Result<size_t> RequestParser::Parse(std::string_view input, const RequestLimits& limits,
-                                    Words& words) {
+                                    RequestWords& words) {
   if (input.empty()) return 0;
   if (input.front() != '*') [[unlikely]]
     return ParseInline(input, words);
@@ -75,7 +75,7 @@ Result<size_t> RequestParser::Parse(std::string_view input, const RequestLimits&
 }
 
 inline Result<size_t> RequestParser::ParseArray(std::string_view input, const RequestLimits& limits,
-                                                Words& words) {
+                                                RequestWords& words) {
   using enum Length::State;
   const char* const end = input.end();
   const char* at = input.begin() + std::exchange(checked_, 0);
@@ -119,7 +119,7 @@ inline Result<size_t> RequestParser::ParseArray(std::string_view input, const Re
   return 0;
 }
 
-Result<size_t> RequestParser::ParseInline(std::string_view input, Words& words) {
+Result<size_t> RequestParser::ParseInline(std::string_view input, RequestWords& words) {
   const size_t line_end = input.substr(0, kLongestLine + 1).find('\n');
   if (line_end == std::string_view::npos) {
     if (input.size() > kLongestLine) return Fail("ERR Protocol error: too big inline request");

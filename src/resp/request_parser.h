@@ -12,7 +12,7 @@
 namespace ebb {
 
 // The words of parsed requests, one after another.
-struct Words {
+struct RequestWords {
   void Clear() {
     views.clear();
     unescaped.clear();
@@ -36,11 +36,12 @@ class RequestParser {
   // Appends the words of the request at the front of `input`, and gives its length in bytes. An
   // empty request has no words. A length of 0 means that more bytes are needed; the next call must
   // then be given the same input, extended. An error is a protocol error, and final.
-  Result<size_t> Parse(std::string_view input, const RequestLimits& limits, Words& words);
+  Result<size_t> Parse(std::string_view input, const RequestLimits& limits, RequestWords& words);
 
  private:
-  Result<size_t> ParseArray(std::string_view input, const RequestLimits& limits, Words& words);
-  static Result<size_t> ParseInline(std::string_view input, Words& words);
+  Result<size_t> ParseArray(std::string_view input, const RequestLimits& limits,
+                            RequestWords& words);
+  static Result<size_t> ParseInline(std::string_view input, RequestWords& words);
 
   // How far an unfinished array is known to be sound, and how many elements it lacks.
   size_t checked_ = 0;

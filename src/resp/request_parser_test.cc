@@ -18,7 +18,7 @@ std::string Describe(const std::string& bytes, size_t piece, RequestLimits limit
   for (size_t at = 0; at < bytes.size(); at += piece) {
     held += bytes.substr(at, piece);
     while (true) {
-      Words words;
+      RequestWords words;
       const Result<size_t> length = parser.Parse(held, limits, words);
       if (!length) return found + length.error().Message();
       if (*length == 0) break;

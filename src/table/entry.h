@@ -21,8 +21,8 @@ std::string_view TypeName(Type type);
 //   header 4 | usage 0 or 2 | deadline 0, 6 or 8 | key | value
 //
 // The value is bytes (a string or a packed collection) or an Object. A key or value too long for a
-// slot lies on the heap, and a Spill takes its place. Entries are made and changed through Slot.
-// A pointer to one lasts until that entry is changed or the current command ends.
+// slot lies on the heap, and a Spill takes its place. Entries are made and changed through
+// EntryRef. A pointer to one lasts until that entry is changed or the current command ends.
 class Entry {
  public:
   static constexpr size_t kLongestInlineKey = 510;
@@ -110,7 +110,7 @@ class Entry {
   size_t MemoryUsage(size_t samples) const;
 
  private:
-  friend class Slot;
+  friend class EntryRef;
   friend class Table;
 
   enum class Form : uint8_t { kInline, kSpilled, kObject };

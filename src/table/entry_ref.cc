@@ -14,18 +14,18 @@ uint32_t CapacityOf(const char* block) { return std::min<size_t>(Heap::SizeOf(bl
 
 }  // namespace
 
-Storage& Slot::storage() const { return table_->storage_; }
+Storage& EntryRef::storage() const { return table_->storage_; }
 
-void Slot::Assign(Type type, std::string_view value, Deadline deadline) {
+void EntryRef::Assign(Type type, std::string_view value, Deadline deadline) {
   CopyBytes(AssignUninitialized(type, value.size(), deadline), value);
 }
 
-void Slot::Assign(Type type, Owned<Object> object, Deadline deadline) {
+void EntryRef::Assign(Type type, Owned<Object> object, Deadline deadline) {
   Store(Replace(type, Form::kObject, sizeof(Object*), deadline), object.release());
   CoverMembers();
 }
 
-char* Slot::AssignUninitialized(Type type, size_t size, Deadline deadline) {
+char* EntryRef::AssignUninitialized(Type type, size_t size, Deadline deadline) {
   if (size <= Entry::kLongestInlineValue) [[likely]] {
     return Replace(type, Form::kInline, size, deadline);
   }
@@ -42,7 +42,7 @@ char* Slot::AssignUninitialized(Type type, size_t size, Deadline deadline) {
   return spill.data;
 }
 
-void Slot::AssignCopy(const Entry& original) {
+void EntryRef::AssignCopy(const Entry& original) {
   if (original.holds_object())
     Assign(original.type(), original.object().Clone(), original.deadline());
   else Assign(original.type(), original.value(), original.deadline());
@@ -50,7 +50,7 @@ void Slot::AssignCopy(const Entry& original) {
   CoverMembers();
 }
 
-void Slot::AssignMoved(Slot& source) {
+void EntryRef::AssignMoved(EntryRef& source) {
   Entry& from = source.entry();
   char* area = Replace(from.type(), from.form(), from.value_size_, from.deadline());
   std::memcpy(area, from.value_area(), from.value_size_);
@@ -61,7 +61,7 @@ void Slot::AssignMoved(Slot& source) {
   source.Erase();
 }
 
-char* Slot::Splice(size_t offset, size_t removed, size_t inserted) {
+char* EntryRef::Splice(size_t offset, size_t removed, size_t inserted) {
   const std::string_view old = entry_->value();
   const std::string_view tail = old.substr(offset + removed);
   const size_t size = offset + inserted + tail.size();
@@ -87,7 +87,7 @@ char* Slot::Splice(size_t offset, size_t removed, size_t inserted) {
   return value + offset;
 }
 
-char* Slot::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
+char* EntryRef::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
   Spill spill = OwnSpill();
   const auto reallocate = [&](size_t capacity) {
     spill.data = static_cast<char*>(storage().heap.Reallocate(spill.data, capacity));
@@ -103,7 +103,7 @@ char* Slot::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
   return spill.data + offset;
 }
 
-void Slot::SetDeadline(Deadline deadline) {
+void EntryRef::SetDeadline(Deadline deadline) {
   table_->NoteDeadline(key_.hash, entry_->deadline(), deadline);
   if (const Width width = Entry::WidthFor(deadline); width > entry_->deadline_width()) {
     const std::string_view area(entry_->value_area(), entry_->value_size_);
@@ -114,19 +114,19 @@ void Slot::SetDeadline(Deadline deadline) {
   entry_->WriteDeadline(deadline);
 }
 
-void Slot::SetVariant(bool variant) {
+void EntryRef::SetVariant(bool variant) {
   if (entry_->type() == Type::kHash) table_->timed_hash_count_ += variant - entry_->variant();
   entry_->variant_ = variant;
 }
 
-void Slot::CoverMembers() {
+void EntryRef::CoverMembers() {
   const Deadline earliest = entry_->EarliestMemberDeadline();
   if (earliest != kNever) table_->Cover(key_.hash, earliest);
   if (entry_->type() != Type::kHash) return;
   SetVariant(earliest != kNever && (!entry_->holds_object() || entry_->object().HasTimedMembers()));
 }
 
-void Slot::Erase() {
+void EntryRef::Erase() {
   SetVariant(false);
   table_->NoteDeadline(key_.hash, entry_->deadline(), kNever);
   table_->Remove(key_.hash, handle_);
@@ -135,7 +135,7 @@ void Slot::Erase() {
 }
 
 // Readies the entry for a new value, and returns that value's area.
-char* Slot::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
+char* EntryRef::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
   const bool is_new = !exists();
   const Width width = Entry::WidthFor(deadline);
   if (is_new) table_->MakeRoom();  // First, since a split rebuilds leaves from the entries.
@@ -154,7 +154,7 @@ char* Slot::Replace(Type type, Form form, size_t area_size, Deadline deadline) {
   return entry_->value_area();
 }
 
-bool Slot::ResizeInPlace(size_t area_size) {
+bool EntryRef::ResizeInPlace(size_t area_size) {
   const size_t size = entry_->size();
   const size_t wanted = size - entry_->value_size_ + area_size;
   if (wanted != size && size_classes::ClassOf(wanted) != size_classes::ClassOf(size)) return false;
@@ -164,7 +164,7 @@ bool Slot::ResizeInPlace(size_t area_size) {
 
 // Puts the entry in a new slot of the arena, with its deadline and value still to be written.
 // Returns the old slot, if there was one, for the caller to read from and then free.
-Handle Slot::MoveTo(Form form, size_t area_size, Width width) {
+Handle EntryRef::MoveTo(Form form, size_t area_size, Width width) {
   Entry header{};
   if (exists()) {
     Store(&header, Load<uint32_t>(entry_));
@@ -198,7 +198,7 @@ Handle Slot::MoveTo(Form form, size_t area_size, Width width) {
 }
 
 // False while the value is on loan.
-bool Slot::TakeBackSpill() {
+bool EntryRef::TakeBackSpill() {
   auto spill = Load<Spill>(entry_->value_area());
   if (spill.lent == nullptr) return true;
   if (!SharedBlock::TakeBack(spill.lent)) return false;
@@ -208,7 +208,7 @@ bool Slot::TakeBackSpill() {
 }
 
 // Gives the value's block, after moving the value out of one that is on loan.
-Slot::Spill Slot::OwnSpill() {
+EntryRef::Spill EntryRef::OwnSpill() {
   if (!TakeBackSpill()) {
     const auto lent = Load<Spill>(entry_->value_area());
     const Spill copy = NewSpill(lent.size);
@@ -219,12 +219,12 @@ Slot::Spill Slot::OwnSpill() {
   return Load<Spill>(entry_->value_area());
 }
 
-Slot::Spill Slot::NewSpill(size_t size) const {
+EntryRef::Spill EntryRef::NewSpill(size_t size) const {
   char* block = static_cast<char*>(storage().heap.Allocate(size));
   return {block, static_cast<uint32_t>(size), CapacityOf(block)};
 }
 
-void Slot::TakeFlagsOf(const Entry& other) {
+void EntryRef::TakeFlagsOf(const Entry& other) {
   SetVariant(other.variant());
   entry_->pinned_ = other.pinned_;
   entry_->timed_ = other.timed_;

@@ -15,9 +15,9 @@ class Table;
 // A key's place in a Table, taken or not: the means to make, change and erase its entry. It keeps
 // the table's deadline tree right.
 //
-// A Slot stays valid while other keys come and go, but two for one key must not be used together.
-// Any change may move the entry, so views into it end there and cannot be passed in.
-class Slot {
+// An EntryRef stays valid while other keys come and go, but two for one key must not be used
+// together. Any change may move the entry, so views into it end there and cannot be passed in.
+class EntryRef {
  public:
   bool exists() const { return entry_ != nullptr; }
   // These require: exists().
@@ -36,7 +36,7 @@ class Slot {
   // A deep copy, with the deadline.
   void AssignCopy(const Entry& original);
   // Takes the value and deadline of another key, in any table of this Storage, and erases that key.
-  void AssignMoved(Slot& source);
+  void AssignMoved(EntryRef& source);
 
   // These require: exists() and !entry().holds_object().
   char* mutable_value() {
@@ -63,7 +63,7 @@ class Slot {
   using Spill = Entry::Spill;
   using Width = Entry::Width;
 
-  Slot(Table& table, const Key& key, Handle handle, Entry* entry)
+  EntryRef(Table& table, const Key& key, Handle handle, Entry* entry)
       : table_(&table), key_(key), handle_(handle), entry_(entry) {}
 
   char* Replace(Type type, Form form, size_t area_size, Deadline deadline);

@@ -45,7 +45,7 @@ class Table final : public Disposable {
 
   // Keys are hashed by storage().hash.
   const Entry* Get(const Key& key) const { return Locate(key).entry; }
-  Slot Find(const Key& key) {
+  EntryRef Find(const Key& key) {
     const Location found = Locate(key);
     return {*this, key, found.handle, found.entry};
   }
@@ -106,8 +106,8 @@ class Table final : public Disposable {
 
   // Calls `reap` for each entry that is due at `now` or has a member that is, until none is left
   // (true) or the budget runs out. `reap` erases what is due, and may change any other key. Its
-  // Slot's name is a view into the entry.
-  bool ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap);
+  // EntryRef's name is a view into the entry.
+  bool ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(EntryRef&)> reap);
 
   // Where compaction is within a bucket's Objects.
   struct CompactionCursor {
@@ -126,7 +126,7 @@ class Table final : public Disposable {
   bool IsConsistent() const;
 
  private:
-  friend class Slot;
+  friend class EntryRef;
 
   // Entries per bucket, on average, above which one is split and below which one is merged.
   static constexpr size_t kSplitLoad = 6;
@@ -178,7 +178,7 @@ class Table final : public Disposable {
   void PrefetchBeyond(const Bucket& bucket, uint64_t hash) const;
   Place PlaceOf(uint64_t hash, Handle handle) const;
 
-  // What Slot needs.
+  // What EntryRef needs.
   void MakeRoom() {
     if (size_ >= buckets_.size() * kSplitLoad) Split();
   }
@@ -201,7 +201,7 @@ class Table final : public Disposable {
   void Split();
   void Merge();
   void PlantTree();
-  void ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap);
+  void ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(EntryRef&)> reap);
   void CompactBucket(BucketId id, Budget& budget, MoveSink sink);
 
   Storage& storage_;

@@ -46,7 +46,7 @@ Deadline Table::Tighten(BucketId id) {
   return earliest;
 }
 
-bool Table::ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap) {
+bool Table::ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(EntryRef&)> reap) {
   while (earliest_bound().PassedAt(now)) {
     if (budget.exhausted()) return false;
     ReapSomeDue(now, budget, reap);
@@ -55,7 +55,7 @@ bool Table::ReapDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> 
 }
 
 // Takes several buckets together, so that their cache misses overlap.
-void Table::ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot&)> reap) {
+void Table::ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(EntryRef&)> reap) {
   constexpr size_t kBucketsTogether = 16;
   absl::InlinedVector<BucketId, kBucketsTogether> ids;
   while (ids.size() < kBucketsTogether) {
@@ -87,9 +87,9 @@ void Table::ReapSomeDue(Instant now, Budget& budget, absl::FunctionRef<void(Slot
     // Reaping one key may have removed or replaced another.
     if (PlaceOf(hash, handle).bucket == nullptr) continue;
     Entry& entry = EntryAt(handle);
-    Slot slot(*this, {entry.key(), hash}, handle, &entry);
-    if (!budget.exhausted() && entry.EarliestDeadline().PassedAt(now)) reap(slot);
-    if (slot.exists()) Cover(hash, slot.entry().EarliestDeadline());
+    EntryRef ref(*this, {entry.key(), hash}, handle, &entry);
+    if (!budget.exhausted() && entry.EarliestDeadline().PassedAt(now)) reap(ref);
+    if (ref.exists()) Cover(hash, ref.entry().EarliestDeadline());
   }
   budget.Spend(static_cast<int64_t>((ids.size() * kSplitLoad) + due.size()));
 }

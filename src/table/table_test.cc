@@ -42,24 +42,24 @@ class TableTest : public testing::TestWithParam<Table::Role> {
   }
 
   void ChangeExisting(const std::string& name, size_t universe) {
-    Slot slot = table_.Find(storage_.hash(name));
-    ASSERT_EQ(slot.exists(), model_.contains(name));
-    if (!slot.exists()) return;
+    EntryRef ref = table_.Find(storage_.hash(name));
+    ASSERT_EQ(ref.exists(), model_.contains(name));
+    if (!ref.exists()) return;
     Held& held = model_[name];
     if (const uint64_t choice = random_.Below(4); choice == 0) {
-      slot.SetDeadline(held.deadline = AnyDeadline());
+      ref.SetDeadline(held.deadline = AnyDeadline());
     } else if (choice == 1) {
       const size_t offset = random_.Below(held.value.size() + 1);
       const size_t removed = std::min(random_.Below(12), held.value.size() - offset);
       const std::string inserted = random_.HexDigits(random_.Below(12));
-      CopyBytes(slot.Splice(offset, removed, inserted.size()), inserted);
+      CopyBytes(ref.Splice(offset, removed, inserted.size()), inserted);
       held.value.replace(offset, removed, inserted);
     } else if (const std::string other = AnyName(universe); choice == 2 && other != name) {
-      table_.Find(storage_.hash(other)).AssignMoved(slot);
+      table_.Find(storage_.hash(other)).AssignMoved(ref);
       model_[other] = held;
       model_.erase(name);
     } else {
-      slot.Erase();
+      ref.Erase();
       model_.erase(name);
     }
   }
@@ -67,7 +67,7 @@ class TableTest : public testing::TestWithParam<Table::Role> {
   void ReapInSlices() {
     for (bool done = false; !done;) {
       Budget slice = Budget::OfSteps(20);
-      done = table_.ReapDue(now_, slice, [](Slot& slot) { slot.Erase(); });
+      done = table_.ReapDue(now_, slice, [](EntryRef& ref) { ref.Erase(); });
     }
     std::erase_if(model_, [&](const auto& item) { return item.second.deadline.PassedAt(now_); });
   }

@@ -2,12 +2,12 @@
 
 namespace ebb {
 
-void SplicePacked(Slot& slot, Packed::Iterator position, size_t removed,
+void SplicePacked(EntryRef& ref, Packed::Iterator position, size_t removed,
                   std::span<const EncodedElement> inserted) {
-  const Packed held(slot.entry().value());
+  const Packed held(ref.entry().value());
   const size_t count = held.size() - removed + inserted.size();
   if (count == 0) {
-    slot.Splice(0, held.bytes().size(), 0);
+    ref.Splice(0, held.bytes().size(), 0);
     return;
   }
 
@@ -19,7 +19,7 @@ void SplicePacked(Slot& slot, Packed::Iterator position, size_t removed,
 
   const size_t offset = position.at() - held.bytes().data();
   const size_t old_size = last.at() - position.at();
-  char* at = size == old_size ? slot.mutable_value() + offset : slot.Splice(offset, old_size, size);
+  char* at = size == old_size ? ref.mutable_value() + offset : ref.Splice(offset, old_size, size);
   Store<uint16_t>(at - offset, count);
   at += new_header;
   for (const EncodedElement& element : inserted) at = element.WriteTo(at);

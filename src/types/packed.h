@@ -210,14 +210,14 @@ class Packed {
   std::string_view bytes_;
 };
 
-// Replaces `removed` elements, from `position` on, in the packed collection that `slot` holds.
+// Replaces `removed` elements, from `position` on, in the packed collection that `ref` holds.
 // Iterators end here, and what is inserted must not view the collection.
-void SplicePacked(Slot& slot, Packed::Iterator position, size_t removed,
+void SplicePacked(EntryRef& ref, Packed::Iterator position, size_t removed,
                   std::span<const EncodedElement> inserted);
 
-inline void SplicePacked(Slot& slot, Packed::Iterator position, size_t removed,
+inline void SplicePacked(EntryRef& ref, Packed::Iterator position, size_t removed,
                          std::initializer_list<EncodedElement> inserted = {}) {
-  SplicePacked(slot, position, removed, std::span(inserted.begin(), inserted.size()));
+  SplicePacked(ref, position, removed, std::span(inserted.begin(), inserted.size()));
 }
 
 }  // namespace ebb

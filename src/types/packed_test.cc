@@ -54,8 +54,8 @@ TEST(Packed, IntegersTakeTheFewestBytes) {
 TEST(Packed, SplicingMatchesAVector) {
   Storage storage(1);
   Table table(storage, Table::Role::kKeys);
-  Slot slot = table.Find(storage.hash("key"));
-  slot.Assign(Type::kList, "", kNever);
+  EntryRef ref = table.Find(storage.hash("key"));
+  ref.Assign(Type::kList, "", kNever);
   const std::vector<std::string> texts = TextsAtEveryBoundary();
   std::vector<std::string> model;
   for (int step = 0; step < 1000; ++step) {
@@ -68,10 +68,10 @@ TEST(Packed, SplicingMatchesAVector) {
       model.insert(model.begin() + index + inserted.size(), text);
       inserted.emplace_back(text);
     }
-    SplicePacked(slot, std::ranges::next(Packed(slot.entry().value()).begin(), index), removed,
+    SplicePacked(ref, std::ranges::next(Packed(ref.entry().value()).begin(), index), removed,
                  inserted);
 
-    const Packed packed(slot.entry().value());
+    const Packed packed(ref.entry().value());
     std::vector<std::string> held;
     for (const Element element : packed) held.emplace_back(element.text());
     ASSERT_EQ(held, model);

@@ -141,14 +141,14 @@ void Clients(Engine& engine, InfoText& out) {
   out.Add("maxclients", engine.config.maxclients);
   out.Add("client_recent_max_input_buffer", totals.largest_input);
   out.Add("client_recent_max_output_buffer", totals.largest_output);
-  out.Add("blocked_clients", engine.blocking.client_count() + totals.postponed);
+  out.Add("blocked_clients", engine.waiters.client_count() + totals.postponed);
   out.Add("tracking_clients", engine.tracking->client_count());
   out.Add("pubsub_clients", engine.pubsub->client_count());
   out.Add("watching_clients", engine.watches->client_count());
   out.Add("total_watched_keys", engine.watches->key_count());
-  out.Add("clients_in_timeout_table", engine.blocking.timeout_count());
-  out.Add("total_blocking_keys", engine.blocking.key_count());
-  out.Add("total_blocking_keys_on_nokey", engine.blocking.count_of_keys_awaited_for_any_change());
+  out.Add("clients_in_timeout_table", engine.waiters.timeout_count());
+  out.Add("total_blocking_keys", engine.waiters.key_count());
+  out.Add("total_blocking_keys_on_nokey", engine.waiters.count_of_keys_awaited_for_any_change());
   AddPause(engine, out);
 }
 

@@ -78,12 +78,12 @@ Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overl
     Owned<Table>& table = snapshot.tables[db.index()];
     if (!table) table = engine.keyspace.NewTable();
     db.table().ForEach([&](const Entry& entry) {
-      Slot slot = table->Find(engine.storage.hash(entry.key()));
-      overlaps |= slot.exists();
-      if (slot.exists()) return;
-      slot.AssignCopy(entry);
+      EntryRef ref = table->Find(engine.storage.hash(entry.key()));
+      overlaps |= ref.exists();
+      if (ref.exists()) return;
+      ref.AssignCopy(entry);
       if (db.blessings().Has(entry.key()))
-        snapshot.blessings[db.index()].Add(engine.storage, slot.key());
+        snapshot.blessings[db.index()].Add(engine.storage, ref.key());
     });
   }
   if (overlaps && !may_overlap) return Problem("it holds a key that exists already");
@@ -215,7 +215,7 @@ void info::Persistence(Engine& engine, InfoText& out) {
   out.Add("aof_rewrite_scheduled", log.scheduled());
   DescribeJob(engine, log.record(), "aof_last_rewrite_time_sec", "aof_current_rewrite_time_sec",
               "aof_last_bgrewrite_status", "aof_rewrites", out);
-  out.Add("aof_last_write_status", engine.receipts.failure().empty() ? "ok" : "err");
+  out.Add("aof_last_write_status", engine.durability.failure().empty() ? "ok" : "err");
   if (!log.enabled()) return;
   out.Add("aof_current_size", log.size());
   out.Add("aof_base_size", log.size_after_rewrite());

@@ -58,10 +58,11 @@ Status TakeOption(Args& args, Replica& replica) {
   } else if (args.Eat("capa")) {
     if (args.Eat("eof")) replica.takes_end_mark = true;
     else if (args.Eat("psync2")) replica.takes_new_id = true;
-    else if (args.Eat("ebb")) replica.make = Make::kEbb;
+    else if (args.Eat("ebb")) replica.kind = PeerKind::kEbb;
     else args.Take();
   } else if (args.Eat("version")) {
-    if (replica.make != Make::kEbb) replica.make = Make::kValkey;  // Redis does not send it.
+    if (replica.kind != PeerKind::kEbb)
+      replica.kind = PeerKind::kValkey;  // Redis does not send it.
     args.Take();
   } else if (args.Eat("rdb-only")) {
     replica.wants_only_snapshot = EBB_TRY(ToIntegerIn(args.Take(), 0, 1, errors::kNotInteger)) == 1;

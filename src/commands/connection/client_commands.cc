@@ -184,8 +184,8 @@ Status Unblock(Call& call) {
   Client* client = FindClient(call.engine, EBB_TRY(ToInteger(call.args[2])));
   if (client == nullptr || !client->Is(kBlocked)) return call.reply.Integer(0);
   if (with_error)
-    call.engine.blocking.FailWith(*client, "UNBLOCKED client unblocked via CLIENT UNBLOCK");
-  else call.engine.blocking.TimeOut(*client);
+    call.engine.waiters.FailWith(*client, "UNBLOCKED client unblocked via CLIENT UNBLOCK");
+  else call.engine.waiters.TimeOut(*client);
   return call.reply.Integer(1);
 }
 

@@ -61,7 +61,7 @@ NameList NamesIn(Args pairs) {
 // With no deadline given, each field keeps its own. Returns how many are new.
 int64_t AssignFields(const Call& call, KeyWriter& key, Args pairs,
                      std::optional<Deadline> deadline) {
-  Slot& hash = key.Edit(Type::kHash);
+  EntryRef& hash = key.Edit(Type::kHash);
   ExpectFields(hash, pairs.size() / 2, call.config.encoding);
   int64_t added = 0;
   for (size_t i = 0; i < pairs.size(); i += 2) {

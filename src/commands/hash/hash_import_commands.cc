@@ -37,7 +37,7 @@ Status ImportHash(Call& call) {
     return Fail("ERR value count does not match fieldset field count");
   }
 
-  Slot& hash = key.Recreate(Type::kHash);
+  EntryRef& hash = key.Recreate(Type::kHash);
   ExpectFields(hash, values.size(), call.config.encoding);
   NameList names;
   for (const auto& [name, position] : *fieldset) {

@@ -82,7 +82,7 @@ Status Restore(Call& call) {
   Deadline deadline = EBB_TRY(ParseLife(call, how.form));
   if (deadline != kNever && IsRelative(how.form)) deadline = key.ChooseDeadline(deadline, true);
   Table aside(call.storage(), Table::Role::kMembers);
-  Slot value = aside.Find(call.key(1));
+  EntryRef value = aside.Find(call.key(1));
   if (const Outcome<> restored = rdb::RestoreValue(call.args[3], call.config, value); !restored) {
     return call.FailWith(restored.error());
   }
@@ -92,13 +92,13 @@ Status Restore(Call& call) {
     return call.reply.Ok();
   }
   value.SetDeadline(deadline);
-  Slot& slot = key.Overwrite();
-  slot.AssignMoved(value);
+  EntryRef& ref = key.Overwrite();
+  ref.AssignMoved(value);
   key.Commit({"restore", EventClass::kGeneric});
   const Usage& usage = call.db.keyspace().usage();
-  if (how.idle_seconds) usage.SetIdleSeconds(slot.entry(), *how.idle_seconds);
-  if (how.use_count) usage.SetUseCount(slot.entry(), *how.use_count);
-  if (call.journalling()) JournalRestore(call, slot.entry(), how.form);
+  if (how.idle_seconds) usage.SetIdleSeconds(ref.entry(), *how.idle_seconds);
+  if (how.use_count) usage.SetUseCount(ref.entry(), *how.use_count);
+  if (call.journalling()) JournalRestore(call, ref.entry(), how.form);
   return call.reply.Ok();
 }
 
@@ -148,7 +148,7 @@ bool IsPassword(const Call& call, size_t index) {
 }
 
 // Gives the indexes of the keys that exist.
-std::vector<size_t> QueueRestores(Call& call, const MigrateOptions& how, Dialogue& target) {
+std::vector<size_t> QueueRestores(Call& call, const MigrateOptions& how, BlockingClient& target) {
   std::vector<size_t> sent;
   for (size_t index = how.keys.begin; index < how.keys.end; ++index) {
     const Entry* entry = call.db.Read(call.key(index));
@@ -166,7 +166,7 @@ std::vector<size_t> QueueRestores(Call& call, const MigrateOptions& how, Dialogu
 }
 
 // Fails with the reply for our own client.
-Status AwaitSuccess(const Call& call, Dialogue& target) {
+Status AwaitSuccess(const Call& call, BlockingClient& target) {
   const std::string line = EBB_TRY(target.ReadLine());
   if (line.starts_with('+')) return {};
   return call.FailWith("ERR Target instance replied with error: " +
@@ -178,7 +178,7 @@ Status Migrate(Call& call) {
   const MigrateOptions how = EBB_TRY(ParseMigrate(call.args));
   const int64_t timeout = std::min<int64_t>(EBB_TRY(ToInteger(call.args[5])), INT32_MAX);
   EBB_TRY(ToInteger(call.args[4]));
-  Dialogue target(std::chrono::milliseconds(timeout > 0 ? timeout : 1000));
+  BlockingClient target(std::chrono::milliseconds(timeout > 0 ? timeout : 1000));
   bool has_keys = false;
   for (size_t index = how.keys.begin; index < how.keys.end; ++index) {
     has_keys |= call.db.Peek(call.key(index)) != nullptr;

@@ -159,8 +159,8 @@ TEST(Forecast, ScalesABoundedSampleToEachDatabase) {
     Keyspace& keyspace = ebb.engine.keyspace;
     for (int i = 0; i < count; ++i) {
       const std::string name = Format("{}:{}", seconds, i);
-      Slot slot = keyspace.db(db).raw_table().Find(ebb.engine.storage.hash(name));
-      slot.Assign(Type::kString, "v", Deadline::At(keyspace.now() + (seconds * 1000)));
+      EntryRef ref = keyspace.db(db).raw_table().Find(ebb.engine.storage.hash(name));
+      ref.Assign(Type::kString, "v", Deadline::At(keyspace.now() + (seconds * 1000)));
     }
   };
   fill(0, 18'000, 5);

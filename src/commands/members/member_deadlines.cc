@@ -52,7 +52,7 @@ MemberOutcome DeadlineChange::Apply(std::string_view name, ExpiryCondition when)
   if (!when.Allows(member->deadline, deadline_)) return MemberOutcome::kNotAllowed;
 
   changed_.push_back(name);
-  Slot& collection = key_.Edit(kind_.type);
+  EntryRef& collection = key_.Edit(kind_.type);
   if (deletes_) {
     EraseMember(collection, name);
     return MemberOutcome::kDeleted;

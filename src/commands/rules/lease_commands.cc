@@ -27,14 +27,14 @@ Result<Nanos> ParseWait(const Call& call, Args args) {
 }
 
 // Blocks until the key changes or the deadline passes, and then runs the command again.
-Status WaitUntil(Call& call, const Claims& claims, Deadline deadline, Nanos timeout,
+Status WaitUntil(Call& call, const TokenTable& tokens, Deadline deadline, Nanos timeout,
                  std::function<void(Reply&)> on_timeout) {
   constexpr int64_t kLongestNap = 60'000;  // The wall clock may jump.
   const int64_t left = deadline == kNever ? kLongestNap : deadline.unix_ms() - call.now;
   // Threads may share a connection, and then the holder's release queues behind this wait.
-  const auto is_holder = [&claims, &client = call.client, name = std::string(call.args[1]),
+  const auto is_holder = [&tokens, &client = call.client, name = std::string(call.args[1]),
                           hash = call.key(1).hash] {
-    const std::optional<Claims::Claim> claim = claims.Find(client.db, {name, hash});
+    const std::optional<TokenTable::Claim> claim = tokens.Find(client.db, {name, hash});
     return claim && claim->holder == client.id;
   };
   return call.Block({.keys = call.args.subspan(1, 1),
@@ -66,7 +66,7 @@ Replied ReplyWithLease(Reply& reply, std::string_view state, std::string_view de
 }
 
 Replied ReplyBusy(Reply& reply, const Engine& engine, size_t db, std::string_view name) {
-  const std::optional<Claims::Claim> lease = engine.leases.Find(db, engine.storage.hash(name));
+  const std::optional<TokenTable::Claim> lease = engine.leases.Find(db, engine.storage.hash(name));
   const int64_t left = lease ? lease->deadline.unix_ms() - engine.keyspace.now() : 0;
   return ReplyWithLease(reply, "busy", NumberText(left));
 }
@@ -84,7 +84,7 @@ Status GetLease(Call& call) {
 
   Engine& engine = call.engine;
   const size_t db = call.db.index();
-  const std::optional<Claims::Claim> last = engine.leases.FindEvenIfLapsed(db, key);
+  const std::optional<TokenTable::Claim> last = engine.leases.FindEvenIfLapsed(db, key);
   if (last && !last->deadline.PassedAt(call.now)) {
     if (wait == Nanos::zero()) return ReplyBusy(call.reply, engine, db, key.name);
     return WaitUntil(call, engine.leases, last->deadline, wait,
@@ -107,7 +107,8 @@ Status SetLease(Call& call) {
     return Fail(errors::kSyntax);
   const Deadline deadline = EBB_TRY(lifetime.Parse(call));
 
-  const std::optional<Claims::Claim> lease = call.engine.leases.Find(call.db.index(), call.key(1));
+  const std::optional<TokenTable::Claim> lease =
+      call.engine.leases.Find(call.db.index(), call.key(1));
   // An older token is as good: had the key been written or deleted since, the line would have
   // ended.
   if (!lease || token < lease->first_token || token > lease->token) return call.reply.Null();
@@ -121,11 +122,11 @@ Status SetLease(Call& call) {
 void HoldLock(Call& call, KeyWriter& key, int64_t token, Deadline wanted) {
   const std::string_view owner = call.args[2];
   const Deadline deadline = key.ChooseDeadline(wanted, false);
-  Slot& slot = key.Overwrite();
-  slot.Assign(Type::kString, owner, deadline);
+  EntryRef& ref = key.Overwrite();
+  ref.Assign(Type::kString, owner, deadline);
   key.Announce(events::kSet);
   key.Announce(events::kExpire);
-  slot.SetPinned(true);
+  ref.SetPinned(true);
   call.engine.lock_tokens.Put(call.db.index(), call.key(1),
                               {.token = token, .holder = call.client.id});
   call.JournalAs("LOCK", key.name(), owner, deadline, "TOKEN", token);
@@ -156,12 +157,12 @@ Status Lock(Call& call) {
   // A lock that has just come free belongs to the first waiter, who runs after this command.
   const bool granted = key.exists()
                            ? key.entry().value() == call.args[2]
-                           : resumed || !engine.blocking.HasWaiter(db, key.name(), call.command);
+                           : resumed || !engine.waiters.HasWaiter(db, key.name(), call.command);
   if (!granted) {
     if (wait == Nanos::zero()) return call.reply.Null();
     return WaitUntil(call, engine.lock_tokens, key.deadline(), wait, &Reply::Null);
   }
-  const std::optional<Claims::Claim> held = engine.lock_tokens.Find(db, call.key(1));
+  const std::optional<TokenTable::Claim> held = engine.lock_tokens.Find(db, call.key(1));
   if (!held) EBB_TRY(AdmitAs(call, kDenyOom));  // A renewal takes no memory.
   const int64_t token = held ? held->token : engine.lock_tokens.NextToken();
   HoldLock(call, key, token, deadline);

@@ -180,7 +180,7 @@ Status SUnion(Call& call) {
   // Packing a result that is not kept pays only for integers, which Redis gives in order.
   const auto is_integers = [](const Members& set) { return set.empty() || set.is_int_set(); };
   if (!std::ranges::all_of(sets, is_integers)) {
-    Outgrow(result.slot(), std::ranges::max(sets, {}, &Members::size).size());
+    Outgrow(result.ref(), std::ranges::max(sets, {}, &Members::size).size());
   }
   Gather(call, Operation::kUnion, sets, result);
   return ReplyWithSet(call.reply, result.members());
@@ -207,7 +207,7 @@ Status CombineAndStore(Call& call) {
 
   KeyWriter target = call.Write(1);
   if (count > 0) {
-    target.Overwrite().AssignMoved(result.slot());
+    target.Overwrite().AssignMoved(result.ref());
     target.Commit({call.command.name, EventClass::kSet});
   } else if (target.exists()) {
     target.Erase();

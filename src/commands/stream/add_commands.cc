@@ -17,7 +17,7 @@ constexpr Event kTrimmed = {"xtrim", EventClass::kStream};
 constexpr const char* kIdTooSmall =
     "ERR The ID specified in XADD is equal or smaller than the target stream top item";
 
-using Words = absl::InlinedVector<std::string_view, 32>;
+using RecordWords = absl::InlinedVector<std::string_view, 32>;
 
 // The options that XADD and XTRIM have in common.
 class Trimming {
@@ -64,7 +64,7 @@ class Trimming {
   }
 
   // An approximate trim depends on where blocks end, so it is journalled as the length it left.
-  void Describe(Words& words, std::string_view length_left) const {
+  void Describe(RecordWords& words, std::string_view length_left) const {
     if (!wanted()) return;
     if (approximate()) words.insert(words.end(), {"MAXLEN", "=", length_left});
     else words.insert(words.end(), {strategy_, threshold_});
@@ -218,7 +218,7 @@ std::optional<StreamId> FindRepeat(const Call& call, const Addition& addition,
 void JournalAddition(Call& call, const Addition& addition, const Stream& stream,
                      std::string_view id) {
   if (!call.journalling()) return;
-  Words words = {call.args[0], call.args[1]};
+  RecordWords words = {call.args[0], call.args[1]};
   const NumberText length(stream.entries().size());
   words.insert(words.end(), addition.idempotence.begin(), addition.idempotence.end());
   addition.trimming.Describe(words, length);
@@ -266,7 +266,7 @@ Status XTrim(Call& call) {
   const size_t removed = stream != nullptr ? trimming.Apply(*stream) : 0;
   if (removed == 0) return call.reply.Integer(0);
 
-  Words words = {call.args[0], call.args[1]};
+  RecordWords words = {call.args[0], call.args[1]};
   const NumberText length(stream->entries().size());
   trimming.Describe(words, length);
   call.JournalWords(Args(words));

@@ -52,9 +52,9 @@ Status SetBit(Call& call) {
   EBB_TRY(key.Expect(Type::kString));
 
   const bool grows = EBB_TRY(MustGrow(call, key, bit.bytes_needed()));
-  Slot& slot = key.Edit(Type::kString);
-  const int64_t old = bit.Read(slot.entry().value());
-  bit.Write(ExtendString(slot, bit.bytes_needed()), value);
+  EntryRef& ref = key.Edit(Type::kString);
+  const int64_t old = bit.Read(ref.entry().value());
+  bit.Write(ExtendString(ref, bit.bytes_needed()), value);
   if (grows || old != value) key.Commit(kSetBit);
   return call.reply.Integer(old);
 }
@@ -153,9 +153,9 @@ Status BitOp(Call& call) {
 
   KeyWriter target = call.Write(2);
   if (size > 0) {
-    Slot& slot = target.Overwrite();
-    CombineBits(op, sources, {slot.AssignUninitialized(Type::kString, size, kNever), size});
-    slot.SetVariant(true);
+    EntryRef& ref = target.Overwrite();
+    CombineBits(op, sources, {ref.AssignUninitialized(Type::kString, size, kNever), size});
+    ref.SetVariant(true);
     target.Commit(events::kSet);
   } else if (target.exists()) {
     target.Erase();
@@ -261,9 +261,9 @@ Status BitFieldCommand(Call& call) {
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
   const bool grows = EBB_TRY(MustGrow(call, key, program.bytes_written));
-  Slot& slot = key.Edit(Type::kString);
-  char* const bytes = ExtendString(slot, program.bytes_written);
-  if (RunProgram(program, slot.entry().value(), bytes, call.reply) || grows) key.Commit(kSetBit);
+  EntryRef& ref = key.Edit(Type::kString);
+  char* const bytes = ExtendString(ref, program.bytes_written);
+  if (RunProgram(program, ref.entry().value(), bytes, call.reply) || grows) key.Commit(kSetBit);
   return {};
 }
 

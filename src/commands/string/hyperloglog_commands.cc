@@ -15,9 +15,9 @@ constexpr Event kReencoded = {"", EventClass()};
 
 HyperLogLogEditor Edit(const Call& call, KeyWriter& key) {
   const bool is_new = !key.exists();
-  Slot& slot = key.Edit(Type::kString);
-  if (is_new) HyperLogLogEditor::Clear(slot);
-  return {slot, static_cast<size_t>(call.config.encoding.hll_sparse_max_bytes)};
+  EntryRef& ref = key.Edit(Type::kString);
+  if (is_new) HyperLogLogEditor::Clear(ref);
+  return {ref, static_cast<size_t>(call.config.encoding.hll_sparse_max_bytes)};
 }
 
 // Merges the keys from the first on, and says whether any was dense.
@@ -114,12 +114,12 @@ Status PfSelfTest(Call& call) {
   constexpr uint64_t kMostElements = 100'000;
   constexpr double kTolerance = 0.05;  // Six standard errors.
   Table scratch(call.storage(), Table::Role::kMembers);
-  Slot sparse = scratch.Find(call.storage().hash("sparse"));
-  Slot dense = scratch.Find(call.storage().hash("dense"));
+  EntryRef sparse = scratch.Find(call.storage().hash("sparse"));
+  EntryRef dense = scratch.Find(call.storage().hash("dense"));
   HyperLogLogEditor::Clear(sparse);
   HyperLogLogEditor::Clear(dense);
-  const auto count_in = [](const Slot& slot) -> Result<uint64_t> {
-    return EBB_TRY(HyperLogLog::Open(slot.entry().value())).Count();
+  const auto count_in = [](const EntryRef& ref) -> Result<uint64_t> {
+    return EBB_TRY(HyperLogLog::Open(ref.entry().value())).Count();
   };
 
   for (uint64_t added = 0, checkpoint = 1; checkpoint <= kMostElements; checkpoint *= 10) {

@@ -115,9 +115,9 @@ Status Append(Call& call) {
   const size_t size = existed ? key.entry().value().size() : 0;
   EBB_TRY(CheckStringSize(call, size, tail.size()));
 
-  Slot& slot = key.Edit(Type::kString);
-  CopyBytes(slot.Splice(size, 0, tail.size()), tail);
-  slot.SetVariant(existed);
+  EntryRef& ref = key.Edit(Type::kString);
+  CopyBytes(ref.Splice(size, 0, tail.size()), tail);
+  ref.SetVariant(existed);
   key.Commit(kAppend);
   return call.reply.Integer(static_cast<int64_t>(size + tail.size()));
 }

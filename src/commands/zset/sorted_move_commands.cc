@@ -31,14 +31,14 @@ using Movers = std::vector<Mover>;
 
 // As with SMOVE, a member brings its deadline along unless the target has it already.
 void AddMovers(Call& call, KeyWriter& target, const Movers& movers) {
-  Slot& slot = target.Edit(Type::kSortedSet);
-  SortedSetEditor editor(slot, call.config.encoding);
+  EntryRef& ref = target.Edit(Type::kSortedSet);
+  SortedSetEditor editor(ref, call.config.encoding);
   ScoredNames members;
   for (const Mover& mover : movers) members.push_back({mover.name, mover.score});
   JournalMembers(call, target.name(), members);
   for (const auto& [name, score, deadline] : movers) {
     if (editor.Put(name, score).kind != ScoreChange::Kind::kAdded || deadline == kNever) continue;
-    SetMemberDeadline(slot, name, deadline);
+    SetMemberDeadline(ref, name, deadline);
     call.JournalAs(kSortedSetMembers.deadline_command, target.name(), deadline,
                    kSortedSetMembers.keyword, 1, name);
   }

@@ -6,16 +6,16 @@ namespace ebb {
 
 bool Blessings::Add(Storage& storage, const Key& key) {
   if (!names_) names_ = storage.heap.New<Table>(storage, Table::Role::kMembers);
-  Slot slot = names_->Find(key);
-  if (slot.exists()) return false;
-  slot.Assign(Type::kString, std::string_view(), kNever);
+  EntryRef ref = names_->Find(key);
+  if (ref.exists()) return false;
+  ref.Assign(Type::kString, std::string_view(), kNever);
   return true;
 }
 
 bool Blessings::Erase(const Key& key) {
-  Slot slot = names_->Find(key);
-  if (!slot.exists()) return false;
-  slot.Erase();
+  EntryRef ref = names_->Find(key);
+  if (!ref.exists()) return false;
+  ref.Erase();
   if (names_->empty()) names_.reset();
   return true;
 }

@@ -62,8 +62,8 @@ bool Evictor::Evict(Budget& budget) {
   keyspace_.usage().NoteEviction();
   const uint64_t fed_before = keyspace_.observer().BytesFed();
   const uint64_t unfed_before = keyspace_.stats().unfed;
-  Slot slot = db->raw_table().Find(keyspace_.storage().hash(entry->key()));
-  db->Bury(slot, Death::kEvicted);
+  EntryRef ref = db->raw_table().Find(keyspace_.storage().hash(entry->key()));
+  db->Bury(ref, Death::kEvicted);
 
   // Once the feeds take no more, evicting frees memory again.
   const size_t fed = keyspace_.observer().BytesFed() - fed_before;

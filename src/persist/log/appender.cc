@@ -33,19 +33,19 @@ void Appender::Suspend() {
   unwritten_.Clear();
   listed_ = false;
   loss_ = Loss::kNone;
-  engine_.receipts.Review();
-  engine_.receipts.Confirm(offset_);
+  engine_.durability.Review();
+  engine_.durability.Confirm(offset_);
 }
 
 void Appender::Close() {
   Suspend();
-  engine_.receipts.set_wanted(false);
-  engine_.receipts.Recover();
+  engine_.durability.set_wanted(false);
+  engine_.durability.Recover();
 }
 
 void Appender::GiveUp(const std::string& why) {
   // A log that was turned on a moment ago has promised nothing yet.
-  if (!engine_.receipts.wanted()) return Close();
+  if (!engine_.durability.wanted()) return Close();
   RefuseWrites(why);
   LeaveGap();
   RetryUnwritten();  // So that the room which the rewrite has given back is not taken for new room.
@@ -57,15 +57,15 @@ void Appender::MarkListed() {
     loss_ = Loss::kNone;
     earlier_files_.clear();
   }
-  engine_.receipts.set_wanted(true);
+  engine_.durability.set_wanted(true);
   RequestSync();
 }
 
 void Appender::Tick() {
   RetryUnwritten();
-  if (!engine_.receipts.failure().empty() && listed_ && unwritten_.empty() && !lost_data()) {
+  if (!engine_.durability.failure().empty() && listed_ && unwritten_.empty() && !lost_data()) {
     log::Notice("The log can be written again");
-    engine_.receipts.Recover();
+    engine_.durability.Recover();
     RequestSync();
   }
   // The last tick before a second has passed.
@@ -83,8 +83,8 @@ Outcome<> Appender::SyncNow() {
   worker_.Drain();
   const uint64_t written = offset_ - unwritten_.size();
   const Outcome<> outcome = SyncJob()();
-  engine_.receipts.Review();
-  if (outcome) engine_.receipts.Confirm(written);
+  engine_.durability.Review();
+  if (outcome) engine_.durability.Confirm(written);
   else if (listed_) NoteLoss(outcome.error());
   return outcome;
 }
@@ -104,7 +104,7 @@ void Appender::Consume(std::string_view records) {
   offset_ += records.size();
   KeepUnwritten(unwritten_.empty() ? WriteSome(records) : records);
   if (engine_.config.appendfsync == FsyncPolicy::kAlways && listed_ && unwritten_.empty()) {
-    engine_.receipts.Require(offset_);
+    engine_.durability.Require(offset_);
     RequestSync();
   }
 }
@@ -158,7 +158,7 @@ void Appender::FinishSync(const Outcome<>& outcome, uint64_t offset) {
   if (!listed_) return;
   if (!outcome) return NoteLoss(outcome.error());
   synced_offset_ = std::max(synced_offset_, offset);
-  engine_.receipts.Confirm(offset);
+  engine_.durability.Confirm(offset);
   if (std::exchange(sync_again_, false)) RequestSync();
   for (const auto& listener : listeners_) listener();
 }
@@ -174,9 +174,9 @@ void Appender::LeaveGap() {
 }
 
 void Appender::RefuseWrites(const std::string& why) {
-  if (!engine_.receipts.failure().empty()) return;
+  if (!engine_.durability.failure().empty()) return;
   log::Warning("Refusing writes until the log works again: {}", why);
-  engine_.receipts.Fail("MISCONF Errors writing to the AOF file: " + why);
+  engine_.durability.Fail("MISCONF Errors writing to the AOF file: " + why);
 }
 
 }  // namespace ebb

@@ -40,13 +40,13 @@ Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false)
   return *version;
 }
 
-Status ReadValue(Input& in, Version version, ValueReader& values, Slot& slot) {
+Status ReadValue(Input& in, Version version, ValueReader& values, EntryRef& ref) {
   Tag tag = EBB_TRY(in.Fixed<Tag>());
   if (tag == Tag::kKeyMetadata && !IsValkeys(version)) {
     EBB_TRY(SkipKeyMetadata(in));
     tag = EBB_TRY(in.Fixed<Tag>());
   }
-  return values.Read(tag, slot);
+  return values.Read(tag, ref);
 }
 
 }  // namespace
@@ -67,13 +67,13 @@ std::string DumpValue(const Entry& entry, const Config& config) {
   });
 }
 
-Outcome<> RestoreValue(std::string_view payload, const Config& config, Slot& slot) {
+Outcome<> RestoreValue(std::string_view payload, const Config& config, EntryRef& ref) {
   const Result<Version> version = Unseal(payload, config.ignore_payload_checksums);
   if (!version) return Problem(version.error().Message());
   Input in(payload);
   ValueReader values(in, *version, config);
-  const Status read = ReadValue(in, *version, values, slot);
-  if (read && in.unread().empty() && !IsSpent(slot.entry())) return {};
+  const Status read = ReadValue(in, *version, values, ref);
+  if (read && in.unread().empty() && !IsSpent(ref.entry())) return {};
   const std::string cause = values.met_unknown_tag() ? ": " + read.error().Message() : "";
   return Problem("ERR Bad data format" + cause);
 }

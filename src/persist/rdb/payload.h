@@ -19,8 +19,8 @@ std::optional<Version> VersionOfPayload(std::string_view payload);
 
 // In the oldest version that can hold the value.
 std::string DumpValue(const Entry& entry, const Config& config);
-// Fills a free slot. After a failure it may hold a part of the value.
-Outcome<> RestoreValue(std::string_view payload, const Config& config, Slot& slot);
+// Fills a missing entry. After a failure it may hold a part of the value.
+Outcome<> RestoreValue(std::string_view payload, const Config& config, EntryRef& ref);
 
 std::string DumpLibraries(std::span<const std::string_view> codes, const Config& config);
 Result<std::vector<std::string>> RestoreLibraries(std::string_view payload);

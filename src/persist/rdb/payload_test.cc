@@ -24,17 +24,17 @@ class Payload : public testing::Test {
     std::string payload = absl::HexStringToBytes(hex + "0e00");
     const uint64_t checksum = Checksum(0, payload);
     payload.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-    Slot slot = table_.Find(storage_.hash("key"));
-    if (slot.exists()) slot.Erase();
-    const Outcome<> restored = RestoreValue(payload, config_, slot);
-    return restored ? Describe(slot.entry()) : restored.error();
+    EntryRef ref = table_.Find(storage_.hash("key"));
+    if (ref.exists()) ref.Erase();
+    const Outcome<> restored = RestoreValue(payload, config_, ref);
+    return restored ? Describe(ref.entry()) : restored.error();
   }
 
   const Entry& RoundTrip(const Entry& original) {
-    Slot slot = table_.Find(storage_.hash("copy"));
-    if (slot.exists()) slot.Erase();
-    EXPECT_TRUE(RestoreValue(DumpValue(original, config_), config_, slot));
-    return slot.entry();
+    EntryRef ref = table_.Find(storage_.hash("copy"));
+    if (ref.exists()) ref.Erase();
+    EXPECT_TRUE(RestoreValue(DumpValue(original, config_), config_, ref));
+    return ref.entry();
   }
 
   static std::string Describe(const Entry& entry) {
@@ -76,8 +76,8 @@ TEST(Checksum, IsTheOneThatRedisUses) {
 
 TEST_F(Payload, AChecksumMayBeLeftOutButNotWrong) {
   const auto is_taken_with = [&](const std::string& checksum) {
-    Slot slot = table_.Find(storage_.hash(checksum));
-    return RestoreValue(absl::HexStringToBytes("0001610e00" + checksum), config_, slot).has_value();
+    EntryRef ref = table_.Find(storage_.hash(checksum));
+    return RestoreValue(absl::HexStringToBytes("0001610e00" + checksum), config_, ref).has_value();
   };
   EXPECT_TRUE(is_taken_with("0000000000000000"));
   EXPECT_FALSE(is_taken_with("0100000000000000"));
@@ -160,18 +160,18 @@ TEST_F(Payload, ADeclaredSizeTakesNoMemory) {
 
 TEST_F(Payload, NamesWhoseHashesClashAreNotTakenForRepeats) {
   config_.encoding.hash_max_listpack_entries = 1000;
-  Slot slot = table_.Find(storage_.hash("original"));
-  slot.Assign(Type::kHash, "", kNever);
+  EntryRef ref = table_.Find(storage_.hash("original"));
+  ref.Assign(Type::kHash, "", kNever);
   for (int i = 0; i < 1000; ++i) {
     const std::string name = std::to_string(i);
-    FieldSlot(slot, name).Assign("v", kNever, config_.encoding);
+    FieldSlot(ref, name).Assign("v", kNever, config_.encoding);
   }
-  EXPECT_EQ(Describe(RoundTrip(slot.entry())), Describe(slot.entry()));
+  EXPECT_EQ(Describe(RoundTrip(ref.entry())), Describe(ref.entry()));
 }
 
 TEST_F(Payload, ListElementsOfEveryWidthComeBack) {
-  Slot slot = table_.Find(storage_.hash("original"));
-  ListEditor list(slot, -2);
+  EntryRef ref = table_.Find(storage_.hash("original"));
+  ListEditor list(ref, -2);
   for (const size_t size : {0, 63, 64, 65, 16383, 16384, 262144, 262145}) {
     list.Push(ListEnd::kRight, std::string(size, 'x'));
   }
@@ -180,7 +180,7 @@ TEST_F(Payload, ListElementsOfEveryWidthComeBack) {
   }
   for (const bool compress : {false, true}) {
     config_.rdbcompression = compress;
-    EXPECT_TRUE(Describe(RoundTrip(slot.entry())) == Describe(slot.entry())) << compress;
+    EXPECT_TRUE(Describe(RoundTrip(ref.entry())) == Describe(ref.entry())) << compress;
   }
 }
 
@@ -193,9 +193,9 @@ TEST_F(Payload, AStreamWithDeletionsAndMixedNamesComesBack) {
   }
   // The first entry of each block is among them.
   for (uint64_t i = 1; i <= 350; i += 10) stream->Delete({i * 1000, 1000 - i});
-  Slot slot = table_.Find(storage_.hash("original"));
-  slot.Assign(Type::kStream, std::move(stream), kNever);
-  EXPECT_EQ(Describe(RoundTrip(slot.entry())), Describe(slot.entry()));
+  EntryRef ref = table_.Find(storage_.hash("original"));
+  ref.Assign(Type::kStream, std::move(stream), kNever);
+  EXPECT_EQ(Describe(RoundTrip(ref.entry())), Describe(ref.entry()));
 }
 
 TEST(Listpack, AnElementThatFillsItsTrailerIsWrittenAsNowAndReadAsBeforeToo) {

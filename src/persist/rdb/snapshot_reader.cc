@@ -188,7 +188,7 @@ class SnapshotReader {
     item.texts.Append(EBB_TRY(in_.String()));
     item.key = keyspace_.storage().hash(item.texts.view());
     if (tag != Tag::kString)
-      return Place(item, [&](Slot& slot) { return values_.Read(tag, slot); });
+      return Place(item, [&](EntryRef& ref) { return values_.Read(tag, ref); });
 
     item.value = EBB_TRY(in_.String());
     if (item.value.size() > kLongestWaiting) return PlaceString(item);
@@ -206,34 +206,34 @@ class SnapshotReader {
   }
 
   Status PlaceString(const Waiting& item) {
-    return Place(item, [&](Slot& slot) {
-      slot.Assign(Type::kString, item.value, item.attributes.deadline);
+    return Place(item, [&](EntryRef& ref) {
+      ref.Assign(Type::kString, item.value, item.attributes.deadline);
       return Status();
     });
   }
 
   template <class Fill>
   Status Place(const Waiting& item, Fill fill) {
-    Slot slot = table_->Find(item.key);
-    const Status filled = slot.exists() ? Status(Fail("it appears twice")) : fill(slot);
+    EntryRef ref = table_->Find(item.key);
+    const Status filled = ref.exists() ? Status(Fail("it appears twice")) : fill(ref);
     if (!filled) [[unlikely]] {
       key_at_fault_ = item.key.name;
-    } else if (IsSpent(slot.entry())) [[unlikely]] {
-      slot.Erase();  // Old versions of Redis could save an empty collection.
+    } else if (IsSpent(ref.entry())) [[unlikely]] {
+      ref.Erase();  // Old versions of Redis could save an empty collection.
     } else {
-      Apply(item.attributes, slot);
+      Apply(item.attributes, ref);
     }
     return filled;
   }
 
-  void Apply(const Attributes& attributes, Slot& slot) {
-    if (slot.deadline() != attributes.deadline) slot.SetDeadline(attributes.deadline);
-    slot.SetPinned(attributes.pinned);
-    if (attributes.blessed) snapshot_.blessings[db_].Add(keyspace_.storage(), slot.key());
+  void Apply(const Attributes& attributes, EntryRef& ref) {
+    if (ref.deadline() != attributes.deadline) ref.SetDeadline(attributes.deadline);
+    ref.SetPinned(attributes.pinned);
+    if (attributes.blessed) snapshot_.blessings[db_].Add(keyspace_.storage(), ref.key());
     Usage& usage = keyspace_.usage();
-    usage.OnInsert(slot.entry(), slot.key().hash);
-    if (attributes.idle_seconds) usage.SetIdleSeconds(slot.entry(), *attributes.idle_seconds);
-    if (attributes.use_count) usage.SetUseCount(slot.entry(), *attributes.use_count);
+    usage.OnInsert(ref.entry(), ref.key().hash);
+    if (attributes.idle_seconds) usage.SetIdleSeconds(ref.entry(), *attributes.idle_seconds);
+    if (attributes.use_count) usage.SetUseCount(ref.entry(), *attributes.use_count);
     ++snapshot_.keys;
     if (attributes.deadline.PassedAt(keyspace_.now())) ++snapshot_.due_keys;
   }

@@ -51,12 +51,12 @@ List::Cursor List::At(size_t index) const {
   return cursor;
 }
 
-ListEditor::ListEditor(Slot& slot, int64_t setting)
-    : slot_(slot), limit_(RunLimit::FromSetting(setting)) {
-  if (!slot_.exists()) slot_.Assign(Type::kList, std::string_view(), kNever);
+ListEditor::ListEditor(EntryRef& ref, int64_t setting)
+    : ref_(ref), limit_(RunLimit::FromSetting(setting)) {
+  if (!ref_.exists()) ref_.Assign(Type::kList, std::string_view(), kNever);
 }
 
-size_t ListEditor::size() const { return List(slot_.entry()).size(); }
+size_t ListEditor::size() const { return List(ref_.entry()).size(); }
 
 void ListEditor::Push(ListEnd end, std::span<const std::string_view> elements) {
   UnpackUnlessRoomFor(elements);
@@ -100,7 +100,7 @@ void ListEditor::Drop(ListEnd end, size_t count) {
 void ListEditor::Rotate(ListEnd from) {
   using Copy = absl::InlinedVector<char, 256>;
   if (ChunkedList* list = chunks()) {
-    const Element element = *List(slot_.entry()).At(from);
+    const Element element = *List(ref_.entry()).At(from);
     const std::string_view text = element.text();
     const Copy copy(text.begin(), text.end());
     list->Drop(from, 1);
@@ -108,7 +108,7 @@ void ListEditor::Rotate(ListEnd from) {
   }
   // The size stays the same, so the entry need not move.
   const ListRun run = packed();
-  char* const begin = slot_.mutable_value() + Packed::kHeaderSize;
+  char* const begin = ref_.mutable_value() + Packed::kHeaderSize;
   char* const end = begin + run.bytes.size();
   if (from == ListEnd::kLeft) {
     const Copy copy(begin, begin + run.SizeAt(0));
@@ -133,10 +133,10 @@ size_t ListEditor::Remove(std::string_view element, ListEnd from, size_t most) {
 }
 
 ChunkedList* ListEditor::chunks() const {
-  return slot_.entry().holds_object() ? &slot_.entry().object<ChunkedList>() : nullptr;
+  return ref_.entry().holds_object() ? &ref_.entry().object<ChunkedList>() : nullptr;
 }
 
-ListRun ListEditor::packed() const { return PackedRun(slot_.entry().value()); }
+ListRun ListEditor::packed() const { return PackedRun(ref_.entry().value()); }
 
 void ListEditor::Put(size_t index, bool replaces, std::string_view text) {
   UnpackUnlessRoomFor({&text, 1});
@@ -148,14 +148,15 @@ void ListEditor::Put(size_t index, bool replaces, std::string_view text) {
                                        ListRun::SizeOf(element), run.count + (replaces ? 0 : 1)));
 }
 
-// As Slot::Splice(), within the run. The count comes with the first element and goes with the last.
+// As EntryRef::Splice(), within the run. The count comes with the first element and goes with the
+// last.
 char* ListEditor::SplicePacked(size_t offset, size_t removed, size_t inserted, size_t new_count) {
-  const size_t held = slot_.entry().value().size();
-  if (new_count == 0) return slot_.Splice(0, held, 0);
-  if (held == 0) slot_.Splice(0, 0, Packed::kHeaderSize + inserted);
-  else slot_.Splice(Packed::kHeaderSize + offset, removed, inserted);
-  Store<uint16_t>(slot_.mutable_value(), new_count);
-  return slot_.mutable_value() + Packed::kHeaderSize + offset;
+  const size_t held = ref_.entry().value().size();
+  if (new_count == 0) return ref_.Splice(0, held, 0);
+  if (held == 0) ref_.Splice(0, 0, Packed::kHeaderSize + inserted);
+  else ref_.Splice(Packed::kHeaderSize + offset, removed, inserted);
+  Store<uint16_t>(ref_.mutable_value(), new_count);
+  return ref_.mutable_value() + Packed::kHeaderSize + offset;
 }
 
 void ListEditor::UnpackUnlessRoomFor(std::span<const std::string_view> elements) {
@@ -166,12 +167,12 @@ void ListEditor::UnpackUnlessRoomFor(std::span<const std::string_view> elements)
   const size_t count = run.count + elements.size();
   if (size <= limit_.bytes && count <= std::min(limit_.count, Packed::kMostElements)) return;
 
-  Storage& storage = slot_.storage();
+  Storage& storage = ref_.storage();
   Owned<ChunkedList> list = storage.heap.New<ChunkedList>(storage);
-  List(slot_.entry()).ForEach([&](const Element& element) {
+  List(ref_.entry()).ForEach([&](const Element& element) {
     list->Push(ListEnd::kRight, element.text(), limit_);
   });
-  slot_.Assign(Type::kList, std::move(list), slot_.deadline());
+  ref_.Assign(Type::kList, std::move(list), ref_.deadline());
 }
 
 void ListEditor::PackIfSmall() {
@@ -183,7 +184,7 @@ void ListEditor::PackIfSmall() {
   std::string value(Packed::kHeaderSize, '\0');
   Store<uint16_t>(value.data(), list->size());
   for (size_t chunk = 0; chunk < list->run_count(); ++chunk) value += list->run(chunk).bytes;
-  slot_.Assign(Type::kList, value, slot_.deadline());
+  ref_.Assign(Type::kList, value, ref_.deadline());
 }
 
 }  // namespace ebb

@@ -90,8 +90,8 @@ class List {
 // What is passed to an editor must not view the list that it edits.
 class ListEditor {
  public:
-  // Makes an empty list if the slot is free. `setting` is list-max-listpack-size.
-  ListEditor(Slot& slot, int64_t setting);
+  // Makes an empty list if the entry is missing. `setting` is list-max-listpack-size.
+  ListEditor(EntryRef& ref, int64_t setting);
 
   size_t size() const;
 
@@ -119,7 +119,7 @@ class ListEditor {
   void UnpackUnlessRoomFor(std::span<const std::string_view> elements);
   void PackIfSmall();
 
-  Slot& slot_;
+  EntryRef& ref_;
   RunLimit limit_;
 };
 

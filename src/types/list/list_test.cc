@@ -22,7 +22,7 @@ class ListTest : public testing::Test {
 
   Storage storage_{7};
   Table table_{storage_, Table::Role::kKeys};
-  Slot slot_ = table_.Find(storage_.hash("list"));
+  EntryRef ref_ = table_.Find(storage_.hash("list"));
 };
 
 class ListModelTest : public ListTest, public testing::WithParamInterface<int64_t> {
@@ -97,10 +97,10 @@ class ListModelTest : public ListTest, public testing::WithParamInterface<int64_
 };
 
 TEST_P(ListModelTest, AgreesWithAVector) {
-  ListEditor editor(slot_, GetParam());
+  ListEditor editor(ref_, GetParam());
   for (int step = 0; step < 2500 && !HasFailure(); ++step) {
     Change(editor);
-    const Entry& entry = slot_.entry();
+    const Entry& entry = ref_.entry();
     ASSERT_TRUE(!entry.holds_object() || entry.object<ChunkedList>().IsConsistent());
     ASSERT_EQ(entry.holds_object() ? entry.object().spent() : entry.value().empty(),
               model_.empty());
@@ -108,7 +108,7 @@ TEST_P(ListModelTest, AgreesWithAVector) {
     const size_t index = random_.Below(model_.size());
     ASSERT_EQ((*List(entry).At(index)).text(), model_[index]);
     if (step % 16 != 0) continue;
-    Slot copy = table_.Find(storage_.hash("copy"));
+    EntryRef copy = table_.Find(storage_.hash("copy"));
     copy.AssignCopy(entry);
     ExpectModelIn(copy.entry());
   }
@@ -117,32 +117,32 @@ TEST_P(ListModelTest, AgreesWithAVector) {
 INSTANTIATE_TEST_SUITE_P(Limits, ListModelTest, testing::Values(0, 4, 128, -1, -2, -5));
 
 TEST_F(ListTest, UnpacksPastTheLimitAndPacksAtHalfOfItKeepingItsDeadline) {
-  ListEditor editor(slot_, 8);
-  slot_.SetDeadline(Deadline::At(99));
+  ListEditor editor(ref_, 8);
+  ref_.SetDeadline(Deadline::At(99));
   Fill(editor, 8, "a");
-  EXPECT_FALSE(slot_.entry().holds_object());
+  EXPECT_FALSE(ref_.entry().holds_object());
   editor.Push(kLeft, "b");
   editor.Drop(kRight, 4);
-  EXPECT_TRUE(slot_.entry().holds_object());
+  EXPECT_TRUE(ref_.entry().holds_object());
   editor.Drop(kRight, 1);
-  EXPECT_FALSE(slot_.entry().holds_object());
-  EXPECT_EQ(slot_.deadline(), Deadline::At(99));
+  EXPECT_FALSE(ref_.entry().holds_object());
+  EXPECT_EQ(ref_.deadline(), Deadline::At(99));
 }
 
 TEST_F(ListTest, MoreEmptyElementsThanAPackedCountHoldsAreAllKept) {
-  ListEditor editor(slot_, INT32_MAX);
+  ListEditor editor(ref_, INT32_MAX);
   Fill(editor, 70'000, "");
   EXPECT_EQ(editor.size(), 70'000);
 }
 
 TEST_F(ListTest, ALargeListWastesLittleMemory) {
-  ListEditor editor(slot_, -2);
+  ListEditor editor(ref_, -2);
   Fill(editor, 20'000, std::string(32, 'v'));
   EXPECT_LT(storage_.heap.used_bytes(), 20'000 * 35);
 }
 
 TEST_F(ListTest, ALongTrimmedPartIsFreedInSlices) {
-  ListEditor editor(slot_, 2);
+  ListEditor editor(ref_, 2);
   Fill(editor, 1000, "a");
   editor.Drop(kLeft, 900);
   EXPECT_EQ(editor.size(), 100);

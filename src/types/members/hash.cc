@@ -9,7 +9,7 @@
 
 namespace ebb {
 
-FieldSlot::FieldSlot(Slot& hash, std::string_view name) : hash_(hash), name_(name) {
+FieldSlot::FieldSlot(EntryRef& hash, std::string_view name) : hash_(hash), name_(name) {
   if (hash.entry().holds_object()) entry_ = hash.entry().object<MemberTable>().Find(name);
   else position_ = packed().Find(name);
 }
@@ -34,7 +34,7 @@ void FieldSlot::Assign(std::string_view value, Deadline deadline, const Encoding
   if (deadline != kNever) hash_.CoverMembers();
 }
 
-void ExpectFields(Slot& hash, size_t count, const EncodingLimits& limits) {
+void ExpectFields(EntryRef& hash, size_t count, const EncodingLimits& limits) {
   if (std::cmp_greater(count, limits.hash_max_listpack_entries)) Outgrow(hash, count);
 }
 

@@ -18,7 +18,7 @@ struct EncodingLimits;
 class FieldSlot {
  public:
   // `hash` holds a hash, which may be empty.
-  FieldSlot(Slot& hash, std::string_view name);
+  FieldSlot(EntryRef& hash, std::string_view name);
 
   bool exists() const { return entry_ ? entry_->exists() : position_ != packed().end(); }
   // Requires: exists().
@@ -33,13 +33,13 @@ class FieldSlot {
  private:
   PackedMembers packed() const { return PackedMembers(hash_.entry()); }
 
-  Slot& hash_;
+  EntryRef& hash_;
   std::string_view name_;
-  std::optional<Slot> entry_;  // If the hash is a table.
-  Packed::Iterator position_;  // If it is packed.
+  std::optional<EntryRef> entry_;  // If the hash is a table.
+  Packed::Iterator position_;      // If it is packed.
 };
 
 // Readies a hash for `count` assignments. The caller must have reason to trust the count.
-void ExpectFields(Slot& hash, size_t count, const EncodingLimits& limits);
+void ExpectFields(EntryRef& hash, size_t count, const EncodingLimits& limits);
 
 }  // namespace ebb

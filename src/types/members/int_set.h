@@ -32,8 +32,8 @@ class IntSet {
   std::string_view bytes_;
 };
 
-// These change the IntSet that `slot` holds, at an index that Find() gave.
-void InsertIntoIntSet(Slot& slot, size_t index, int64_t integer);
-void EraseFromIntSet(Slot& slot, size_t index);
+// These change the IntSet that `ref` holds, at an index that Find() gave.
+void InsertIntoIntSet(EntryRef& ref, size_t index, int64_t integer);
+void EraseFromIntSet(EntryRef& ref, size_t index);
 
 }  // namespace ebb

@@ -35,12 +35,12 @@ class PlainMemberTable final : public MemberTable {
   Type type_;
 };
 
-MemberTable& UnpackAny(Slot& collection) {
+MemberTable& UnpackAny(EntryRef& collection) {
   const bool is_sorted = collection.entry().type() == Type::kSortedSet;
   return is_sorted ? UnpackSortedSet(collection) : Unpack(collection);
 }
 
-bool EraseInteger(Slot& set, std::string_view name) {
+bool EraseInteger(EntryRef& set, std::string_view name) {
   const std::optional<int64_t> integer = ParseInt(name);
   if (!integer) return false;
   const IntSet::Place place = IntSet(set.entry().value()).Find(*integer);
@@ -50,11 +50,11 @@ bool EraseInteger(Slot& set, std::string_view name) {
 
 }  // namespace
 
-bool EraseMember(Slot& collection, std::string_view name) {
+bool EraseMember(EntryRef& collection, std::string_view name) {
   const Entry& entry = collection.entry();
   if (entry.holds_object()) {
     auto& table = entry.object<MemberTable>();
-    Slot member = table.Find(name);
+    EntryRef member = table.Find(name);
     if (!member.exists()) return false;
     table.Erase(member);
     return true;
@@ -67,7 +67,7 @@ bool EraseMember(Slot& collection, std::string_view name) {
   return true;
 }
 
-void SetMemberDeadline(Slot& collection, std::string_view name, Deadline deadline) {
+void SetMemberDeadline(EntryRef& collection, std::string_view name, Deadline deadline) {
   const Members members(&collection.entry());
   if (deadline == kNever && !members.has_deadlines()) return;
   if (members.table() == nullptr && members.size() <= PackedMembers::kMostTimed) {
@@ -76,12 +76,12 @@ void SetMemberDeadline(Slot& collection, std::string_view name, Deadline deadlin
     return;
   }
   MemberTable& table = UnpackAny(collection);
-  Slot member = table.Find(name);
+  EntryRef member = table.Find(name);
   table.SetDeadline(member, deadline);
   collection.CoverMembers();
 }
 
-void ReapMembers(Slot& collection, Instant now, Budget& budget, Object::MemberSink sink) {
+void ReapMembers(EntryRef& collection, Instant now, Budget& budget, Object::MemberSink sink) {
   const Entry& entry = collection.entry();
   if (entry.holds_object()) return entry.object().ReapMembers(now, budget, sink);
   budget.Spend(static_cast<int64_t>(1 + (entry.value().size() / kCacheLine)));
@@ -95,12 +95,12 @@ void ReapMembers(Slot& collection, Instant now, Budget& budget, Object::MemberSi
 }
 
 // Only a table can set members aside.
-bool HideMembers(Slot& collection, Instant now) {
+bool HideMembers(EntryRef& collection, Instant now) {
   if (!collection.entry().holds_object()) UnpackAny(collection);
   return collection.entry().object().HideMembers(now);
 }
 
-MemberTable& Unpack(Slot& collection) {
+MemberTable& Unpack(EntryRef& collection) {
   if (!collection.entry().holds_object()) {
     const Type type = collection.entry().type();
     const Members packed(&collection.entry());
@@ -116,7 +116,7 @@ MemberTable& Unpack(Slot& collection) {
   return collection.entry().object<MemberTable>();
 }
 
-MemberTable& Outgrow(Slot& collection, size_t expected) {
+MemberTable& Outgrow(EntryRef& collection, size_t expected) {
   MemberTable& table = Unpack(collection);
   table.set_small(false);
   table.table().Reserve(expected);

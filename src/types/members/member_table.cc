@@ -27,7 +27,7 @@ void MemberTable::PrefetchAll(std::span<const Element> members) const {
 
 void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
   RevealMembers();
-  table_.ReapDue(now, budget, [&](Slot& member) {
+  table_.ReapDue(now, budget, [&](EntryRef& member) {
     sink({member.key().name, member.entry().value(), member.deadline()});
     Erase(member);
   });
@@ -36,7 +36,7 @@ void MemberTable::ReapMembers(Instant now, Budget& budget, MemberSink sink) {
 bool MemberTable::HideMembers(Instant now) {
   const size_t shown = size();
   Budget unlimited = Budget::Unlimited();
-  table_.ReapDue(now, unlimited, [&](Slot& member) {
+  table_.ReapDue(now, unlimited, [&](EntryRef& member) {
     if (!hidden_) hidden_ = storage().heap.New<Table>(storage(), Table::Role::kMembers);
     hidden_->Find(member.key()).AssignCopy(member.entry());
     Erase(member);

@@ -25,15 +25,15 @@ class MemberTable : public Object {
   auto& table(this auto& self) { return self.table_; }
 
   const Entry* Get(std::string_view member) const { return table_.Get(storage().hash(member)); }
-  Slot Find(std::string_view member) { return table_.Find(storage().hash(member)); }
+  EntryRef Find(std::string_view member) { return table_.Find(storage().hash(member)); }
 
   // Overlaps the cache misses of looking up a few dozen members.
   void PrefetchAll(std::span<const Element> members) const;
 
   // These require: member.exists(). After setting a deadline, call CoverMembers() on the key's
-  // Slot.
-  virtual void Erase(Slot& member) { member.Erase(); }
-  virtual void SetDeadline(Slot& member, Deadline deadline) { member.SetDeadline(deadline); }
+  // EntryRef.
+  virtual void Erase(EntryRef& member) { member.Erase(); }
+  virtual void SetDeadline(EntryRef& member, Deadline deadline) { member.SetDeadline(deadline); }
 
   // Whether it is within its type's limits for packing, and is here only because of deadlines.
   // Clients then see what they would of a packed collection: that encoding's name, and a scan in

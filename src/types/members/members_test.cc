@@ -28,9 +28,9 @@ class MembersTest : public testing::TestWithParam<Scenario> {
  protected:
   using Model = std::map<std::string, std::pair<std::string, Deadline>>;
 
-  MembersTest() { slot_.Assign(GetParam().type, "", kNever); }
+  MembersTest() { ref_.Assign(GetParam().type, "", kNever); }
 
-  Members members() const { return Members(&slot_.entry()); }
+  Members members() const { return Members(&ref_.entry()); }
 
   static void Record(Model& model, const Member& member) {
     model[std::string(member.name.text())] = {std::string(member.value.text()), member.deadline};
@@ -53,16 +53,16 @@ class MembersTest : public testing::TestWithParam<Scenario> {
     const Deadline deadline = timed ? Deadline::At(now_ + random_.Below(500)) : kNever;
     const bool is_new = !model_.contains(name);
     if (GetParam().type == Type::kHash) {
-      FieldSlot field(slot_, name);
+      FieldSlot field(ref_, name);
       ASSERT_EQ(field.exists(), !is_new);
       if (!is_new) ASSERT_EQ(field.value().text(), model_[name].first);
       model_[name] = {random_.HexDigits(random_.Below(40)), deadline};
       field.Assign(model_[name].first, deadline, limits_);
     } else if (timed) {
-      ASSERT_EQ(SetAdder(slot_, limits_).AddUntil(name, deadline), is_new);
+      ASSERT_EQ(SetAdder(ref_, limits_).AddUntil(name, deadline), is_new);
       model_[name].second = deadline;
     } else {
-      ASSERT_EQ(SetAdder(slot_, limits_).Add(name), is_new);
+      ASSERT_EQ(SetAdder(ref_, limits_).Add(name), is_new);
       model_.try_emplace(name);
     }
   }
@@ -72,7 +72,7 @@ class MembersTest : public testing::TestWithParam<Scenario> {
     now_ += static_cast<Instant>(random_.Below(20));
     for (bool done = false; !done;) {
       Budget budget = Budget::OfSteps(8);
-      done = keys_.ReapDue(now_, budget, [&](Slot& key) {
+      done = keys_.ReapDue(now_, budget, [&](EntryRef& key) {
         ReapMembers(key, now_, budget, [&](const DyingMember& dead) {
           const std::string_view name = dead.name;
           EXPECT_TRUE(model_.at(std::string(name)).second.PassedAt(now_));
@@ -80,7 +80,7 @@ class MembersTest : public testing::TestWithParam<Scenario> {
         });
       });
     }
-    slot_ = keys_.Find(storage_.hash("key"));
+    ref_ = keys_.Find(storage_.hash("key"));
     for (const auto& [name, held] : model_) ASSERT_FALSE(held.second.PassedAt(now_)) << name;
   }
 
@@ -88,20 +88,20 @@ class MembersTest : public testing::TestWithParam<Scenario> {
     Deadline earliest;
     for (const auto& [name, held] : model_) earliest = std::min(earliest, held.second);
     ASSERT_EQ(members().has_deadlines(), earliest != kNever);
-    if (slot_.entry().timed()) ASSERT_EQ(slot_.entry().EarliestMemberDeadline(), earliest);
+    if (ref_.entry().timed()) ASSERT_EQ(ref_.entry().EarliestMemberDeadline(), earliest);
     ASSERT_LE(keys_.earliest_bound(), earliest);
   }
 
   void Retime(const std::string& name) {
     const bool timed = random_.Below(4) > 0;
     model_[name].second = timed ? Deadline::At(now_ + random_.Below(50)) : kNever;
-    SetMemberDeadline(slot_, name, model_[name].second);
+    SetMemberDeadline(ref_, name, model_[name].second);
   }
 
   void Churn() {
     for (int step = 1; step <= 3000; ++step) {
       const std::string name = AnyName();
-      if (random_.Below(4) == 0) ASSERT_EQ(EraseMember(slot_, name), model_.erase(name) == 1);
+      if (random_.Below(4) == 0) ASSERT_EQ(EraseMember(ref_, name), model_.erase(name) == 1);
       else ASSERT_NO_FATAL_FAILURE(Put(name));
       if (GetParam().deadlines && model_.contains(name) && step % 3 == 0) Retime(name);
       if (model_.size() < 100) ASSERT_NO_FATAL_FAILURE(CheckDeadlines());
@@ -116,7 +116,7 @@ class MembersTest : public testing::TestWithParam<Scenario> {
   Random random_{11};
   EncodingLimits limits_;
   Table keys_{storage_, Table::Role::kKeys};
-  Slot slot_ = keys_.Find(storage_.hash("key"));
+  EntryRef ref_ = keys_.Find(storage_.hash("key"));
   Model model_;
   Instant now_ = 1000;
 };
@@ -134,16 +134,16 @@ TEST_P(MembersTest, MatchesAModelAndFreesAllItsMemory) {
   } while (cursor != 0);
   EXPECT_EQ(scanned, model_);
 
-  Slot copy = keys_.Find(storage_.hash("copy"));
-  copy.AssignCopy(slot_.entry());
+  EntryRef copy = keys_.Find(storage_.hash("copy"));
+  copy.AssignCopy(ref_.entry());
   EXPECT_EQ(ContentsOf(Members(&copy.entry())), model_);
   EXPECT_TRUE(keys_.IsConsistent());
   copy.Erase();
 
-  for (const auto& [name, held] : model_) ASSERT_TRUE(EraseMember(slot_, name));
-  const Entry& entry = slot_.entry();
+  for (const auto& [name, held] : model_) ASSERT_TRUE(EraseMember(ref_, name));
+  const Entry& entry = ref_.entry();
   EXPECT_TRUE(entry.holds_object() ? entry.object().spent() : entry.value().empty());
-  slot_.Assign(GetParam().type, "", kNever);
+  ref_.Assign(GetParam().type, "", kNever);
   Budget unlimited = Budget::Unlimited();
   storage_.freer.Run(unlimited);
   EXPECT_EQ(storage_.used_bytes(), bytes_when_empty);
@@ -170,7 +170,7 @@ TEST_P(MembersTest, SamplesAreDistinctAndDrawsReachEveryMember) {
 TEST(PackedMembers, ADeadlineTakesSevenBytesAndTheirBoundEight) {
   Storage storage(1);
   Table keys(storage, Table::Role::kKeys);
-  Slot hash = keys.Find(storage.hash("key"));
+  EntryRef hash = keys.Find(storage.hash("key"));
   hash.Assign(Type::kHash, "", kNever);
   for (const char* name : {"a", "b", "c"}) FieldSlot(hash, name).Assign("v", kNever, {});
   const size_t before = hash.entry().value().size();

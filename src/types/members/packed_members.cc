@@ -15,29 +15,29 @@ EncodedElement Encode(Deadline deadline) { return EncodedElement(deadline.unix_m
 
 std::string_view BytesBetween(Iterator first, Iterator last) { return {first.at(), last.at()}; }
 
-void StoreEarliest(Slot& slot, Deadline earliest) {
-  Store(slot.mutable_value() + slot.entry().value().size() - sizeof(earliest), earliest);
+void StoreEarliest(EntryRef& ref, Deadline earliest) {
+  Store(ref.mutable_value() + ref.entry().value().size() - sizeof(earliest), earliest);
 }
 
 // Keeps the earliest deadline exact, now that one has gone from `before` to `after`.
-void NoteDeadline(Slot& slot, Deadline before, Deadline after) {
-  const Deadline old = slot.entry().EarliestMemberDeadline();
+void NoteDeadline(EntryRef& ref, Deadline before, Deadline after) {
+  const Deadline old = ref.entry().EarliestMemberDeadline();
   if (after < old) {
-    StoreEarliest(slot, after);
-    slot.CoverMembers();
+    StoreEarliest(ref, after);
+    ref.CoverMembers();
   } else if (before == old && after != before) {
-    const PackedMembers members(slot.entry());
+    const PackedMembers members(ref.entry());
     Deadline earliest;
     for (Iterator at = members.begin(); at != members.end() && earliest != old;) {
       earliest = std::min(earliest, members.Take(at).deadline);
     }
-    StoreEarliest(slot, earliest);
+    StoreEarliest(ref, earliest);
   }
 }
 
 // Gives each member a deadline of kNever. Returns where `position`, which may be the end, is now.
-Iterator MakeTimed(Slot& slot, Iterator position) {
-  const PackedMembers members(slot.entry());
+Iterator MakeTimed(EntryRef& ref, Iterator position) {
+  const PackedMembers members(ref.entry());
   const EncodedElement never = Encode(kNever);
   absl::InlinedVector<char, 1024> bytes(std::max(members.bytes().size(), Packed::kHeaderSize) +
                                         (members.size() * never.size()) + sizeof(Deadline));
@@ -52,56 +52,56 @@ Iterator MakeTimed(Slot& slot, Iterator position) {
   }
   Store(end, kNever);
 
-  char* value = slot.Splice(0, members.bytes().size(), bytes.size());
+  char* value = ref.Splice(0, members.bytes().size(), bytes.size());
   std::ranges::copy(bytes, value);
-  slot.SetTimed(true);
+  ref.SetTimed(true);
   return Iterator(value + offset);
 }
 
-void Clear(Slot& slot) {
-  slot.Splice(0, slot.entry().value().size(), 0);
-  slot.SetTimed(false);
+void Clear(EntryRef& ref) {
+  ref.Splice(0, ref.entry().value().size(), 0);
+  ref.SetTimed(false);
 }
 
 }  // namespace
 
-void InsertPacked(Slot& slot, Iterator at, const EncodedElement& name, const EncodedElement& value,
-                  Deadline deadline) {
-  if (deadline != kNever && !slot.entry().timed()) at = MakeTimed(slot, at);
-  const PackedMembers members(slot.entry());
+void InsertPacked(EntryRef& ref, Iterator at, const EncodedElement& name,
+                  const EncodedElement& value, Deadline deadline) {
+  if (deadline != kNever && !ref.entry().timed()) at = MakeTimed(ref, at);
+  const PackedMembers members(ref.entry());
   const EncodedElement time = Encode(deadline);
   const std::array elements = {name, members.has_values() ? value : time, time};
-  SplicePacked(slot, at, 0, std::span(elements).first(members.stride()));
-  if (deadline != kNever) NoteDeadline(slot, kNever, deadline);
+  SplicePacked(ref, at, 0, std::span(elements).first(members.stride()));
+  if (deadline != kNever) NoteDeadline(ref, kNever, deadline);
 }
 
-void ErasePacked(Slot& slot, Iterator at, size_t count) {
-  const PackedMembers members(slot.entry());
-  if (count == members.size()) return Clear(slot);
+void ErasePacked(EntryRef& ref, Iterator at, size_t count) {
+  const PackedMembers members(ref.entry());
+  if (count == members.size()) return Clear(ref);
   Deadline earliest_erased;
   Iterator erased = at;
   for (size_t i = 0; members.timed() && i < count; ++i) {
     earliest_erased = std::min(earliest_erased, members.Take(erased).deadline);
   }
-  SplicePacked(slot, at, count * members.stride());
-  if (earliest_erased != kNever) NoteDeadline(slot, earliest_erased, kNever);
+  SplicePacked(ref, at, count * members.stride());
+  if (earliest_erased != kNever) NoteDeadline(ref, earliest_erased, kNever);
 }
 
-Iterator SetPackedDeadline(Slot& slot, Iterator at, Deadline deadline) {
-  const Deadline before = PackedMembers(slot.entry()).DeadlineAt(at);
+Iterator SetPackedDeadline(EntryRef& ref, Iterator at, Deadline deadline) {
+  const Deadline before = PackedMembers(ref.entry()).DeadlineAt(at);
   if (deadline == before) return at;
-  if (!slot.entry().timed()) at = MakeTimed(slot, at);
-  const PackedMembers members(slot.entry());
+  if (!ref.entry().timed()) at = MakeTimed(ref, at);
+  const PackedMembers members(ref.entry());
   const size_t offset = at.at() - members.bytes().data();
-  SplicePacked(slot, members.PastValue(at), 1, {Encode(deadline)});
-  NoteDeadline(slot, before, deadline);
-  return Iterator(slot.entry().value().data() + offset);
+  SplicePacked(ref, members.PastValue(at), 1, {Encode(deadline)});
+  NoteDeadline(ref, before, deadline);
+  return Iterator(ref.entry().value().data() + offset);
 }
 
 // The living close ranks in one pass, however many die.
-void ReapPacked(Slot& slot, Instant now, absl::FunctionRef<void(const Member&)> sink) {
-  const PackedMembers members(slot.entry());
-  char* value = slot.mutable_value();
+void ReapPacked(EntryRef& ref, Instant now, absl::FunctionRef<void(const Member&)> sink) {
+  const PackedMembers members(ref.entry());
+  char* value = ref.mutable_value();
   size_t kept_bytes = Packed::kHeaderSize;
   size_t kept = 0;
   Deadline earliest;
@@ -119,10 +119,10 @@ void ReapPacked(Slot& slot, Instant now, absl::FunctionRef<void(const Member&)> 
     ++kept;
     earliest = std::min(earliest, member.deadline);
   }
-  if (kept == 0) return Clear(slot);
+  if (kept == 0) return Clear(ref);
   Store<uint16_t>(value, kept * members.stride());
-  slot.Splice(kept_bytes, members.bytes().size() - kept_bytes, 0);
-  StoreEarliest(slot, earliest);
+  ref.Splice(kept_bytes, members.bytes().size() - kept_bytes, 0);
+  StoreEarliest(ref, earliest);
 }
 
 }  // namespace ebb

@@ -85,16 +85,16 @@ class PackedMembers {
   bool timed_ = false;
 };
 
-// These change the packed collection in `slot`, and end its iterators as SplicePacked() does.
+// These change the packed collection in `ref`, and end its iterators as SplicePacked() does.
 
 // `value` is ignored in a set. Requires: HasRoomFor() it.
-void InsertPacked(Slot& slot, Packed::Iterator at, const EncodedElement& name,
+void InsertPacked(EntryRef& ref, Packed::Iterator at, const EncodedElement& name,
                   const EncodedElement& value, Deadline deadline);
-void ErasePacked(Slot& slot, Packed::Iterator at, size_t count = 1);
+void ErasePacked(EntryRef& ref, Packed::Iterator at, size_t count = 1);
 // Returns where the member is now. Requires: HasRoomFor(0, deadline).
-Packed::Iterator SetPackedDeadline(Slot& slot, Packed::Iterator at, Deadline deadline);
+Packed::Iterator SetPackedDeadline(EntryRef& ref, Packed::Iterator at, Deadline deadline);
 // Removes every member that is dead at `now`, showing each to `sink`, which must not read the
 // collection's value. Requires: timed().
-void ReapPacked(Slot& slot, Instant now, absl::FunctionRef<void(const Member&)> sink);
+void ReapPacked(EntryRef& ref, Instant now, absl::FunctionRef<void(const Member&)> sink);
 
 }  // namespace ebb

@@ -77,7 +77,7 @@ bool SetAdder::AddPacked(std::string_view member) {
 
 bool SetAdder::AddToTable(std::string_view member, Deadline deadline) {
   auto& table = set_.entry().object<MemberTable>();
-  Slot place = table.Find(member);
+  EntryRef place = table.Find(member);
   if (place.exists()) return false;
   place.Assign(Type::kString, "", deadline);
   if (table.small()) table.set_small(IsSmallWith(table.size(), member.size()));
@@ -90,7 +90,7 @@ bool SetAdder::IsSmallWith(size_t count, size_t member_size) const {
          count <= Packed::kMostElements;
 }
 
-void PackIntegers(Slot& set) {
+void PackIntegers(EntryRef& set) {
   std::vector<EncodedElement> elements;
   Members(&set.entry()).ForEach([&](const Member& member) {
     elements.emplace_back(member.name.integer());

@@ -18,7 +18,7 @@ class SetAdder {
  public:
   // `set` holds a set, which may be empty. The caller must have reason to trust `expected`, the
   // number of members to come.
-  SetAdder(Slot& set, const EncodingLimits& limits, size_t expected = 1)
+  SetAdder(EntryRef& set, const EncodingLimits& limits, size_t expected = 1)
       : set_(set), limits_(limits), expected_(expected) {}
 
   // False if it was there already, and then it keeps its deadline.
@@ -33,12 +33,12 @@ class SetAdder {
   bool AddToTable(std::string_view member, Deadline deadline);
   bool IsSmallWith(size_t count, size_t member_size) const;
 
-  Slot& set_;
+  EntryRef& set_;
   const EncodingLimits& limits_;
   size_t expected_;
 };
 
 // Turns an IntSet into PackedMembers.
-void PackIntegers(Slot& set);
+void PackIntegers(EntryRef& set);
 
 }  // namespace ebb

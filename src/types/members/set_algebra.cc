@@ -87,14 +87,14 @@ size_t CountUnion(std::span<const Members> sets, size_t enough, Storage& storage
 
 ScratchSet::ScratchSet(Storage& storage, const EncodingLimits& limits)
     : holder_(storage, Table::Role::kMembers),
-      slot_(holder_.Find(storage.hash(""))),
+      ref_(holder_.Find(storage.hash(""))),
       limits_(limits) {
-  slot_.Assign(Type::kSet, "", kNever);
+  ref_.Assign(Type::kSet, "", kNever);
 }
 
 void ScratchSet::Add(std::span<const Element> members) {
   if (const MemberTable* table = this->members().table()) table->PrefetchAll(members);
-  SetAdder adder(slot_, limits_);
+  SetAdder adder(ref_, limits_);
   for (const Element& member : members) adder.Add(member);
 }
 

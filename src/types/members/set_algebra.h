@@ -32,16 +32,16 @@ class ScratchSet {
  public:
   ScratchSet(Storage& storage, const EncodingLimits& limits);
 
-  Members members() const { return Members(&slot_.entry()); }
-  // For Slot::AssignMoved().
-  Slot& slot() { return slot_; }
+  Members members() const { return Members(&ref_.entry()); }
+  // For EntryRef::AssignMoved().
+  EntryRef& ref() { return ref_; }
 
   void Add(std::span<const Element> members);
   void Add(const Members& set);
 
  private:
   Table holder_;
-  Slot slot_;
+  EntryRef ref_;
   const EncodingLimits& limits_;
 };
 

@@ -74,7 +74,7 @@ class Stream final : public Object {
   // How many entries the group has yet to read, unless deletions make that unknown.
   std::optional<int64_t> LagOf(const ConsumerGroup& group) const;
 
-  // Their messages expire as the stream's members, so tell the Slot after one is remembered.
+  // Their messages expire as the stream's members, so tell the EntryRef after one is remembered.
   auto& producers(this auto& self) { return self.producers_; }
 
   std::string_view encoding() const override { return "stream"; }

@@ -13,13 +13,13 @@
 namespace ebb {
 namespace {
 
-using Words = std::vector<std::string>;
-using Listing = std::vector<std::pair<StreamId, Words>>;
+using Texts = std::vector<std::string>;
+using Listing = std::vector<std::pair<StreamId, Texts>>;
 
 Listing List(const Stream& stream, StreamRange range = {}, bool backward = false) {
   Listing listing;
   const auto collect = [&](const StreamEntry& entry) {
-    Words& words = listing.emplace_back(entry.id(), Words()).second;
+    Texts& words = listing.emplace_back(entry.id(), Texts()).second;
     entry.ForEachField([&](const Element& name, const Element& value) {
       words.emplace_back(name.text());
       words.emplace_back(value.text());
@@ -33,15 +33,15 @@ Listing List(const Stream& stream, StreamRange range = {}, bool backward = false
 
 class StreamTest : public ::testing::Test {
  protected:
-  void Append(StreamId id, const Words& words = {"f", "v"}) {
+  void Append(StreamId id, const Texts& words = {"f", "v"}) {
     stream_.Append(id, std::vector<std::string_view>(words.begin(), words.end()), limits_);
   }
   void Fill(uint64_t count) {
     for (uint64_t ms = 1; ms <= count; ++ms) Append({ms, 0});
   }
-  Words RandomFields() {
+  Texts RandomFields() {
     if (random_.Below(3) > 0) return {"a", std::to_string(random_.Below(500)), "7", ""};
-    Words words(2 * (1 + random_.Below(3)));
+    Texts words(2 * (1 + random_.Below(3)));
     for (std::string& word : words) word = random_.HexDigits(random_.Below(200));
     return words;
   }
@@ -65,7 +65,7 @@ TEST(StreamId, ReadsAndPrintsTheWholeRange) {
 TEST_F(StreamTest, EntriesMatchAnOrderedMap) {
   limits_.stream_node_max_entries = 7;
   limits_.stream_node_max_bytes = 900;
-  std::map<StreamId, Words> model;
+  std::map<StreamId, Texts> model;
   const auto any_id = [&] {
     return StreamId{stream_.history().last_id.ms - random_.Below(30), random_.Below(3)};
   };

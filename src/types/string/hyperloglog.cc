@@ -108,16 +108,16 @@ Status ForEachRun(std::string_view body, Visit visit) {
   return {};
 }
 
-// Four registers fill three bytes of a dense body, or one Words lane when they have a byte each.
+// Four registers fill three bytes of a dense body, or one of the Lanes when they have a byte each.
 using Half = uint8_t __attribute__((vector_size(16)));
 using Bytes = uint8_t __attribute__((vector_size(32)));
-using Words = uint32_t __attribute__((vector_size(32)));
+using Lanes = uint32_t __attribute__((vector_size(32)));
 constexpr size_t kDenseHalf = sizeof(Half) * kRegisterBits / 8;
 
 // Reads the four bytes before the body too, which are its header's.
 EBB_VECTORIZED void MergeDense(const char* body, uint8_t* ranks) {
   for (size_t at = 0; at < kHllRegisterCount; at += sizeof(Bytes), body += 2 * kDenseHalf) {
-    const auto packed = Words(
+    const auto packed = Lanes(
         __builtin_shufflevector(Load<Half>(body - 4), Load<Half>(body + kDenseHalf - 4),  //
                                 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12, 12, 13, 14, 15, 15,   //
                                 20, 21, 22, 22, 23, 24, 25, 25, 26, 27, 28, 28, 29, 30, 31, 31));
@@ -132,7 +132,7 @@ EBB_VECTORIZED void MergeDense(const char* body, uint8_t* ranks) {
 
 EBB_VECTORIZED void WriteDense(const uint8_t* ranks, char* body) {
   for (size_t at = 0; at < kHllRegisterCount; at += sizeof(Bytes), body += 2 * kDenseHalf) {
-    Words spread;
+    Lanes spread;
     std::memcpy(&spread, ranks + at, sizeof(spread));
     const auto packed = Bytes((spread & 0x3f) | ((spread & 0x3f00) >> 2) |
                               ((spread & 0x3f0000) >> 4) | ((spread & 0x3f000000) >> 6));
@@ -238,18 +238,18 @@ std::string HyperLogLog::DescribeRuns() const {
   return text;
 }
 
-void HyperLogLogEditor::Clear(Slot& slot) { slot.Assign(Type::kString, kEmpty, kNever); }
+void HyperLogLogEditor::Clear(EntryRef& ref) { ref.Assign(Type::kString, kEmpty, kNever); }
 
-HyperLogLogEditor::HyperLogLogEditor(Slot& slot, size_t longest_sparse)
-    : slot_(slot), longest_sparse_(longest_sparse) {
-  slot_.SetVariant(true);
+HyperLogLogEditor::HyperLogLogEditor(EntryRef& ref, size_t longest_sparse)
+    : ref_(ref), longest_sparse_(longest_sparse) {
+  ref_.SetVariant(true);
 }
 
 Result<bool> HyperLogLogEditor::Add(std::string_view element) {
   const uint64_t hash = HashElement(element);
   const size_t index = hash % kHllRegisterCount;
   const uint8_t rank = std::countr_zero((hash >> kIndexBits) | (uint64_t{1} << kRankBits)) + 1;
-  const bool is_dense = slot_.entry().value()[kFormOffset] == kDense;
+  const bool is_dense = ref_.entry().value()[kFormOffset] == kDense;
   const bool raised = is_dense ? RaiseDense(index, rank) : EBB_TRY(RaiseSparse(index, rank));
   if (raised) ForgetCount();
   return raised;
@@ -260,7 +260,7 @@ void HyperLogLogEditor::Assign(const HllRegisters& registers) {
   const char* end = view().is_dense() ? nullptr : WriteSparse(registers, runs.data());
   if (end == nullptr) return AssignDense(registers);
   const std::string_view body(runs.data(), end);
-  const size_t allowed = std::max(longest_sparse_, slot_.entry().value().size());
+  const size_t allowed = std::max(longest_sparse_, ref_.entry().value().size());
   if (kHeaderSize + body.size() > allowed) return AssignDense(registers);
   CopyBytes(ResizeBody(body.size()), body);
 }
@@ -273,17 +273,17 @@ void HyperLogLogEditor::MakeDense() {
 }
 
 void HyperLogLogEditor::CacheCount(uint64_t count) {
-  Store(slot_.mutable_value() + kCountOffset, count);
+  Store(ref_.mutable_value() + kCountOffset, count);
 }
 
 void HyperLogLogEditor::ForgetCount() {
-  CacheCount(Load<uint64_t>(slot_.mutable_value() + kCountOffset) | kStale);
+  CacheCount(Load<uint64_t>(ref_.mutable_value() + kCountOffset) | kStale);
 }
 
-HyperLogLog HyperLogLogEditor::view() const { return *HyperLogLog::Open(slot_.entry().value()); }
+HyperLogLog HyperLogLogEditor::view() const { return *HyperLogLog::Open(ref_.entry().value()); }
 
 Result<bool> HyperLogLogEditor::RaiseSparse(size_t index, uint8_t rank) {
-  const std::string_view body = slot_.entry().value().substr(kHeaderSize);
+  const std::string_view body = ref_.entry().value().substr(kHeaderSize);
   const RunPlace place = FindRun(body, index);
   if (place.offset == body.size()) return Fail(kCorrupt);
   const Run run = Run::Read(body, place.offset);
@@ -304,7 +304,7 @@ Result<bool> HyperLogLogEditor::RaiseSparse(size_t index, uint8_t rank) {
     MakeDense();
     return RaiseDense(index, rank);
   }
-  CopyBytes(slot_.Splice(kHeaderSize + place.offset, run.size, split.size()), split);
+  CopyBytes(ref_.Splice(kHeaderSize + place.offset, run.size, split.size()), split);
   JoinRuns(kHeaderSize + place.previous);
   return true;
 }
@@ -313,12 +313,12 @@ Result<bool> HyperLogLogEditor::RaiseSparse(size_t index, uint8_t rank) {
 // the same additions give the same bytes.
 void HyperLogLogEditor::JoinRuns(size_t offset) {
   for (int steps = 5; steps > 0; --steps) {
-    const std::string_view bytes = slot_.entry().value();
+    const std::string_view bytes = ref_.entry().value();
     const Run run = Run::Read(bytes, offset);
     if (offset + run.size == bytes.size()) return;
     const Run next = Run::Read(bytes, offset + run.size);
     if (run.rank > 0 && run.rank == next.rank && run.length + next.length <= Run::kLongestRanked) {
-      Run::Write(slot_.Splice(offset, 2, 1), run.rank, run.length + next.length);
+      Run::Write(ref_.Splice(offset, 2, 1), run.rank, run.length + next.length);
     } else {
       offset += run.size;
     }
@@ -330,7 +330,7 @@ bool HyperLogLogEditor::RaiseDense(size_t index, uint8_t rank) {
   const size_t end_bit = (8 * kHeaderSize) + ((index + 1) * kRegisterBits);
   const size_t offset = ((end_bit + 7) / 8) - sizeof(uint16_t);
   const size_t shift = end_bit - kRegisterBits - (8 * offset);
-  char* const at = slot_.mutable_value() + offset;
+  char* const at = ref_.mutable_value() + offset;
   const auto pair = Load<uint16_t>(at);
   if (((pair >> shift) & kRegisterMask) >= rank) return false;
   Store<uint16_t>(at, (pair & ~(kRegisterMask << shift)) | (rank << shift));
@@ -339,11 +339,11 @@ bool HyperLogLogEditor::RaiseDense(size_t index, uint8_t rank) {
 
 void HyperLogLogEditor::AssignDense(const HllRegisters& registers) {
   WriteDense(registers.ranks.data(), ResizeBody(kDenseSize));
-  slot_.mutable_value()[kFormOffset] = kDense;
+  ref_.mutable_value()[kFormOffset] = kDense;
 }
 
 char* HyperLogLogEditor::ResizeBody(size_t size) {
-  return slot_.Splice(kHeaderSize, slot_.entry().value().size() - kHeaderSize, size);
+  return ref_.Splice(kHeaderSize, ref_.entry().value().size() - kHeaderSize, size);
 }
 
 }  // namespace ebb

@@ -52,11 +52,11 @@ class HyperLogLog {
 
 class HyperLogLogEditor {
  public:
-  // Puts an empty HyperLogLog in the slot.
-  static void Clear(Slot& slot);
+  // Puts an empty HyperLogLog in the entry.
+  static void Clear(EntryRef& ref);
 
-  // Requires: the slot's string passed HyperLogLog::Open().
-  HyperLogLogEditor(Slot& slot, size_t longest_sparse);
+  // Requires: the entry's string passed HyperLogLog::Open().
+  HyperLogLogEditor(EntryRef& ref, size_t longest_sparse);
 
   // Whether the estimate may have changed. It fails only before this editor's first change.
   Result<bool> Add(std::string_view element);
@@ -75,7 +75,7 @@ class HyperLogLogEditor {
   void MakeDense();
   char* ResizeBody(size_t size);
 
-  Slot& slot_;
+  EntryRef& ref_;
   size_t longest_sparse_;
   bool is_checked_ = false;
 };

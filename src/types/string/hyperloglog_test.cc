@@ -14,20 +14,20 @@ using namespace std::string_view_literals;
 
 class HyperLogLogTest : public testing::Test {
  protected:
-  static HyperLogLog View(const Slot& slot) { return *HyperLogLog::Open(slot.entry().value()); }
+  static HyperLogLog View(const EntryRef& ref) { return *HyperLogLog::Open(ref.entry().value()); }
 
-  static HllRegisters RegistersOf(const Slot& slot) {
+  static HllRegisters RegistersOf(const EntryRef& ref) {
     HllRegisters registers;
-    EXPECT_TRUE(View(slot).MergeInto(registers));
+    EXPECT_TRUE(View(ref).MergeInto(registers));
     return registers;
   }
 
-  Slot WithNumbers(std::string_view name, int count, size_t longest_sparse = 3000) {
-    Slot slot = table_.Find(storage_.hash(name));
-    HyperLogLogEditor::Clear(slot);
-    HyperLogLogEditor editor(slot, longest_sparse);
+  EntryRef WithNumbers(std::string_view name, int count, size_t longest_sparse = 3000) {
+    EntryRef ref = table_.Find(storage_.hash(name));
+    HyperLogLogEditor::Clear(ref);
+    HyperLogLogEditor editor(ref, longest_sparse);
     for (int number = 0; number < count; ++number) EXPECT_TRUE(editor.Add(std::to_string(number)));
-    return slot;
+    return ref;
   }
 
   Storage storage_{7};
@@ -36,30 +36,30 @@ class HyperLogLogTest : public testing::Test {
 
 // The expected values in these two come from Redis 8.8.
 TEST_F(HyperLogLogTest, StoresTheBytesThatRedisDoes) {
-  Slot slot = WithNumbers("letters", 0);
+  EntryRef ref = WithNumbers("letters", 0);
   for (const char* element : {"a", "b", "c"})
-    EXPECT_TRUE(HyperLogLogEditor(slot, 3000).Add(element));
-  EXPECT_EQ(slot.entry().value(),
+    EXPECT_TRUE(HyperLogLogEditor(ref, 3000).Add(element));
+  EXPECT_EQ(ref.entry().value(),
             "HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x60\xf3\x80\x50\xb1\x84\x4b\xfb\x80\x42\x5a"sv);
 }
 
 TEST_F(HyperLogLogTest, CountsAsRedisDoes) {
-  const Slot sparse = WithNumbers("sparse", 1000);
+  const EntryRef sparse = WithNumbers("sparse", 1000);
   EXPECT_EQ(View(sparse).Count().value(), 1001);
   EXPECT_EQ(sparse.entry().value().size(), 1923);
-  const Slot dense = WithNumbers("dense", 20'000);
+  const EntryRef dense = WithNumbers("dense", 20'000);
   EXPECT_EQ(View(dense).Count().value(), 19891);
   EXPECT_TRUE(View(dense).is_dense());
 }
 
 TEST_F(HyperLogLogTest, BothFormsHoldTheSameRegisters) {
-  const Slot sparse = WithNumbers("sparse", 3000, SIZE_MAX);
-  const Slot dense = WithNumbers("dense", 3000, 0);
+  const EntryRef sparse = WithNumbers("sparse", 3000, SIZE_MAX);
+  const EntryRef dense = WithNumbers("dense", 3000, 0);
   ASSERT_FALSE(View(sparse).is_dense());
   EXPECT_TRUE(RegistersOf(sparse).ranks == RegistersOf(dense).ranks);
 
   for (const size_t longest_sparse : {100, 10'000}) {
-    Slot copy = WithNumbers("copy", 0);
+    EntryRef copy = WithNumbers("copy", 0);
     HyperLogLogEditor(copy, longest_sparse).Assign(RegistersOf(dense));
     EXPECT_EQ(View(copy).is_dense(), longest_sparse == 100);
     EXPECT_TRUE(RegistersOf(copy).ranks == RegistersOf(dense).ranks);
@@ -68,12 +68,12 @@ TEST_F(HyperLogLogTest, BothFormsHoldTheSameRegisters) {
 }
 
 TEST_F(HyperLogLogTest, ASparseBodyThatIsCutOrLengthenedIsRefused) {
-  Slot slot = WithNumbers("whole", 40);
-  const std::string whole(slot.entry().value());
+  EntryRef ref = WithNumbers("whole", 40);
+  const std::string whole(ref.entry().value());
   for (size_t size = 16; size < whole.size() + 20; ++size) {
-    slot.Assign(Type::kString, (whole + std::string(20, '\x83')).substr(0, size), kNever);
-    EXPECT_EQ(View(slot).Count().has_value(), size == whole.size());
-    EXPECT_EQ(HyperLogLogEditor(slot, 3000).Add("new").has_value(), size == whole.size());
+    ref.Assign(Type::kString, (whole + std::string(20, '\x83')).substr(0, size), kNever);
+    EXPECT_EQ(View(ref).Count().has_value(), size == whole.size());
+    EXPECT_EQ(HyperLogLogEditor(ref, 3000).Add("new").has_value(), size == whole.size());
   }
 }
 

@@ -6,12 +6,12 @@
 
 namespace ebb {
 
-char* ExtendString(Slot& slot, size_t size) {
-  if (const size_t held = slot.entry().value().size(); held < size) {
-    std::memset(slot.Splice(held, 0, size - held), 0, size - held);
+char* ExtendString(EntryRef& ref, size_t size) {
+  if (const size_t held = ref.entry().value().size(); held < size) {
+    std::memset(ref.Splice(held, 0, size - held), 0, size - held);
   }
-  slot.SetVariant(true);
-  return slot.mutable_value();
+  ref.SetVariant(true);
+  return ref.mutable_value();
 }
 
 std::string_view StringEncoding(const Entry& entry) {

@@ -10,7 +10,7 @@
 namespace ebb {
 
 // Lengthens the string with zeros to at least `size`, and returns its bytes for editing.
-char* ExtendString(Slot& slot, size_t size);
+char* ExtendString(EntryRef& ref, size_t size);
 
 // As OBJECT ENCODING names it.
 std::string_view StringEncoding(const Entry& entry);

@@ -66,15 +66,15 @@ bool IsSmall(size_t count, size_t longest_name, const EncodingLimits& limits) {
          std::cmp_less_equal(longest_name, limits.zset_max_listpack_value);
 }
 
-SortedTable& Unpack(Slot& slot, size_t expected) {
-  Owned<SortedTable> table = slot.storage().heap.New<SortedTable>(slot.storage());
-  const Members members(&slot.entry());
+SortedTable& Unpack(EntryRef& ref, size_t expected) {
+  Owned<SortedTable> table = ref.storage().heap.New<SortedTable>(ref.storage());
+  const Members members(&ref.entry());
   table->table().Reserve(std::max(expected, members.size()));
   members.ForEach([&](const Member& member) {
     table->Append(member.name.text(), ScoreOf(member), member.deadline);
   });
-  slot.Assign(Type::kSortedSet, std::move(table), slot.deadline());
-  return slot.entry().object<SortedTable>();
+  ref.Assign(Type::kSortedSet, std::move(table), ref.deadline());
+  return ref.entry().object<SortedTable>();
 }
 
 }  // namespace
@@ -137,8 +137,8 @@ void SortedSet::Visit(RankRange ranks, Direction direction, RangeVisitor visit) 
 
 void SortedSetEditor::Expect(size_t count) {
   if (IsSmall(count, 0, limits_)) return;
-  if (is_packed()) Unpack(slot_, count);
-  else slot_.entry().object<SortedTable>().set_small(false);
+  if (is_packed()) Unpack(ref_, count);
+  else ref_.entry().object<SortedTable>().set_small(false);
 }
 
 ScoreChange SortedSetEditor::Put(std::string_view name, double score, ScoreRule rule) {
@@ -146,8 +146,8 @@ ScoreChange SortedSetEditor::Put(std::string_view name, double score, ScoreRule 
 }
 
 ScoreChange SortedSetEditor::PutUnpacked(std::string_view name, double score, ScoreRule rule) {
-  auto& table = slot_.entry().object<SortedTable>();
-  Slot member = table.Find(name);
+  auto& table = ref_.entry().object<SortedTable>();
+  EntryRef member = table.Find(name);
   std::optional<double> current;
   if (member.exists()) current = SortedTable::ScoreOf(member.entry());
   const ScoreChange change = Decide(current, score, rule);
@@ -168,7 +168,7 @@ ScoreChange SortedSetEditor::PutPacked(std::string_view name, double score, Scor
 
   if (!current && !(IsSmall(held.size() + 1, name.size(), limits_) &&
                     held.HasRoomFor(name.size() + kMostOverhead))) {
-    Unpack(slot_, 0);
+    Unpack(ref_, 0);
     return PutUnpacked(name, score, rule);
   }
 
@@ -182,36 +182,36 @@ ScoreChange SortedSetEditor::PutPacked(std::string_view name, double score, Scor
   if (current) {
     const Packed::Iterator after_old = held.Next(old);
     if (place == old || place == after_old) {
-      SplicePacked(slot_, old.next(), 1, {encoded_score});
+      SplicePacked(ref_, old.next(), 1, {encoded_score});
       return change;
     }
     const ptrdiff_t gap = place.at() > old.at() ? after_old.at() - old.at() : 0;
     const ptrdiff_t offset = place.at() - held.bytes().data() - gap;
-    ErasePacked(slot_, old);
+    ErasePacked(ref_, old);
     place = Packed::Iterator(packed().bytes().data() + offset);
   }
-  InsertPacked(slot_, place, encoded_name, encoded_score, deadline);
+  InsertPacked(ref_, place, encoded_name, encoded_score, deadline);
   return change;
 }
 
 void SortedSetEditor::Remove(RankRange ranks) {
   if (ranks.empty()) return;
   // Replacing the whole value lets a big one be freed in slices.
-  if (ranks.size() == Members(&slot_.entry()).size()) {
-    slot_.Assign(Type::kSortedSet, "", slot_.deadline());
+  if (ranks.size() == Members(&ref_.entry()).size()) {
+    ref_.Assign(Type::kSortedSet, "", ref_.deadline());
   } else if (is_packed()) {
-    ErasePacked(slot_, SeekRank(packed(), ranks.begin), ranks.size());
+    ErasePacked(ref_, SeekRank(packed(), ranks.begin), ranks.size());
   } else {
-    slot_.entry().object<SortedTable>().Erase(ranks);
+    ref_.entry().object<SortedTable>().Erase(ranks);
   }
 }
 
-MemberTable& UnpackSortedSet(Slot& slot) {
-  if (!slot.entry().holds_object()) Unpack(slot, 0).set_small(true);
-  return slot.entry().object<SortedTable>();
+MemberTable& UnpackSortedSet(EntryRef& ref) {
+  if (!ref.entry().holds_object()) Unpack(ref, 0).set_small(true);
+  return ref.entry().object<SortedTable>();
 }
 
-void AssignSortedSet(Slot& slot, std::span<const ScoredName> members,
+void AssignSortedSet(EntryRef& ref, std::span<const ScoredName> members,
                      const EncodingLimits& limits) {
   size_t longest = 0;
   for (const ScoredName& member : members) longest = std::max(longest, member.name.size());
@@ -224,13 +224,13 @@ void AssignSortedSet(Slot& slot, std::span<const ScoredName> members,
     for (const auto& [name, score] : members) {
       end = EncodeScore(score).WriteTo(EncodedElement(name).WriteTo(end));
     }
-    slot.Assign(Type::kSortedSet, std::string_view(bytes.data(), end), kNever);
+    ref.Assign(Type::kSortedSet, std::string_view(bytes.data(), end), kNever);
     return;
   }
-  Owned<SortedTable> table = slot.storage().heap.New<SortedTable>(slot.storage());
+  Owned<SortedTable> table = ref.storage().heap.New<SortedTable>(ref.storage());
   table->table().Reserve(members.size());
   for (const auto& [name, score] : members) table->Append(name, score);
-  slot.Assign(Type::kSortedSet, std::move(table), kNever);
+  ref.Assign(Type::kSortedSet, std::move(table), kNever);
 }
 
 }  // namespace ebb

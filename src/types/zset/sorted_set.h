@@ -80,10 +80,10 @@ struct ScoreChange {
   double score;  // What was asked for, after any increment.
 };
 
-// Changes the sorted set in a slot, which may have no bytes yet. See also EraseMember().
+// Changes the sorted set in an entry, which may have no bytes yet. See also EraseMember().
 class SortedSetEditor {
  public:
-  SortedSetEditor(Slot& slot, const EncodingLimits& limits) : slot_(slot), limits_(limits) {}
+  SortedSetEditor(EntryRef& ref, const EncodingLimits& limits) : ref_(ref), limits_(limits) {}
 
   // Says how many members are about to be put. The caller must have reason to trust the count.
   void Expect(size_t count);
@@ -92,20 +92,21 @@ class SortedSetEditor {
   void Remove(RankRange ranks);
 
  private:
-  bool is_packed() const { return !slot_.entry().holds_object(); }
-  PackedMembers packed() const { return PackedMembers(slot_.entry()); }
+  bool is_packed() const { return !ref_.entry().holds_object(); }
+  PackedMembers packed() const { return PackedMembers(ref_.entry()); }
   ScoreChange PutPacked(std::string_view name, double score, ScoreRule rule);
   ScoreChange PutUnpacked(std::string_view name, double score, ScoreRule rule);
 
-  Slot& slot_;
+  EntryRef& ref_;
   const EncodingLimits& limits_;
 };
 
 // Gives the set's table, first moving a packed one into a table that is small().
-MemberTable& UnpackSortedSet(Slot& slot);
+MemberTable& UnpackSortedSet(EntryRef& ref);
 
-// Replaces the slot's value, and clears its deadline. The names may view that value.
+// Replaces the entry's value, and clears its deadline. The names may view that value.
 // Requires: the members are in order and distinct, and there is at least one.
-void AssignSortedSet(Slot& slot, std::span<const ScoredName> members, const EncodingLimits& limits);
+void AssignSortedSet(EntryRef& ref, std::span<const ScoredName> members,
+                     const EncodingLimits& limits);
 
 }  // namespace ebb

@@ -21,9 +21,9 @@ class SortedSetTest : public testing::Test {
  protected:
   SortedSetTest() { Clear(); }
 
-  void Clear() { slot_.Assign(Type::kSortedSet, "", kNever); }
-  SortedSet set() { return SortedSet(&slot_.entry()); }
-  SortedTable& table() { return slot_.entry().object<SortedTable>(); }
+  void Clear() { ref_.Assign(Type::kSortedSet, "", kNever); }
+  SortedSet set() { return SortedSet(&ref_.entry()); }
+  SortedTable& table() { return ref_.entry().object<SortedTable>(); }
 
   void Put(const std::string& name, double score) {
     const bool is_new = !Forget(name);
@@ -91,7 +91,7 @@ class SortedSetTest : public testing::Test {
     if (order_.empty() || random_.Below(100) < puts_in_100) {
       Put(name, AnyScore());
     } else if (random_.Below(8) > 0) {
-      ASSERT_EQ(EraseMember(slot_, name), Forget(name));
+      ASSERT_EQ(EraseMember(ref_, name), Forget(name));
     } else {
       const RankRange ranks = AnyRange(universe / 40 + 3);
       editor_.Remove(ranks);
@@ -119,8 +119,8 @@ class SortedSetTest : public testing::Test {
   Random random_{2};
   EncodingLimits limits_;
   Table keys_{storage_, Table::Role::kKeys};
-  Slot slot_ = keys_.Find(storage_.hash("z"));
-  SortedSetEditor editor_{slot_, limits_};
+  EntryRef ref_ = keys_.Find(storage_.hash("z"));
+  SortedSetEditor editor_{ref_, limits_};
   std::map<std::string, double> scores_;
   Order order_;
 };
@@ -134,23 +134,23 @@ TEST_F(SortedSetTest, APackedSetWithDeadlinesAgreesWithAModel) {
   for (int round = 0; round < 200 && !HasFailure(); ++round) {
     const std::string name = AnyName(60);
     Put(name, AnyScore());
-    SetMemberDeadline(slot_, name, Deadline::At(round + 20));
+    SetMemberDeadline(ref_, name, Deadline::At(round + 20));
     Put(name, AnyScore());
     ASSERT_EQ(set().Find(name)->deadline, Deadline::At(round + 20));
     Budget budget = Budget::Unlimited();
-    ReapMembers(slot_, round, budget, [&](const DyingMember& dead) {
+    ReapMembers(ref_, round, budget, [&](const DyingMember& dead) {
       EXPECT_EQ(Load<double>(dead.value.data()), scores_.at(std::string(dead.name)));
       Forget(std::string(dead.name));
     });
-    ASSERT_FALSE(slot_.entry().EarliestMemberDeadline().PassedAt(round));
+    ASSERT_FALSE(ref_.entry().EarliestMemberDeadline().PassedAt(round));
     for (int i = 0; i < 3; ++i) ChangeAtRandom(60, 50);
     CheckWhole();
   }
   Put("last", 1);
-  SetMemberDeadline(slot_, "last", Deadline::At(999));
+  SetMemberDeadline(ref_, "last", Deadline::At(999));
   ASSERT_EQ(set().table(), nullptr);
 
-  UnpackSortedSet(slot_);
+  UnpackSortedSet(ref_);
   CheckWhole();
   EXPECT_EQ(set().Find("last")->deadline, Deadline::At(999));
 }
@@ -183,11 +183,11 @@ TEST_F(SortedSetTest, NodesAreWellFilledWhateverTheOrderOfInsertion) {
 TEST_F(SortedSetTest, OrderSurvivesDeadlinesCopyingAndReaping) {
   for (int i = 0; i < 1500; ++i) Put(std::to_string(i), i % 7);
   for (int i = 0; i < 1500; ++i) {
-    Slot member = table().Find(std::to_string(i));
+    EntryRef member = table().Find(std::to_string(i));
     table().SetDeadline(member, Deadline::At(i % 3 == 0 ? 10 : 20));
   }
   CheckWhole();
-  slot_.Assign(Type::kSortedSet, table().Clone(), kNever);
+  ref_.Assign(Type::kSortedSet, table().Clone(), kNever);
   Budget budget = Budget::Unlimited();
   table().ReapMembers(15, budget, [&](const DyingMember& dead) { Forget(std::string(dead.name)); });
   EXPECT_EQ(order_.size(), 1000);

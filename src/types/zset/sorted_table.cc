@@ -13,7 +13,7 @@ constexpr size_t kBatch = 32;
 
 }  // namespace
 
-void SortedTable::SetScore(Slot& member, double score) {
+void SortedTable::SetScore(EntryRef& member, double score) {
   if (member.exists()) order_.Erase(ItemOf(member.entry()));
   else member.AssignUninitialized(Type::kString, sizeof(score), kNever);
   Store(member.mutable_value(), score);
@@ -21,12 +21,12 @@ void SortedTable::SetScore(Slot& member, double score) {
 }
 
 void SortedTable::Append(std::string_view name, double score, Deadline deadline) {
-  Slot member = Find(name);
+  EntryRef member = Find(name);
   Store(member.AssignUninitialized(Type::kString, sizeof(score), deadline), score);
   order_.Append({score, &member.entry()});
 }
 
-void SortedTable::Erase(Slot& member) {
+void SortedTable::Erase(EntryRef& member) {
   order_.Erase(ItemOf(member.entry()));
   member.Erase();
 }
@@ -45,14 +45,14 @@ void SortedTable::Erase(RankRange ranks) {
   }
 }
 
-void SortedTable::SetDeadline(Slot& member, Deadline deadline) {
+void SortedTable::SetDeadline(EntryRef& member, Deadline deadline) {
   const Entry* old = &member.entry();
   member.SetDeadline(deadline);
   if (&member.entry() != old) Follow(old, member.entry());
 }
 
 void SortedTable::AddCopyOf(const Entry& member) {
-  Slot copy = Find(member.key());
+  EntryRef copy = Find(member.key());
   copy.AssignCopy(member);
   order_.Insert(ItemOf(copy.entry()));
 }
@@ -72,7 +72,7 @@ Owned<Object> SortedTable::Clone() const {
       copy->table().PrefetchBucket(names.emplace_back(storage().hash(member->key())).hash);
     }
     for (size_t i = 0; i < members.size(); ++i) {
-      Slot twin = copy->table().Find(names[i]);
+      EntryRef twin = copy->table().Find(names[i]);
       twin.AssignCopy(*members[i]);
       members[i] = &twin.entry();
     }

@@ -21,13 +21,13 @@ class SortedTable final : public MemberTable {
   size_t RankOf(const Entry& member) const { return order_.RankOf(ItemOf(member)); }
 
   // Adds the member, or moves it and keeps its deadline.
-  void SetScore(Slot& member, double score);
+  void SetScore(EntryRef& member, double score);
   // Requires: the member is new, and comes after all the others.
   void Append(std::string_view name, double score, Deadline deadline = kNever);
   void Erase(RankRange ranks);
 
-  void Erase(Slot& member) override;
-  void SetDeadline(Slot& member, Deadline deadline) override;
+  void Erase(EntryRef& member) override;
+  void SetDeadline(EntryRef& member, Deadline deadline) override;
   std::string_view encoding() const override { return small() ? "listpack" : "skiplist"; }
   Owned<Object> Clone() const override;
   size_t MemoryUsage(size_t samples) const override;

@@ -19,16 +19,16 @@ constexpr const char* kRepeated = "a member appears twice";
 
 }  // namespace
 
-void CollectionBuilder::Begin(Slot& slot, Type type, size_t expected) {
-  slot.Assign(type, std::string_view(), kNever);
-  slot_ = &slot;
+void CollectionBuilder::Begin(EntryRef& ref, Type type, size_t expected) {
+  ref.Assign(type, std::string_view(), kNever);
+  ref_ = &ref;
   type_ = type;
   expected_ = expected;
   batch_.clear();
   batch_.reserve(std::min(expected, kMostGathered));
   texts_.Truncate(0);
-  if (type == Type::kHash) ExpectFields(slot, expected, limits_);
-  if (type == Type::kSortedSet) SortedSetEditor(slot, limits_).Expect(expected);
+  if (type == Type::kHash) ExpectFields(ref, expected, limits_);
+  if (type == Type::kSortedSet) SortedSetEditor(ref, limits_).Expect(expected);
 }
 
 Status CollectionBuilder::EndMember(Deadline deadline) {
@@ -50,7 +50,7 @@ Status CollectionBuilder::Finish() {
 // Whether the batch is the whole of a hash or sorted set that belongs in its packed form.
 bool CollectionBuilder::FitsPacked() const {
   if (type_ != Type::kHash && type_ != Type::kSortedSet) return false;
-  if (slot_->entry().holds_object() || !slot_->entry().value().empty()) return false;
+  if (ref_->entry().holds_object() || !ref_->entry().value().empty()) return false;
   return std::cmp_less_equal(batch_.size(), limits_.hash_max_listpack_entries) &&
          std::ranges::all_of(batch_, [&](const Gathered& member) {
            const size_t longest = std::max(member.name_size, member.value_size);
@@ -62,7 +62,7 @@ bool CollectionBuilder::FitsPacked() const {
 // Only the few names whose hashes clash are compared.
 bool CollectionBuilder::HasRepeats() const {
   std::bitset<32 * kMostGathered> seen;
-  const Hasher& hash = slot_->storage().hash;
+  const Hasher& hash = ref_->storage().hash;
   for (auto member = batch_.begin(); member != batch_.end(); ++member) {
     const std::string_view name = NameOf(*member);
     const size_t bit = hash(name).hash % seen.size();
@@ -80,7 +80,7 @@ void CollectionBuilder::PackHash() {
     encoded_.emplace_back(NameOf(member));
     encoded_.emplace_back(ValueOf(member));
   }
-  SplicePacked(*slot_, Packed(slot_->entry().value()).end(), 0, encoded_);
+  SplicePacked(*ref_, Packed(ref_->entry().value()).end(), 0, encoded_);
 }
 
 void CollectionBuilder::PackSortedSet() {
@@ -88,7 +88,7 @@ void CollectionBuilder::PackSortedSet() {
   scored_.reserve(batch_.size());
   for (const Gathered& member : batch_) scored_.push_back({NameOf(member), member.score});
   std::sort(scored_.begin(), scored_.end());  // NOLINT(modernize-use-ranges): it has only <.
-  AssignSortedSet(*slot_, scored_, limits_);
+  AssignSortedSet(*ref_, scored_, limits_);
 }
 
 Status CollectionBuilder::AddBatch() {
@@ -109,28 +109,28 @@ Status CollectionBuilder::AddBatch() {
 void CollectionBuilder::AddToList() {
   views_.clear();
   for (const Gathered& member : batch_) views_.push_back(NameOf(member));
-  ListEditor(*slot_, limits_.list_max_listpack_size).Push(ListEnd::kRight, views_);
+  ListEditor(*ref_, limits_.list_max_listpack_size).Push(ListEnd::kRight, views_);
 }
 
 void CollectionBuilder::PrefetchFor(const Gathered& member) const {
-  if (!slot_->entry().holds_object()) return;
-  slot_->entry().object().Prefetch(NameOf(member), Object::PrefetchStep::kIndex);
+  if (!ref_->entry().holds_object()) return;
+  ref_->entry().object().Prefetch(NameOf(member), Object::PrefetchStep::kIndex);
 }
 
 // False if it was there already.
 bool CollectionBuilder::Add(const Gathered& member) {
   const std::string_view name = NameOf(member);
   if (type_ == Type::kSet) {
-    return SetAdder(*slot_, limits_, expected_).AddUntil(name, member.deadline);
+    return SetAdder(*ref_, limits_, expected_).AddUntil(name, member.deadline);
   }
   if (type_ == Type::kHash) {
-    FieldSlot field(*slot_, name);
+    FieldSlot field(*ref_, name);
     if (field.exists()) return false;
     field.Assign(ValueOf(member), member.deadline, limits_);
     return true;
   }
-  const ScoreChange change = SortedSetEditor(*slot_, limits_).Put(name, member.score);
-  if (member.deadline != kNever) SetMemberDeadline(*slot_, name, member.deadline);
+  const ScoreChange change = SortedSetEditor(*ref_, limits_).Put(name, member.score);
+  if (member.deadline != kNever) SetMemberDeadline(*ref_, name, member.deadline);
   return change.kind == ScoreChange::Kind::kAdded;
 }
 

@@ -19,7 +19,7 @@ class CollectionBuilder {
   explicit CollectionBuilder(const EncodingLimits& limits) : limits_(limits) {}
 
   // The caller must have reason to trust `expected`, the number of members to come.
-  void Begin(Slot& slot, Type type, size_t expected);
+  void Begin(EntryRef& ref, Type type, size_t expected);
   // A member is a name, then whichever of these it has, then EndMember(). Each text is copied.
   void SetName(std::string_view name) {
     Gathered& member = batch_.emplace_back();
@@ -60,7 +60,7 @@ class CollectionBuilder {
   bool Add(const Gathered& member);
 
   const EncodingLimits& limits_;
-  Slot* slot_ = nullptr;
+  EntryRef* ref_ = nullptr;
   Type type_{};
   size_t expected_ = 0;
   Buffer texts_;

@@ -20,16 +20,16 @@ Status HashTemplateReader::ReadDefinition() {
   return {};
 }
 
-Status HashTemplateReader::ReadHash(Tag tag, Slot& slot) {
+Status HashTemplateReader::ReadHash(Tag tag, EntryRef& ref) {
   const bool is_packed =
       tag == Tag::kHashListpackWithOwnTemplate || tag == Tag::kHashListpackOfTemplate;
   if (tag == Tag::kHashListpackOfTemplate || tag == Tag::kHashOfTemplate) {
     const uint64_t id = EBB_TRY(is_packed ? UnpackValues() : in_.Length());
-    return Build(*EBB_TRY(Find(id)), is_packed, slot);
+    return Build(*EBB_TRY(Find(id)), is_packed, ref);
   }
   const Names names = EBB_TRY(ReadOwnNames());
   if (is_packed) EBB_TRY(UnpackValues());  // The id means nothing outside the server that wrote it.
-  return Build(names, is_packed, slot);
+  return Build(names, is_packed, ref);
 }
 
 Result<HashTemplateReader::Names> HashTemplateReader::ReadNames() {
@@ -67,12 +67,12 @@ Result<uint64_t> HashTemplateReader::UnpackValues() {
   return *id;
 }
 
-Status HashTemplateReader::Build(const Names& names, bool is_packed, Slot& slot) {
+Status HashTemplateReader::Build(const Names& names, bool is_packed, EntryRef& ref) {
   if (names.empty()) return Fail(kMalformed);
   if (is_packed && elements_.size() != 1 + names.size()) {
     return Fail("a hash has more or fewer values than its template has fields");
   }
-  builder_.Begin(slot, Type::kHash, names.size());
+  builder_.Begin(ref, Type::kHash, names.size());
   for (size_t i = 0; i < names.size(); ++i) {
     builder_.SetName(names[i]);
     if (is_packed) builder_.SetValue(elements_[1 + i].text());

@@ -26,7 +26,7 @@ class HashTemplateReader {
 
   Status ReadDefinition();
   // Makes an ordinary hash. Requires: the tag is one of the four of a templated hash.
-  Status ReadHash(Tag tag, Slot& slot);
+  Status ReadHash(Tag tag, EntryRef& ref);
 
  private:
   using Names = std::vector<std::string>;
@@ -35,7 +35,7 @@ class HashTemplateReader {
   Result<Names> ReadOwnNames();
   Result<const Names*> Find(uint64_t id) const;
   Result<uint64_t> UnpackValues();
-  Status Build(const Names& names, bool is_packed, Slot& slot);
+  Status Build(const Names& names, bool is_packed, EntryRef& ref);
 
   Input& in_;
   CollectionBuilder& builder_;

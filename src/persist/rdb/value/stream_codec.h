@@ -19,6 +19,6 @@ inline constexpr int64_t kEntryHasSameNames = 2;
 // The oldest encoding that loses nothing of the entry's stream.
 Tag StreamTagOf(const Entry& entry, const Config& config);
 void WriteStream(Output& out, Tag tag, const Entry& entry);
-Status ReadStream(Input& in, Tag tag, const Config& config, Slot& slot);
+Status ReadStream(Input& in, Tag tag, const Config& config, EntryRef& ref);
 
 }  // namespace ebb::rdb

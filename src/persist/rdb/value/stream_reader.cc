@@ -204,10 +204,10 @@ class StreamReader {
 
 }  // namespace
 
-Status ReadStream(Input& in, Tag tag, const Config& config, Slot& slot) {
-  Owned<Stream> stream = slot.storage().heap.New<Stream>(slot.storage());
+Status ReadStream(Input& in, Tag tag, const Config& config, EntryRef& ref) {
+  Owned<Stream> stream = ref.storage().heap.New<Stream>(ref.storage());
   EBB_TRY(StreamReader(in, tag, config, *stream).Read());
-  slot.Assign(Type::kStream, std::move(stream), kNever);
+  ref.Assign(Type::kStream, std::move(stream), kNever);
   return {};
 }
 

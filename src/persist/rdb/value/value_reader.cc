@@ -30,73 +30,73 @@ bool CountsFromEarliest(Tag tag) { return tag >= Tag::kHashWithDeadlines; }
 
 }  // namespace
 
-Status ValueReader::Read(Tag tag, Slot& slot) {
+Status ValueReader::Read(Tag tag, EntryRef& ref) {
   using enum Container;
   if (!MeansAsNamed(tag, version_)) return Refuse(tag);
   switch (tag) {
     case Tag::kString:
-      slot.Assign(Type::kString, EBB_TRY(in_.String()), kNever);
+      ref.Assign(Type::kString, EBB_TRY(in_.String()), kNever);
       return {};
 
     case Tag::kList:
-      return ReadMembers(tag, Type::kList, slot);
+      return ReadMembers(tag, Type::kList, ref);
     case Tag::kListZiplist:
-      return ReadPacked(kZiplist, Type::kList, slot);
+      return ReadPacked(kZiplist, Type::kList, ref);
     case Tag::kListOfZiplists:
-      return ReadListNodes(kZiplist, slot);
+      return ReadListNodes(kZiplist, ref);
     case Tag::kListOfListpacks:
-      return ReadListNodes(kListpack, slot);
+      return ReadListNodes(kListpack, ref);
 
     case Tag::kSet:
     case Tag::kSetWithDeadlines:
     case Tag::kOlderSetWithDeadlines:
-      return ReadMembers(tag, Type::kSet, slot);
+      return ReadMembers(tag, Type::kSet, ref);
     case Tag::kSetIntset:
-      return ReadPacked(kIntset, Type::kSet, slot);
+      return ReadPacked(kIntset, Type::kSet, ref);
     case Tag::kSetListpack:
-      return ReadPacked(kListpack, Type::kSet, slot);
+      return ReadPacked(kListpack, Type::kSet, ref);
     case Tag::kSetListpackWithDeadlines:
       EBB_TRY(in_.Fixed<uint64_t>());  // The earliest of them.
-      return ReadPacked(kListpack, Type::kSet, slot, true);
+      return ReadPacked(kListpack, Type::kSet, ref, true);
 
     case Tag::kSortedSet:
     case Tag::kSortedSetWithTextScores:
     case Tag::kSortedSetWithDeadlines:
-      return ReadMembers(tag, Type::kSortedSet, slot);
+      return ReadMembers(tag, Type::kSortedSet, ref);
     case Tag::kSortedSetZiplist:
-      return ReadPacked(kZiplist, Type::kSortedSet, slot);
+      return ReadPacked(kZiplist, Type::kSortedSet, ref);
     case Tag::kSortedSetListpack:
-      return ReadPacked(kListpack, Type::kSortedSet, slot);
+      return ReadPacked(kListpack, Type::kSortedSet, ref);
 
     case Tag::kHash:
     case Tag::kHashWithAbsoluteDeadlines:
     case Tag::kHashWithDeadlines:
-      return ReadMembers(tag, Type::kHash, slot);
+      return ReadMembers(tag, Type::kHash, ref);
     case Tag::kHashZipmap:
-      return ReadPacked(kZipmap, Type::kHash, slot);
+      return ReadPacked(kZipmap, Type::kHash, ref);
     case Tag::kHashZiplist:
-      return ReadPacked(kZiplist, Type::kHash, slot);
+      return ReadPacked(kZiplist, Type::kHash, ref);
     case Tag::kHashListpack:
-      return ReadPacked(kListpack, Type::kHash, slot);
+      return ReadPacked(kListpack, Type::kHash, ref);
     case Tag::kHashListpackWithDeadlines:
       EBB_TRY(in_.Fixed<uint64_t>());  // The earliest of them.
       [[fallthrough]];
     case Tag::kPreviewHashListpackWithDeadlines:
-      return ReadPacked(kListpack, Type::kHash, slot, true);
+      return ReadPacked(kListpack, Type::kHash, ref, true);
     case Tag::kHashListpackWithOwnTemplate:
     case Tag::kHashListpackOfTemplate:
     case Tag::kHashWithOwnTemplate:
     case Tag::kHashOfTemplate:
-      return templates_.ReadHash(tag, slot);
+      return templates_.ReadHash(tag, ref);
 
     case Tag::kStream:
     case Tag::kStreamWithHistory:
     case Tag::kStreamWithActiveTimes:
     case Tag::kStreamWithProducers:
     case Tag::kStreamWithReleases:
-      return ReadStream(in_, tag, config_, slot);
+      return ReadStream(in_, tag, config_, ref);
     case Tag::kBloomFilter:
-      return ReadBloomFilter(slot);
+      return ReadBloomFilter(ref);
 
     case Tag::kOldModuleValue:
     case Tag::kModuleValue:
@@ -106,10 +106,10 @@ Status ValueReader::Read(Tag tag, Slot& slot) {
   }
 }
 
-Status ValueReader::ReadMembers(Tag tag, Type type, Slot& slot) {
+Status ValueReader::ReadMembers(Tag tag, Type type, EntryRef& ref) {
   const uint64_t earliest = CountsFromEarliest(tag) ? EBB_TRY(in_.Fixed<uint64_t>()) : 1;
   const uint64_t count = EBB_TRY(in_.Length());
-  builder_.Begin(slot, type, in_.Believable(count, 2));
+  builder_.Begin(ref, type, in_.Believable(count, 2));
   for (uint64_t i = 0; i < count; ++i) EBB_TRY(ReadMember(tag, type, earliest));
   return builder_.Finish();
 }
@@ -149,13 +149,13 @@ Result<double> ValueReader::ReadTextScore() {
   }
 }
 
-Status ValueReader::ReadPacked(Container container, Type type, Slot& slot, bool has_deadlines) {
+Status ValueReader::ReadPacked(Container container, Type type, EntryRef& ref, bool has_deadlines) {
   const std::string_view bytes = EBB_TRY(in_.String());
   EBB_TRY(Unpack(container, bytes, elements_));
   const bool has_values = type == Type::kHash || type == Type::kSortedSet;
   const size_t each = 1 + (has_values ? 1 : 0) + (has_deadlines ? 1 : 0);
   if (elements_.size() % each != 0) return Fail("a packed collection ends inside a member");
-  builder_.Begin(slot, type, elements_.size() / each);
+  builder_.Begin(ref, type, elements_.size() / each);
   EBB_TRY(AddUnpacked(type, has_deadlines));
   return builder_.Finish();
 }
@@ -172,10 +172,10 @@ Status ValueReader::AddUnpacked(Type type, bool has_deadlines) {
   return {};
 }
 
-Status ValueReader::ReadListNodes(Container container, Slot& slot) {
+Status ValueReader::ReadListNodes(Container container, EntryRef& ref) {
   constexpr uint64_t kOneElement = 1;
   constexpr uint64_t kPacked = 2;
-  builder_.Begin(slot, Type::kList, 0);
+  builder_.Begin(ref, Type::kList, 0);
   for (uint64_t left = EBB_TRY(in_.Length()); left > 0; --left) {
     const uint64_t kind = container == Container::kListpack ? EBB_TRY(in_.Length()) : kPacked;
     const std::string_view node = EBB_TRY(in_.String());
@@ -187,7 +187,7 @@ Status ValueReader::ReadListNodes(Container container, Slot& slot) {
   return builder_.Finish();
 }
 
-Status ValueReader::ReadBloomFilter(Slot& slot) {
+Status ValueReader::ReadBloomFilter(EntryRef& ref) {
   constexpr const char* kMalformed = "a Bloom filter is malformed";
   BloomFilter::Shape shape = {.error_rate = EBB_TRY(in_.Fixed<double>())};
   shape.capacity = static_cast<int64_t>(EBB_TRY(in_.Length()));
@@ -199,9 +199,9 @@ Status ValueReader::ReadBloomFilter(Slot& slot) {
   for (std::string& layer : layers) layer = EBB_TRY(in_.String());
 
   const std::vector<std::string_view> views(layers.begin(), layers.end());
-  Owned<BloomFilter> filter = BloomFilter::Restore(slot.storage(), shape, count, views);
+  Owned<BloomFilter> filter = BloomFilter::Restore(ref.storage(), shape, count, views);
   if (!filter) return Fail(kMalformed);
-  slot.Assign(Type::kBloomFilter, std::move(filter), kNever);
+  ref.Assign(Type::kBloomFilter, std::move(filter), kNever);
   return {};
 }
 

@@ -20,9 +20,9 @@ class ValueReader {
   ValueReader(Input& in, Version version, const Config& config)
       : in_(in), version_(version), config_(config), builder_(config.encoding) {}
 
-  // Fills a free slot, with no deadline. The value may be an empty collection. After a failure the
-  // slot may hold a part of it. The error lasts as long as this reader.
-  Status Read(Tag tag, Slot& slot);
+  // Fills a missing entry, with no deadline. The value may be an empty collection. After a failure
+  // the entry may hold a part of it. The error lasts as long as this reader.
+  Status Read(Tag tag, EntryRef& ref);
   // For the hashes that follow.
   Status ReadHashTemplate() { return templates_.ReadDefinition(); }
   // Fails, as Read() does at a type that Ebb does not have.
@@ -31,13 +31,13 @@ class ValueReader {
   bool met_unknown_tag() const { return !lacking_.empty(); }
 
  private:
-  Status ReadMembers(Tag tag, Type type, Slot& slot);
+  Status ReadMembers(Tag tag, Type type, EntryRef& ref);
   Status ReadMember(Tag tag, Type type, uint64_t earliest);
   Result<double> ReadTextScore();
-  Status ReadPacked(Container container, Type type, Slot& slot, bool has_deadlines = false);
+  Status ReadPacked(Container container, Type type, EntryRef& ref, bool has_deadlines = false);
   Status AddUnpacked(Type type, bool has_deadlines);
-  Status ReadListNodes(Container container, Slot& slot);
-  Status ReadBloomFilter(Slot& slot);
+  Status ReadListNodes(Container container, EntryRef& ref);
+  Status ReadBloomFilter(EntryRef& ref);
   Status Lacking(std::string what);
 
   Input& in_;

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "acl/roster.h"
 #include "commands/families.h"
-#include "engine/acl/roster.h"
 
 namespace ebb {
 namespace {

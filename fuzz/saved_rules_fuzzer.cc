@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "keyspace/rule_book.h"
 #include "persist/saved_rules.h"
+#include "rules/rule_book.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto rules = ebb::ParseRules({reinterpret_cast<const char*>(data), size});

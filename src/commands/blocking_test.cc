@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

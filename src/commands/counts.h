@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/args.h"
+#include "resp/args.h"
 
 namespace ebb {
 

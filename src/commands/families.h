@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/command_table.h"
+#include "catalog/command_table.h"
 
 namespace ebb {
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 // For commands that are journalled as other, plainer ones, which every kind of replica knows.
 namespace ebb {

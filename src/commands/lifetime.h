@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/deadline.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 // How commands state a key's or a member's lifetime.
 namespace ebb {

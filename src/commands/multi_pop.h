@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 // Popping from the first of several keys that exists, and waiting if none does. Lists and sorted
 // sets differ only in their PopEnds.

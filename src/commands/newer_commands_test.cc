@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

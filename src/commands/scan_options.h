@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/text/glob.h"
-#include "engine/args.h"
+#include "resp/args.h"
 
 namespace ebb {
 

@@ -4,14 +4,14 @@
 #include <thread>
 #include <utility>
 
-#include "engine/acl/access_control.h"
-#include "engine/client_limits.h"
-#include "engine/fieldsets.h"
-#include "engine/notifier.h"
-#include "engine/pubsub.h"
-#include "engine/tracking.h"
-#include "engine/transaction.h"
-#include "engine/watches.h"
+#include "acl/access_control.h"
+#include "sessions/client_limits.h"
+#include "sessions/fieldsets.h"
+#include "sessions/pubsub.h"
+#include "sessions/transaction.h"
+#include "store/notifier.h"
+#include "store/tracking.h"
+#include "store/watches.h"
 
 namespace ebb {
 namespace {

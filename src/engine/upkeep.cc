@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/engine.h"
-#include "engine/tracking.h"
+#include "store/tracking.h"
 
 namespace ebb {
 namespace {

@@ -16,8 +16,8 @@
 #include "keyspace/eviction/shortlist.h"
 #include "keyspace/eviction/usage.h"
 #include "keyspace/observer.h"
-#include "keyspace/rule_book.h"
 #include "memory/storage.h"
+#include "rules/rule_book.h"
 
 namespace ebb {
 

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
+#include "acl/access_control.h"
 #include "base/text/letter_case.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb::metrics {

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/histogram.h"
 #include "config/config.h"
-#include "keyspace/rule_book.h"
+#include "rules/rule_book.h"
 
 namespace ebb {
 class Engine;

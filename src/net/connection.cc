@@ -6,10 +6,10 @@
 #include <chrono>
 #include <utility>
 
+#include "acl/access_control.h"
 #include "base/log.h"
-#include "engine/acl/access_control.h"
-#include "engine/client_limits.h"
 #include "net/reactor.h"
+#include "sessions/client_limits.h"
 
 namespace ebb {
 namespace {

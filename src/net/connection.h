@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "engine/batch.h"
-#include "engine/client.h"
-#include "engine/timers.h"
+#include "dispatch/batch.h"
 #include "net/poller.h"
 #include "net/transport.h"
 #include "resp/request_parser.h"
+#include "sessions/client.h"
+#include "state/timers.h"
 
 namespace ebb {
 

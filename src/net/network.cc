@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "acl/access_control.h"
 #include "base/log.h"
-#include "engine/acl/access_control.h"
 #include "net/socket.h"
 
 namespace ebb {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/flat_hash.h"
-#include "engine/batch.h"
+#include "dispatch/batch.h"
 #include "engine/engine.h"
 #include "net/connection.h"
 #include "net/poller.h"

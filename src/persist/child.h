@@ -8,7 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/result.h"
-#include "engine/timers.h"
+#include "state/timers.h"
 
 namespace ebb {
 

@@ -6,8 +6,8 @@
 
 #include "base/text/format.h"
 #include "base/text/words.h"
-#include "engine/journal.h"
-#include "keyspace/rule_book.h"
+#include "keyspace/journal.h"
+#include "rules/rule_book.h"
 
 namespace ebb {
 namespace {

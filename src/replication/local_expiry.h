@@ -12,8 +12,8 @@
 #include "base/budget.h"
 #include "base/deadline.h"
 #include "base/result.h"
-#include "engine/journal.h"
-#include "engine/timers.h"
+#include "keyspace/journal.h"
+#include "state/timers.h"
 
 namespace ebb {
 

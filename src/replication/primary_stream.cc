@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 #include "base/text/format.h"
-#include "engine/batch.h"
+#include "dispatch/batch.h"
 #include "net/socket.h"
 #include "persist/persistence.h"
 #include "replication/channel.h"

@@ -13,8 +13,8 @@
 #include "base/bytes.h"
 #include "base/flat_hash.h"
 #include "base/text/format.h"
-#include "engine/args.h"
 #include "persist/rdb/payload.h"
+#include "resp/args.h"
 #include "resp/resp_writer.h"
 
 namespace ebb {

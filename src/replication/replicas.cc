@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/log.h"
-#include "engine/client_limits.h"
 #include "engine/engine.h"
 #include "replication/transfer.h"
+#include "sessions/client_limits.h"
 
 namespace ebb {
 namespace {

@@ -12,12 +12,12 @@
 
 #include "base/clock.h"
 #include "config/config.h"
-#include "engine/journal.h"
-#include "engine/timers.h"
+#include "keyspace/journal.h"
 #include "persist/rdb/scope.h"
 #include "replication/history.h"
 #include "replication/replica_filter.h"
 #include "replication/sync_backoff.h"
+#include "state/timers.h"
 
 namespace ebb {
 

@@ -11,12 +11,12 @@
 #include "base/clock.h"
 #include "base/result.h"
 #include "config/config.h"
-#include "engine/timers.h"
 #include "replication/history.h"
 #include "replication/local_expiry.h"
 #include "replication/primary_link.h"
 #include "replication/replicas.h"
 #include "replication/shutdown.h"
+#include "state/timers.h"
 
 namespace ebb {
 

@@ -5,10 +5,10 @@
 
 #include "base/clock.h"
 #include "base/result.h"
-#include "engine/timers.h"
 #include "persist/persistence.h"
 #include "replication/history.h"
 #include "replication/replicas.h"
+#include "state/timers.h"
 
 namespace ebb {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <ranges>
 
+#include "acl/user.h"
 #include "base/log.h"
 #include "config/version.h"
-#include "engine/acl/user.h"
 #include "engine/engine.h"
 #include "script/lua/read_only.h"
 #include "script/lua/scratch.h"

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "script/lua/stack.h"
 
 namespace ebb {

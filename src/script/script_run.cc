@@ -3,8 +3,8 @@
 #include <chrono>
 #include <utility>
 
+#include "acl/access_control.h"
 #include "base/log.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {

@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "base/clock.h"
-#include "engine/call.h"
-#include "engine/fieldsets.h"
+#include "dispatch/call.h"
 #include "script/lua/sandbox.h"
 #include "script/shebang.h"
+#include "sessions/fieldsets.h"
 
 namespace ebb {
 

@@ -6,12 +6,12 @@
 #include <cstdlib>
 #include <random>
 
+#include "acl/access_control.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "commands/admin/persistence_commands.h"
 #include "commands/families.h"
 #include "config/version.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "metrics/metrics_port.h"
 #include "net/network.h"

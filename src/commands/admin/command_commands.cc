@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/text/glob.h"
+#include "catalog/flag_names.h"
 #include "commands/admin/syntax.h"
 #include "engine/engine.h"
-#include "engine/flag_names.h"
 
 namespace ebb {
 namespace command_commands {

@@ -2,9 +2,9 @@
 #include <span>
 #include <vector>
 
+#include "acl/access_control.h"
 #include "base/log.h"
 #include "config/config_file.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {

@@ -13,13 +13,13 @@
 #include "commands/admin/info.h"
 #include "config/version.h"
 #include "engine/engine.h"
-#include "engine/pubsub.h"
-#include "engine/tracking.h"
-#include "engine/watches.h"
 #include "metrics/footprint.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
 #include "script/scripting.h"
+#include "sessions/pubsub.h"
+#include "store/tracking.h"
+#include "store/watches.h"
 
 namespace ebb::info {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/text/format.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "engine/engine.h"
 #include "memory/region.h"
 #include "metrics/advice/advice.h"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "persist/worker.h"
 
 namespace ebb {

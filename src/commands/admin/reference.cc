@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text/format.h"
-#include "engine/flag_names.h"
+#include "catalog/flag_names.h"
 
 namespace ebb {
 namespace {

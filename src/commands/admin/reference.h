@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/command_table.h"
+#include "catalog/command_table.h"
 
 namespace ebb {
 

@@ -1,7 +1,7 @@
 // What a server with no cluster and no modules answers. Client libraries ask, to learn just that.
 #include <span>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 namespace standalone_commands {

@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
+#include "acl/access_control.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "base/text/hex.h"
-#include "engine/acl/access_control.h"
+#include "catalog/flag_names.h"
 #include "engine/engine.h"
-#include "engine/flag_names.h"
 
 namespace ebb {
 namespace acl_commands {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "commands/test_engine.h"
-#include "engine/acl/access_control.h"
+#include "acl/access_control.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "acl/access_control.h"
+#include "acl/client_description.h"
 #include "commands/connection/client_name.h"
-#include "engine/acl/access_control.h"
-#include "engine/client_description.h"
 #include "engine/engine.h"
 
 namespace ebb {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "commands/test_engine.h"
-#include "engine/client_limits.h"
+#include "server/test_server.h"
+#include "sessions/client_limits.h"
 
 namespace ebb {
 namespace {

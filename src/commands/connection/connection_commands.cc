@@ -2,10 +2,10 @@
 #include <optional>
 #include <span>
 
+#include "acl/access_control.h"
 #include "commands/connection/client_name.h"
 #include "commands/keys/db_index.h"
 #include "config/version.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 
 namespace ebb {

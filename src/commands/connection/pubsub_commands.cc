@@ -4,7 +4,7 @@
 
 #include "base/text/glob.h"
 #include "engine/engine.h"
-#include "engine/pubsub.h"
+#include "sessions/pubsub.h"
 
 namespace ebb {
 namespace pubsub_commands {

@@ -8,7 +8,7 @@
 
 #include "base/text/format.h"
 #include "engine/engine.h"
-#include "engine/tracking.h"
+#include "store/tracking.h"
 
 namespace ebb {
 namespace tracking_commands {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
-#include "engine/tracking.h"
+#include "server/test_server.h"
+#include "store/tracking.h"
 
 namespace ebb {
 namespace {

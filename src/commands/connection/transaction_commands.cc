@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/engine.h"
-#include "engine/transaction.h"
-#include "engine/watches.h"
+#include "sessions/transaction.h"
+#include "store/watches.h"
 
 namespace ebb {
 namespace transaction_commands {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "commands/test_engine.h"
-#include "engine/watches.h"
+#include "server/test_server.h"
+#include "store/watches.h"
 
 namespace ebb {
 namespace {

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "commands/members/member_kind.h"
-#include "engine/call.h"
-#include "engine/client.h"
-#include "engine/fieldsets.h"
+#include "dispatch/call.h"
 #include "persist/rdb/payload.h"
+#include "sessions/client.h"
+#include "sessions/fieldsets.h"
 #include "types/members/hash.h"
 
 namespace ebb {

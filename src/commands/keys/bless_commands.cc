@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "commands/scan_options.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "commands/admin/persistence_commands.h"
 #include "commands/keys/db_index.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 namespace database_commands {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "keyspace/keyspace.h"
 
 namespace ebb {

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

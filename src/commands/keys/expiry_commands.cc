@@ -1,7 +1,7 @@
 #include <span>
 
 #include "commands/lifetime.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "keyspace/forecast.h"
 
 namespace ebb {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
 #include "keyspace/forecast.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

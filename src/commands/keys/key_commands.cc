@@ -7,7 +7,7 @@
 
 #include "commands/keys/db_index.h"
 #include "commands/scan_options.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "engine/engine.h"
 
 namespace ebb {

@@ -2,7 +2,7 @@
 #include <optional>
 #include <span>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "keyspace/keyspace.h"
 #include "types/encoding.h"
 

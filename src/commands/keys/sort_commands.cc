@@ -6,11 +6,11 @@
 #include <tuple>
 #include <vector>
 
+#include "acl/user.h"
 #include "commands/journal_records.h"
 #include "commands/lax_number.h"
-#include "engine/acl/user.h"
-#include "engine/call.h"
-#include "engine/client.h"
+#include "dispatch/call.h"
+#include "sessions/client.h"
 #include "types/list/list.h"
 #include "types/members/members.h"
 #include "types/zset/sorted_set.h"

@@ -5,7 +5,7 @@
 #include "commands/counts.h"
 #include "commands/list/list_support.h"
 #include "commands/stretch.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/list/list.h"
 
 namespace ebb {

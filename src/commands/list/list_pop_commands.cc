@@ -9,7 +9,7 @@
 #include "commands/journal_records.h"
 #include "commands/list/list_support.h"
 #include "commands/multi_pop.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/list/list.h"
 
 namespace ebb {

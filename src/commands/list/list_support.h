@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/list/list.h"
 
 // What the commands that work on lists share.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "commands/journal_records.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/members/members.h"
 
 // What the commands of hashes, sets and sorted sets share.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
+#include "acl/access_control.h"
 #include "commands/lifetime.h"
 #include "commands/string/strings.h"
-#include "engine/acl/access_control.h"
 #include "engine/engine.h"
 #include "script/scripting.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "script/shebang.h"
 
 // What the commands for scripts and for functions read alike.

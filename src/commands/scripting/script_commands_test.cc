@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/text/format.h"
-#include "commands/test_engine.h"
 #include "script/scripting.h"
 #include "script/sha1.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "keyspace/stream_access.h"
 #include "types/stream/stream.h"
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

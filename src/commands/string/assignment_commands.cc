@@ -4,7 +4,7 @@
 
 #include "commands/lifetime.h"
 #include "commands/string/strings.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 namespace assignment_commands {

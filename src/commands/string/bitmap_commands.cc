@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "commands/string/strings.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/string/bitmap.h"
 #include "types/string/string_value.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/bloom_filter.h"
 
 namespace ebb {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/text/format.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/string/hyperloglog.h"
 
 namespace ebb {

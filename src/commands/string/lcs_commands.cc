@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/string/common_subsequence.h"
 
 namespace ebb {

@@ -4,7 +4,7 @@
 
 #include "commands/lifetime.h"
 #include "commands/string/strings.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/string/string_value.h"
 
 namespace ebb {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "commands/test_engine.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 
 // What the string commands share.
 namespace ebb {

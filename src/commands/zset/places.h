@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/zset/geohash.h"
 
 // How the GEO commands read and write places and lengths.

@@ -9,7 +9,7 @@
 
 #include "commands/lax_number.h"
 #include "commands/stretch.h"
-#include "engine/args.h"
+#include "resp/args.h"
 #include "types/zset/sorted_set.h"
 
 // The ways to name a part of a sorted set. Each kind of range is parsed from its two ends, and then

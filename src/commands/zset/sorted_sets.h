@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "commands/members/member_kind.h"
-#include "engine/call.h"
+#include "dispatch/call.h"
 #include "types/zset/sorted_set.h"
 
 // What the sorted-set and GEO commands share.

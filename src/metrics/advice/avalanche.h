@@ -9,7 +9,7 @@
 
 #include "config/rule.h"
 #include "keyspace/forecast.h"
-#include "keyspace/rule_book.h"
+#include "rules/rule_book.h"
 
 namespace ebb::metrics {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "engine/journal.h"
+#include "keyspace/journal.h"
 #include "persist/child.h"
 #include "persist/worker.h"
 

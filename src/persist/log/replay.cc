@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/text/format.h"
-#include "engine/batch.h"
+#include "dispatch/batch.h"
 
 namespace ebb {
 namespace {

@@ -15,8 +15,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
 # The layers, lowest first. A folder includes only the folders before it.
-set(EBB_LAYERS base config memory resp table types keyspace engine persist script net replication
-               metrics commands server)
+set(EBB_LAYERS base config memory resp table types catalog keyspace rules state sessions store acl
+               dispatch persist script net replication admin metrics commands server)
 foreach(layer IN LISTS EBB_LAYERS)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})

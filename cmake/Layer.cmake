@@ -12,13 +12,12 @@ if(EBB_TESTS)
 endif()
 
 # Makes the current folder the library ebb_NAME, linked with the other arguments. Its *_test.cc
-# files, and their helpers test_*.cc, become the program NAME_test.
+# files become the program NAME_test. Their helpers, test_*.cc, are in neither.
 function(ebb_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   set(tests ${sources})
-  set(test_pattern "(_test|/test_[^/]*)\\.cc$")
-  list(FILTER tests INCLUDE REGEX ${test_pattern})
-  list(FILTER sources EXCLUDE REGEX "${test_pattern}|/main\\.cc$")
+  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/test_[^/]*|/main)\\.cc$")
 
   add_library(ebb_${name} STATIC ${sources})
   target_include_directories(ebb_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)

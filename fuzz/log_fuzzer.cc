@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "engine/engine.h"
 #include "persist/log/manifest.h"
 #include "persist/log/replay.h"
+#include "server/parts.h"
 
 namespace ebb {
 namespace {
@@ -34,15 +34,15 @@ Outcome<uint64_t> Replay(std::string_view rest, size_t step) {
   static Settings settings;
   static const ManualClock kClock;
   static const CommandTable kCommands = OneCommand();
-  static Engine engine(settings, kClock, kCommands, 1);
+  static Parts server(settings, kClock, kCommands, 1);
   const auto source = [&](std::span<char> room) -> Outcome<size_t> {
     const size_t count = rest.copy(room.data(), step);
     rest.remove_prefix(count);
     return count;
   };
   rdb::Input in(source, 0);
-  const Engine::Turn turn(engine);
-  return ReplayCommands(engine, in);
+  const Turn turn(server.dispatcher.lock);
+  return ReplayCommands(server.env, server.store, server.dispatcher, in);
 }
 
 // Where the log ends does not depend on how it is read, and cutting it there leaves it whole.

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "engine/engine.h"
 #include "persist/rdb/payload.h"
 #include "persist/rdb/snapshot.h"
+#include "server/parts.h"
 
 namespace ebb {
 namespace {
@@ -67,18 +67,21 @@ void Fuzz(std::string_view input) {
   static Settings settings;
   static const ManualClock kClock;
   static const CommandTable kNoCommands;
-  static Engine engine(settings, kClock, kNoCommands, 1);
+  static Parts server(settings, kClock, kNoCommands, 1);
   const std::string_view rest = input.substr(1);
-  if (input.front() == 'R') TrySnapshot(SnapshotOf("EBBDB0001", rest), engine.keyspace);
-  else if (input.front() == 'V') TrySnapshot(SnapshotOf("VALKEY081", rest), engine.keyspace);
-  else if (input.front() == 'C') TrySnapshot(std::string("VCS").append(rest), engine.keyspace);
-  else TryValue(input, engine.keyspace);
+  if (input.front() == 'R')
+    TrySnapshot(SnapshotOf("EBBDB0001", rest), server.store.partition.keyspace);
+  else if (input.front() == 'V')
+    TrySnapshot(SnapshotOf("VALKEY081", rest), server.store.partition.keyspace);
+  else if (input.front() == 'C')
+    TrySnapshot(std::string("VCS").append(rest), server.store.partition.keyspace);
+  else TryValue(input, server.store.partition.keyspace);
 
-  for (Db& db : engine.keyspace.open_dbs()) {
-    if (!db.table().empty()) engine.keyspace.Flush(db);
+  for (Db& db : server.store.partition.keyspace.open_dbs()) {
+    if (!db.table().empty()) server.store.partition.keyspace.Flush(db);
   }
   Budget unlimited = Budget::Unlimited();
-  engine.storage.freer.Run(unlimited);
+  server.store.partition.storage.freer.Run(unlimited);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include "acl/client_description.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "sessions/pubsub.h"
 
 namespace ebb {
@@ -14,8 +13,8 @@ namespace {
 using enum ClientFlag;
 using Reason = Denial::Reason;
 
-std::string_view ContextOf(const Client& client, Call::Origin origin) {
-  if (origin == Call::Origin::kScript) return "lua";
+std::string_view ContextOf(const Client& client, Origin origin) {
+  if (origin == Origin::kScript) return "lua";
   return client.Is(kInMulti) ? "multi" : "toplevel";
 }
 
@@ -63,10 +62,9 @@ std::string Explain(Denial denial, const User& user, const Command& command, Arg
 }
 
 Status AccessControl::Scrutinize(const Client& client, const Command& command, Args args,
-                                 Call::Origin origin) {
+                                 Origin origin) {
   if (client.Is(kReplaying)) return {};
-  if (engine_.NeedsAuthentication(client) && origin == Call::Origin::kClient &&
-      !command.flags.HasAny(kNoAuth)) {
+  if (NeedsAuthentication(client) && origin == Origin::kClient && !command.flags.HasAny(kNoAuth)) {
     return Fail("NOAUTH Authentication required.");
   }
   const std::optional<Denial> denial = client.user->Check(command, args);
@@ -77,20 +75,21 @@ Status AccessControl::Scrutinize(const Client& client, const Command& command, A
           .context = ContextOf(client, origin),
           .object = denial->reason == Reason::kCommand ? command.name : args[denial->index],
           .user_name = client.user->name()},
-         DescribeClient(client, engine_));
-  if (origin == Call::Origin::kTransaction) return engine_.FailWith(LateRefusal(denial->reason));
-  const char* code = origin == Call::Origin::kScript ? "ERR ACL failure in script: " : "NOPERM ";
-  return engine_.FailWith(code + Explain(*denial, *client.user, command, args, /*in_full=*/false));
+         DescribeClient(client, env_, sessions_, partition_));
+  if (origin == Origin::kTransaction) return sessions_.FailWith(LateRefusal(denial->reason));
+  const char* code = origin == Origin::kScript ? "ERR ACL failure in script: " : "NOPERM ";
+  return sessions_.FailWith(code +
+                            Explain(*denial, *client.user, command, args, /*in_full=*/false));
 }
 
 void AccessControl::Greet(Client& client) const { Become(client, default_user_, is_open()); }
 
-Status AccessControl::LogIn(const Call& call, const Credentials& credentials) {
-  Client& client = call.client;
+Status AccessControl::LogIn(Client& client, const Credentials& credentials,
+                            std::string_view command_name) {
   std::shared_ptr<User> user = Authenticate(credentials);
   if (user == nullptr) {
-    Record({Reason::kAuth, ContextOf(client, call.origin), call.args[0], credentials.user_name},
-           DescribeClient(client, engine_));
+    Record({Reason::kAuth, ContextOf(client, Origin::kClient), command_name, credentials.user_name},
+           DescribeClient(client, env_, sessions_, partition_));
     return Fail("WRONGPASS invalid username-password pair or user is disabled.");
   }
   Become(client, std::move(user), /*logged_in=*/true);
@@ -100,7 +99,9 @@ Status AccessControl::LogIn(const Call& call, const Credentials& credentials) {
 void AccessControl::LogInByCertificate(Client& client, std::string_view user_name) {
   if (const auto found = users_.find(user_name); found != users_.end() && found->second->enabled())
     Become(client, found->second, /*logged_in=*/true);
-  else Record({Reason::kCertificate, "toplevel", "", user_name}, DescribeClient(client, engine_));
+  else
+    Record({Reason::kCertificate, "toplevel", "", user_name},
+           DescribeClient(client, env_, sessions_, partition_));
 }
 
 bool AccessControl::WouldAllow(const std::optional<Credentials>& credentials, Args request,
@@ -111,7 +112,7 @@ bool AccessControl::WouldAllow(const std::optional<Credentials>& credentials, Ar
     Record({Reason::kAuth, "toplevel", "AUTH", credentials->user_name}, std::string(caller));
     return false;
   }
-  const Command* command = engine_.commands.Resolve(request, Naming::kJournal);
+  const Command* command = env_.commands.Resolve(request, Naming::kJournal);
   return command != nullptr && command->Takes(request.size()) && !user->Check(*command, request);
 }
 
@@ -123,17 +124,17 @@ std::shared_ptr<User> AccessControl::Authenticate(const Credentials& credentials
 }
 
 void AccessControl::Record(const DenialLog::Incident& incident, std::string client_info) {
-  ++engine_.stats.denials[static_cast<size_t>(incident.reason)];
-  denials.Add(incident, std::move(client_info), engine_.keyspace.now(),
-              engine_.config.acllog_max_len);
+  ++env_.stats.denials[static_cast<size_t>(incident.reason)];
+  denials.Add(incident, std::move(client_info), partition_.keyspace.now(),
+              env_.config.acllog_max_len);
 }
 
 void AccessControl::ReviewClients() {
-  for (const auto& [id, client] : engine_.clients()) {
+  for (const auto& [id, client] : sessions_.clients()) {
     NoteRights(*client);
     if (Find(client->user->name()) != client->user.get() ||
-        (client->Is(kSubscribed) && !MayKeepListening(*client, *engine_.pubsub))) {
-      engine_.Disconnect(*client);
+        (client->Is(kSubscribed) && !MayKeepListening(*client, sessions_.pubsub))) {
+      sessions_.Disconnect(*client);
     }
   }
 }

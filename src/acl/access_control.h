@@ -9,8 +9,8 @@
 
 #include "acl/denial_log.h"
 #include "acl/roster.h"
-#include "dispatch/call.h"
 #include "sessions/client.h"
+#include "store/partition.h"
 
 namespace ebb {
 
@@ -35,13 +35,13 @@ class AccessControl {
   using Users = std::map<std::string, std::shared_ptr<User>, std::less<>>;
 
   // Until Start(), there is only the default user.
-  explicit AccessControl(Engine& engine);
+  AccessControl(Env& env, Sessions& sessions, const Partition& partition);
   AccessControl(const AccessControl&) = delete;
   AccessControl& operator=(const AccessControl&) = delete;
 
   // Clients (access_control.cc).
   // Every command passes here, whatever its origin. A refusal is logged and counted.
-  Status Authorize(const Client& client, const Command& command, Args args, Call::Origin origin) {
+  Status Authorize(const Client& client, const Command& command, Args args, Origin origin) {
     if (client.Is(ClientFlag::kUnrestricted)) [[likely]]
       return {};
     return Scrutinize(client, command, args, origin);
@@ -49,11 +49,14 @@ class AccessControl {
   // Makes the client the default user, logged in if that takes no password.
   void Greet(Client& client) const;
   // After a failure, the client is who it was.
-  Status LogIn(const Call& call, const Credentials& credentials);
+  Status LogIn(Client& client, const Credentials& credentials, std::string_view command_name);
   // For a client whose verified certificate bears the name.
   void LogInByCertificate(Client& client, std::string_view user_name);
   // Whether a client needs no password.
   bool is_open() const { return default_user_->enabled() && default_user_->takes_any_password(); }
+  bool NeedsAuthentication(const Client& client) const {
+    return !client.Is(ClientFlag::kAuthenticated) && !is_open();
+  }
   // For a caller that is no client: whether one with these credentials, or none, could run the
   // request, such as {"INFO"}. A wrong password is logged, with `caller` as its client.
   bool WouldAllow(const std::optional<Credentials>& credentials, Args request,
@@ -68,6 +71,8 @@ class AccessControl {
   // Says whether there was one. Requires: name != kDefaultUser.
   bool DeleteUser(std::string_view name);
 
+  // To be called when that setting has changed.
+  void FollowRequirepass() { ApplyRequirepass(*default_user_); }
   // Takes the users from the ACL file, or from the config file's `user` lines.
   Outcome<> Start();
   // These two require an ACL file. A failure changes nothing.
@@ -79,7 +84,7 @@ class AccessControl {
   DenialLog denials;
 
  private:
-  Status Scrutinize(const Client& client, const Command& command, Args args, Call::Origin origin);
+  Status Scrutinize(const Client& client, const Command& command, Args args, Origin origin);
   // Null if they are wrong.
   std::shared_ptr<User> Authenticate(const Credentials& credentials) const;
   void Record(const DenialLog::Incident& incident, std::string client_info);
@@ -94,7 +99,9 @@ class AccessControl {
   void Revoke(Users::const_iterator place);
   void Adopt(Roster roster);
 
-  Engine& engine_;
+  Env& env_;
+  Sessions& sessions_;
+  const Partition& partition_;
   // A client shares its user, which therefore changes in place.
   std::shared_ptr<User> default_user_;
   Users users_;

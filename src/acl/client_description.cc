@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "acl/user.h"
-#include "engine/engine.h"
 #include "sessions/pubsub.h"
 #include "sessions/transaction.h"
 #include "store/tracking.h"
@@ -15,8 +14,8 @@ namespace {
 
 using enum ClientFlag;
 
-std::string FlagLetters(const Client& client, const Engine& engine) {
-  const Tracking::Tracker* tracker = engine.tracking->Find(client);
+std::string FlagLetters(const Client& client, const Partition& partition) {
+  const Tracking::Tracker* tracker = partition.tracking.Find(client);
   const std::pair<bool, char> states[] = {{client.Is(kMonitor), 'O'},
                                           {client.Is(kReplica), 'S'},
                                           {client.Is(kReplaying), 'M'},
@@ -26,7 +25,7 @@ std::string FlagLetters(const Client& client, const Engine& engine) {
                                           {tracker != nullptr, 't'},
                                           {tracker != nullptr && tracker->redirect_broken, 'R'},
                                           {tracker != nullptr && tracker->options.broadcast, 'B'},
-                                          {engine.watches->AnyChanged(client), 'd'},
+                                          {partition.watches.AnyChanged(client), 'd'},
                                           {client.Is(kCloseAfterReply), 'c'},
                                           {client.Is(kUnixSocket), 'U'},
                                           {client.Is(kNoEvict), 'e'},
@@ -40,12 +39,13 @@ std::string FlagLetters(const Client& client, const Engine& engine) {
 
 }  // namespace
 
-int64_t SecondsSince(Nanos then, const Engine& engine) {
-  return (engine.steady_now() - then) / std::chrono::seconds(1);
+int64_t SecondsSince(Nanos then, const Env& env) {
+  return (env.steady_now - then) / std::chrono::seconds(1);
 }
 
 // Client libraries expect every one of these fields. Ebb has no buffers of the kinds that are 0.
-std::string DescribeClient(const Client& client, const Engine& engine) {
+std::string DescribeClient(const Client& client, const Env& env, const Sessions& sessions,
+                           const Partition& partition) {
   std::string line;
   const auto add = [&line]<class Value>(std::string_view name, const Value& value) {
     line.append(name).push_back('=');
@@ -58,15 +58,15 @@ std::string DescribeClient(const Client& client, const Engine& engine) {
   add("laddr", client.local_address);
   add("fd", client.descriptor);
   add("name", client.name);
-  add("age", SecondsSince(client.connected_at, engine));
-  add("idle", SecondsSince(client.active_at, engine));
-  add("flags", FlagLetters(client, engine));
+  add("age", SecondsSince(client.connected_at, env));
+  add("idle", SecondsSince(client.active_at, env));
+  add("flags", FlagLetters(client, partition));
   add("db", client.db);
-  add("sub", engine.pubsub->SubscriptionsOf(client, Topic::kChannel).size());
-  add("psub", engine.pubsub->SubscriptionsOf(client, Topic::kPattern).size());
-  add("ssub", engine.pubsub->SubscriptionsOf(client, Topic::kShardChannel).size());
+  add("sub", sessions.pubsub.SubscriptionsOf(client, Topic::kChannel).size());
+  add("psub", sessions.pubsub.SubscriptionsOf(client, Topic::kPattern).size());
+  add("ssub", sessions.pubsub.SubscriptionsOf(client, Topic::kShardChannel).size());
   add("multi", client.Is(kInMulti) ? std::ssize(*client.transaction) : -1);
-  add("watch", engine.watches->CountOf(client));
+  add("watch", partition.watches.CountOf(client));
   add("qbuf", client.unread_bytes);
   add("qbuf-free", 0);
   add("argv-mem", 0);
@@ -80,7 +80,7 @@ std::string DescribeClient(const Client& client, const Engine& engine) {
   add("events", client.unsent_bytes > 0 ? "rw" : "r");
   add("cmd", client.last_command != nullptr ? client.last_command->name : "NULL");
   add("user", client.Is(kReplaying) ? "(superuser)" : client.user->name());
-  add("redir", engine.tracking->RedirectOf(client));
+  add("redir", partition.tracking.RedirectOf(client));
   add("resp", static_cast<int>(client.reply.protocol()));
   add("lib-name", client.library_name);
   add("lib-ver", client.library_version);

@@ -3,17 +3,15 @@
 #include <cstdint>
 #include <string>
 
-#include "base/clock.h"
+#include "store/partition.h"
 
 namespace ebb {
 
-class Client;
-class Engine;
-
 // `then` is steady time.
-int64_t SecondsSince(Nanos then, const Engine& engine);
+int64_t SecondsSince(Nanos then, const Env& env);
 
 // A line of CLIENT LIST, without its ending.
-std::string DescribeClient(const Client& client, const Engine& engine);
+std::string DescribeClient(const Client& client, const Env& env, const Sessions& sessions,
+                           const Partition& partition);
 
 }  // namespace ebb

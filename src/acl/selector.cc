@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "acl/absent_commands.h"
+#include "catalog/absent_commands.h"
 #include "base/text/format.h"
 #include "base/text/glob.h"
 #include "catalog/flag_names.h"

@@ -6,7 +6,6 @@
 #include "acl/access_control.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace {
@@ -21,13 +20,12 @@ void ApplyValid(User& user, std::initializer_list<std::string_view> rules,
 
 }  // namespace
 
-AccessControl::AccessControl(Engine& engine)
-    : engine_(engine), default_user_(std::make_shared<User>(StockUser())) {
+AccessControl::AccessControl(Env& env, Sessions& sessions, const Partition& partition)
+    : env_(env),
+      sessions_(sessions),
+      partition_(partition),
+      default_user_(std::make_shared<User>(StockUser())) {
   users_.emplace(kDefaultUser, default_user_);
-  engine.settings.OnChange("requirepass", [this]() -> Outcome<> {
-    ApplyRequirepass(*default_user_);
-    return {};
-  });
 }
 
 const User* AccessControl::Find(std::string_view name) const {
@@ -53,7 +51,7 @@ bool AccessControl::DeleteUser(std::string_view name) {
 }
 
 Outcome<> AccessControl::Start() {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   if (config.aclfile.empty()) Adopt(EBB_TRY(ParseUserLines(config.users, context())));
   else if (config.users.empty()) EBB_TRY(LoadFile());
   else return Problem("users may be declared in the aclfile or by user lines, but not by both");
@@ -64,7 +62,7 @@ Outcome<> AccessControl::Start() {
 }
 
 Outcome<> AccessControl::LoadFile() {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   const Outcome<std::string> text = ReadFile(config.aclfile, kMaxFileBytes);
   if (!text) return Problem("Error loading ACLs: " + text.error());
   Adopt(EBB_TRY(ParseAclFile(*text, config.aclfile, context())));
@@ -74,12 +72,12 @@ Outcome<> AccessControl::LoadFile() {
 Outcome<> AccessControl::SaveFile() const {
   std::string text;
   for (const auto& [name, user] : users_) text += "user " + user->Describe() + '\n';
-  return ReplaceFile(engine_.config.aclfile, text);
+  return ReplaceFile(env_.config.aclfile, text);
 }
 
 void AccessControl::UpdateUserLines() {
-  if (!engine_.config.aclfile.empty()) return;
-  std::vector<std::vector<std::string>>& lines = engine_.settings.config().users;
+  if (!env_.config.aclfile.empty()) return;
+  std::vector<std::vector<std::string>>& lines = env_.settings.config().users;
   const Roster declared = ParseUserLines(lines, context()).value_or(Roster());
   const std::string stock = StockUser().Describe();
 
@@ -101,7 +99,7 @@ void AccessControl::UpdateUserLines() {
 }
 
 RuleContext AccessControl::context() const {
-  return {engine_.commands, engine_.config.acl_pubsub_default == InitialChannels::kAll};
+  return {env_.commands, env_.config.acl_pubsub_default == InitialChannels::kAll};
 }
 
 User AccessControl::StockUser() const {
@@ -112,7 +110,7 @@ User AccessControl::StockUser() const {
 }
 
 void AccessControl::ApplyRequirepass(User& user) const {
-  const std::string& password = engine_.config.requirepass;
+  const std::string& password = env_.config.requirepass;
   ApplyValid(user, {"resetpass", password.empty() ? "nopass" : '>' + password}, context());
 }
 

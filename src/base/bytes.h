@@ -13,7 +13,7 @@ static_assert(std::endian::native == std::endian::little);
 
 // Reads a T from memory of any alignment.
 template <class T>
-T Load(const void* from) {
+T LoadAt(const void* from) {
   static_assert(std::is_trivially_copyable_v<T>);
   T value;
   std::memcpy(static_cast<void*>(&value), from, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
@@ -21,7 +21,7 @@ T Load(const void* from) {
 }
 
 template <class T>
-void Store(void* to, const T& value) {
+void StoreAt(void* to, const T& value) {
   static_assert(std::is_trivially_copyable_v<T>);
   std::memcpy(to, static_cast<const void*>(&value),
               sizeof(T));  // NOLINT(bugprone-sizeof-expression)

@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -14,7 +15,8 @@
 namespace ebb {
 
 class Call;
-class Engine;
+struct AdminCall;
+struct AdminContext;
 
 enum CommandFlag : uint32_t {
   kWrite = 1 << 0,
@@ -43,6 +45,12 @@ enum CommandFlag : uint32_t {
   kDebugging = 1 << 22,        // Despite kNoScript, scripts may run it under `scripts_may_debug`.
   kSetsDeadline = 1 << 23,     // It may bring a key's deadline forward, so the tree is prefetched.
   kOnlyLooks = 1 << 24,        // Finding a key is no use of it, and so renews no SLIDING TTL.
+  // Which stock replicas can apply it from the journal: Redis and Valkey, or Redis alone. With
+  // neither, it is taken to be Ebb's own, so a new command is safe. A subcommand goes by its
+  // container.
+  kPeersApply = 1 << 25,
+  kRedisApplies = 1 << 26,
+  kCarriesPayload = 1 << 27,  // As RESTORE does: the version of its fourth word decides.
 };
 EBB_FLAGS(CommandFlag)
 
@@ -145,6 +153,23 @@ constexpr int AtLeast(int words) { return -words; }
 
 using KeyVisitor = absl::FunctionRef<void(size_t index, Flags<Access> access)>;
 
+// A command on data sees only its Call. One on the server as a whole takes an AdminCall.
+struct Handler {
+  constexpr Handler() = default;
+  template <std::convertible_to<Status (*)(Call&)> Function>
+  constexpr Handler(Function function) : on_data(function) {}  // NOLINT(*-explicit-*)
+  template <std::convertible_to<Status (*)(AdminCall&)> Function>
+  constexpr Handler(Function function) : on_server(function) {}  // NOLINT(*-explicit-*)
+
+  Status operator()(auto& call) const {
+    return on_data != nullptr ? on_data(call) : on_server(call);
+  }
+  explicit operator bool() const { return on_data != nullptr || on_server != nullptr; }
+
+  Status (*on_data)(Call&) = nullptr;
+  Status (*on_server)(AdminCall&) = nullptr;
+};
+
 // One row of the command table. It alone decides arity, keys, prefetching, permissions, and what
 // COMMAND and the reference say.
 struct Command {
@@ -159,7 +184,7 @@ struct Command {
   // Lower case. A subcommand is "config|get"; its container's row comes first and may have no
   // `run`.
   std::string_view name;
-  Status (*run)(Call&) = nullptr;
+  Handler run;
   int arity = 1;
   KeySpecs keys{};
   // Where keys or their access depend on options. `keys` then serves only prefetching and COMMAND.
@@ -169,17 +194,35 @@ struct Command {
   Channels channels = Channels::kNone;
   Flags<CommandFlag> flags;
   // For a script, which may declare whether it writes: turns `flags` into those of one request.
-  void (*refine_flags)(Engine& engine, Args args, Flags<CommandFlag>& flags) = nullptr;
+  void (*refine_flags)(AdminContext& admin, Args args, Flags<CommandFlag>& flags) = nullptr;
+  // For one that peers apply: whether a record has an option that Valkey lacks. A key or value that
+  // looks like one costs a full sync, and nothing worse.
+  bool (*needs_redis)(Args record) = nullptr;
   Flags<Acl> acl;
   // What follows the name, as in "key [NX|XX] [EX seconds] field [field ...]".
   std::string_view syntax;
   std::string_view summary;
   // Which words SLOWLOG and MONITOR must not show. The words may be malformed.
-  bool (*is_secret)(const Call& call, size_t index) = nullptr;
+  bool (*is_secret)(const AdminCall& call, size_t index) = nullptr;
 
   // Set by CommandTable.
   std::string_view group;
   uint16_t id = 0;
+};
+
+struct Request {
+  const Command* command = nullptr;  // As CommandTable::Resolve() gives it.
+  Args args;
+  // Parallel to the words, with 0 for one that is not hashed yet; or null.
+  const uint64_t* hashes = nullptr;
+};
+
+// By which way a request came.
+enum class Origin : uint8_t {
+  kClient,
+  kResumed,      // It had blocked, and is being run again.
+  kTransaction,  // These two are nested in another command, and never block.
+  kScript,
 };
 
 }  // namespace ebb

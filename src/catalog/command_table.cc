@@ -6,34 +6,15 @@
 #include <cassert>
 #include <map>
 
-#include "acl/absent_commands.h"
+#include "catalog/absent_commands.h"
 #include "base/text/format.h"
 #include "base/text/words.h"
-#include "dispatch/call.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace {
 
 std::string_view ContainerName(std::string_view name) { return name.substr(0, name.find('|')); }
 std::string_view SubcommandName(std::string_view name) { return name.substr(name.find('|') + 1); }
-
-std::string Upper(std::string_view text) { return absl::AsciiStrToUpper(std::string(text)); }
-
-Status Help(Call& call) {
-  const CommandTable& table = call.engine.commands;
-  const Command& container = *table.Find(ContainerName(call.command.name));
-  const std::span<const Command* const> subcommands = table.SubcommandsOf(container);
-  call.reply.Array(1 + (2 * subcommands.size()));
-  call.reply.Simple(Upper(container.name) +
-                    " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
-  for (const Command* row : subcommands) {
-    const char* gap = row->syntax.empty() ? "" : " ";
-    call.reply.Simple(Format("{}{}{}", Upper(SubcommandName(row->name)), gap, row->syntax));
-    call.reply.Simple(Format("    {}", row->summary));
-  }
-  return {};
-}
 
 }  // namespace
 
@@ -50,7 +31,7 @@ void CommandTable::Add(std::string_view group, std::span<const Command> rows) {
     if (SubcommandsOf(container).empty()) {
       const Command& help =
           Insert(group, {.name = made_names_.emplace_back(Format("{}|help", container.name)),
-                         .run = Help,
+                         .run = help_,
                          .arity = 2,
                          .flags = kLoading | kStale,
                          .acl = row.acl,

@@ -22,7 +22,8 @@ enum class Naming : bool {
 // Every command, by name. Filled before the server starts, and then safe on any thread.
 class CommandTable {
  public:
-  CommandTable() = default;
+  // `help` runs the HELP subcommands.
+  explicit CommandTable(Handler help = {}) : help_(help) {}
   CommandTable(const CommandTable&) = delete;
   CommandTable& operator=(const CommandTable&) = delete;
   CommandTable(CommandTable&&) noexcept = default;
@@ -80,6 +81,7 @@ class CommandTable {
   const Command* FindIn(const Index& index, std::string_view name) const;
   const Command* FindSubcommand(const Command& container, std::string_view name) const;
 
+  Handler help_;
   std::deque<Command> rows_;
   std::vector<std::vector<const Command*>> subcommands_;  // By id.
   std::deque<std::string> made_names_;

@@ -1,1 +1,1 @@
-ebb_layer(commands ebb_engine ebb_persist ebb_script ebb_net ebb_replication ebb_metrics)
+ebb_layer(commands ebb_dispatch ebb_persist ebb_script ebb_net ebb_replication ebb_metrics)

@@ -13,41 +13,41 @@ using testing::HasSubstr;
 
 struct Refusal {
   const char* name;
-  void (*cause)(TestEngine&);
+  void (*cause)(TestServer&);
   const char* error;
 };
 
 // Each begins a write to `target` while nothing is amiss, and has `cause` strike before it runs.
 struct WayIn {
   const char* name;
-  std::string (*attempt)(TestEngine&, TestClient&, const Refusal&);
+  std::string (*attempt)(TestServer&, TestClient&, const Refusal&);
 };
 
 constexpr Refusal kRefusals[] = {
-    {"Permissions", [](TestEngine& ebb) { ebb.Run("ACL SETUSER app resetkeys"); }, "o permission"},
-    {"Memory", [](TestEngine& ebb) { ebb.Run("CONFIG SET maxmemory 1"); }, "OOM"},
+    {"Permissions", [](TestServer& ebb) { ebb.Run("ACL SETUSER app resetkeys"); }, "o permission"},
+    {"Memory", [](TestServer& ebb) { ebb.Run("CONFIG SET maxmemory 1"); }, "OOM"},
     {"FailedSnapshot",
-     [](TestEngine& ebb) {
+     [](TestServer& ebb) {
        ebb.Run("CONFIG SET save '60 1'");
-       ebb.engine.snapshot_failed = true;
+       ebb.state.snapshot_failed = true;
      },
      "MISCONF"},
-    {"FailedLog", [](TestEngine& ebb) { ebb.engine.durability.Fail("MISCONF log"); },
+    {"FailedLog", [](TestServer& ebb) { ebb.sessions.durability.Fail("MISCONF log"); },
      "MISCONF log"},
-    {"TooFewReplicas", [](TestEngine& ebb) { ebb.Run("CONFIG SET min-replicas-to-write 1"); },
+    {"TooFewReplicas", [](TestServer& ebb) { ebb.Run("CONFIG SET min-replicas-to-write 1"); },
      "NOREPLICAS"},
-    {"Replica", [](TestEngine& ebb) { ebb.engine.role.is_replica = true; }, "READONLY"},
+    {"Replica", [](TestServer& ebb) { ebb.state.role.is_replica = true; }, "READONLY"},
     {"StaleReplica",
-     [](TestEngine& ebb) {
+     [](TestServer& ebb) {
        ebb.Run("CONFIG SET replica-read-only no replica-serve-stale-data no");
-       ebb.engine.role.is_replica = ebb.engine.role.is_cut_off = true;
+       ebb.state.role.is_replica = ebb.state.role.is_cut_off = true;
      },
      "MASTERDOWN"},
-    {"Loading", [](TestEngine& ebb) { ebb.engine.loading = true; }, "LOADING"},
+    {"Loading", [](TestServer& ebb) { ebb.state.loading = true; }, "LOADING"},
 };
 
 // Puts an element where a waiter needs it, as a primary would, and so is never refused.
-void Supply(TestEngine& ebb) {
+void Supply(TestServer& ebb) {
   TestClient& primary = ebb.Connect();
   primary.client().flags.Set(ClientFlag::kReplaying);
   primary.Run("RPUSH source element");
@@ -55,31 +55,31 @@ void Supply(TestEngine& ebb) {
 
 constexpr WayIn kWaysIn[] = {
     {"Client",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        refusal.cause(ebb);
        return app.Run("RPUSH target element");
      }},
     {"Transaction",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        app.Run("MULTI");
        app.Run("RPUSH target element");
        refusal.cause(ebb);
        return app.Run("EXEC");
      }},
     {"Script",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        refusal.cause(ebb);
        return app.Run("EVAL \"return redis.call('RPUSH', 'target', 'element')\" 0");
      }},
     {"WokenMove",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        app.Run("BLMOVE source target LEFT LEFT 0");
        refusal.cause(ebb);
        Supply(ebb);
        return app.Read();
      }},
     {"WokenLock",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        ebb.Run("LOCK target ann 100");
        app.Run("LOCK target bob 100 WAIT 1000");
        refusal.cause(ebb);
@@ -89,23 +89,24 @@ constexpr WayIn kWaysIn[] = {
        return app.Read();
      }},
     {"LeaseInAScript",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        refusal.cause(ebb);
        return app.Run("EVAL \"return redis.call('GETLEASE', 'target', 100)\" 0");
      }},
     {"Lease",
-     [](TestEngine& ebb, TestClient& app, const Refusal& refusal) {
+     [](TestServer& ebb, TestClient& app, const Refusal& refusal) {
        refusal.cause(ebb);
        return app.Run("GETLEASE target 100");
      }},
 };
 
-bool TargetIsTaken(TestEngine& ebb) {
-  const Key target = ebb.engine.storage.hash("target");
-  return ebb.engine.keyspace.db(0).table().Get(target) != nullptr || !ebb.engine.leases.empty();
+bool TargetIsTaken(TestServer& ebb) {
+  const Key target = ebb.partition.storage.hash("target");
+  return ebb.partition.keyspace.db(0).table().Get(target) != nullptr ||
+         !ebb.partition.leases.empty();
 }
 
-TestClient& ConnectApp(TestEngine& ebb) {
+TestClient& ConnectApp(TestServer& ebb) {
   ebb.Run("ACL SETUSER app on nopass ~* +@all");
   TestClient& app = ebb.Connect();
   app.Run("AUTH app any");
@@ -116,7 +117,7 @@ TEST(Admission, EachRefusalStopsAWriteByEachWayIn) {
   for (const WayIn& way : kWaysIn) {
     for (const Refusal& refusal : kRefusals) {
       SCOPED_TRACE(Format("{} against {}", refusal.name, way.name));
-      TestEngine ebb;
+      TestServer ebb;
       EXPECT_THAT(way.attempt(ebb, ConnectApp(ebb), refusal), HasSubstr(refusal.error));
       EXPECT_FALSE(TargetIsTaken(ebb));
     }
@@ -125,14 +126,14 @@ TEST(Admission, EachRefusalStopsAWriteByEachWayIn) {
 
 TEST(Admission, WithNothingAmissEachWayInWrites) {
   for (const WayIn& way : kWaysIn) {
-    TestEngine ebb;
-    way.attempt(ebb, ConnectApp(ebb), {.cause = [](TestEngine&) {}});
+    TestServer ebb;
+    way.attempt(ebb, ConnectApp(ebb), {.cause = [](TestServer&) {}});
     EXPECT_TRUE(TargetIsTaken(ebb)) << way.name;
   }
 }
 
 TEST(Admission, ATransactionThatBeginsAPauseEndsAsItBegan) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RULE SET code: MAXTTL 10s");
   for (const char* line : {"MULTI", "CLIENT PAUSE 60000 WRITE", "SET code:1 v", "SET gone v",
                            "EXPIRE gone -1", "EXEC"})

@@ -16,10 +16,10 @@ class BlockingTest : public testing::Test {
     return waiter;
   }
   bool NobodyWaits() const {
-    return ebb_.engine.waiters.client_count() == 0 && ebb_.engine.waiters.key_count() == 0;
+    return ebb_.partition.waiters.client_count() == 0 && ebb_.partition.waiters.key_count() == 0;
   }
 
-  TestEngine ebb_;
+  TestServer ebb_;
 };
 
 TEST_F(BlockingTest, ACommandIsCountedWhenItsWaitIsOver) {
@@ -120,7 +120,7 @@ TEST_F(BlockingTest, AServedWaitsTimeoutDoesNotEndTheNextWait) {
 }
 
 TEST_F(BlockingTest, AClientThatLeftTakesNothing) {
-  TestClient(ebb_.engine).Run("BLPOP k other 5");
+  TestClient(ebb_).Run("BLPOP k other 5");
   EXPECT_TRUE(NobodyWaits());
   ebb_.Run("RPUSH k a");
   ebb_.Advance(6s);

@@ -15,9 +15,9 @@ using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::Not;
 
-class Bookkeeping : public testing::Test, protected TestEngine {
+class Bookkeeping : public testing::Test, protected TestServer {
  protected:
-  using TestEngine::Run;
+  using TestServer::Run;
 
   void RunAll(std::initializer_list<std::string_view> lines) {
     for (const std::string_view line : lines) Run(line);
@@ -30,9 +30,9 @@ class Bookkeeping : public testing::Test, protected TestEngine {
               "nil");
   }
   uint64_t ChangesBy(std::string_view line) {
-    const uint64_t before = engine.keyspace.changes();
+    const uint64_t before = partition.changes();
     Run(line);
-    return engine.keyspace.changes() - before;
+    return partition.changes() - before;
   }
 };
 
@@ -118,12 +118,12 @@ TEST_F(Bookkeeping, AFlushedDatabaseCountsAsItsKeys) {
 TEST_F(Bookkeeping, ALongTrimIsFreedInSlices) {
   Run("CONFIG SET stream-node-max-entries 2");
   Repeat(1000, "'XADD', 's', i, 'field', 'value'");
-  const size_t before = engine.storage.used_bytes();
+  const size_t before = partition.storage.used_bytes();
   EXPECT_EQ(Run("XTRIM s MINID 996"), ":995");
   EXPECT_EQ(Run("XRANGE s - + COUNT 1"), "[[996-0 [field value]]]");
-  EXPECT_EQ(engine.storage.freer.pending(), 1);
+  EXPECT_EQ(partition.storage.freer.pending(), 1);
   RunDueWork();
-  EXPECT_LT(engine.storage.used_bytes(), before / 10);
+  EXPECT_LT(partition.storage.used_bytes(), before / 10);
 }
 
 TEST_F(Bookkeeping, KeySizesAreGivenOnlyByName) {

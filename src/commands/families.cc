@@ -1,6 +1,12 @@
 #include "commands/families.h"
 
+#include <absl/strings/ascii.h>
+
 #include <span>
+#include <string>
+
+#include "base/text/format.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 
@@ -68,8 +74,28 @@ Rows PendingCommands();
 Rows ReadCommands();
 }  // namespace streams
 
+namespace {
+
+std::string UpperCase(std::string_view text) { return absl::AsciiStrToUpper(std::string(text)); }
+
+Status Help(Call& call) {
+  const std::string_view container = call.command.name.substr(0, call.command.name.find('|'));
+  const auto subcommands = call.commands().SubcommandsOf(*call.commands().Find(container));
+  call.reply.Array(1 + (2 * subcommands.size()));
+  call.reply.Simple(UpperCase(container) +
+                    " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:");
+  for (const Command* row : subcommands) {
+    const std::string name = UpperCase(row->name.substr(container.size() + 1));
+    call.reply.Simple(Format("{}{}{}", name, row->syntax.empty() ? "" : " ", row->syntax));
+    call.reply.Simple(Format("    {}", row->summary));
+  }
+  return {};
+}
+
+}  // namespace
+
 CommandTable AllCommands() {
-  CommandTable table;
+  CommandTable table(Help);
   table.Add("string", AssignmentCommands());
   table.Add("string", StringCommands());
   table.Add("string", CounterCommands());

@@ -11,7 +11,7 @@ namespace ebb {
 namespace {
 
 // A server with only these commands run, and nothing yet in its journal.
-struct Prepared : TestEngine {
+struct Prepared : TestServer {
   explicit Prepared(std::initializer_list<std::string_view> lines) {
     for (const std::string_view line : lines) Run(line);
     TakeJournal();
@@ -63,7 +63,7 @@ TEST(LMoveM, ARefusedMoveTakesNothing) {
 }
 
 TEST(LMoveM, WaitsForExactlyEnoughWithoutHoldingUpOthers) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& patient = ebb.Connect();
   TestClient& modest = ebb.Connect();
   EXPECT_EQ(patient.Run("BLMOVEM from to LEFT RIGHT 0 EXACTLY 3 BULK"), "");
@@ -82,7 +82,7 @@ TEST(LMoveM, WaitsForExactlyEnoughWithoutHoldingUpOthers) {
 
 TEST(SetCounts, CountWhatTheUnionOrDifferenceWouldHoldUpToALimit) {
   for (const int64_t most_packed : {0, 128}) {
-    TestEngine ebb;
+    TestServer ebb;
     ebb.config.encoding.set_max_listpack_entries = most_packed;
     for (const char* line : {"SADD a w x", "SADD b x y z", "SADD c z w v", "SET text v"})
       ebb.Run(line);
@@ -99,7 +99,7 @@ TEST(SetCounts, CountWhatTheUnionOrDifferenceWouldHoldUpToALimit) {
 }
 
 TEST(SAddEx, TakesRedissFormBesideTheShortOne) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("SADDEX s 100 a b"), ":2");
   EXPECT_EQ(ebb.Run("SADDEX s EX 300 MEMBERS 2 b c"), ":1");
   EXPECT_EQ(ebb.Run("SADDEX s MNX EX 60 MEMBERS 2 c d"), ":0");
@@ -150,7 +150,7 @@ TEST(ZMove, AMemberBringsItsDeadline) {
 }
 
 TEST(ZMove, WaitsForAnyMemberButNotToMoveItInPlace) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& waiter = ebb.Connect();
   EXPECT_EQ(waiter.Run("BZMOVE from from MIN 0"), "nil");
   EXPECT_EQ(waiter.Run("BZMOVE from to MIN 0 COUNT 0"), "-ERR count should be greater than 0");
@@ -197,7 +197,7 @@ TEST(Move, ReplacesOnlyIfAskedAndIsJournalledWithoutTheOption) {
 }
 
 TEST(ValueConditions, AreJournalledAsTheirEffects) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("SET k active IFNE revoked"), "+OK");
   EXPECT_EQ(ebb.Run("SET k other IFNE active"), "nil");
   EXPECT_EQ(ebb.Run("DELIFEQ k other"), ":0");

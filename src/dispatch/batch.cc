@@ -40,7 +40,7 @@ Result<size_t> Batch::Add(Client& client, RequestParser& parser, std::string_vie
 
   if (hashes_.size() < words_.views.size()) hashes_.resize(words_.views.size() + kSpareHashes);
   const Command* command =
-      engine_.commands.ResolveToRun(std::span(words_.views).subspan(first_word), naming_);
+      commands_.ResolveToRun(std::span(words_.views).subspan(first_word), naming_);
   // Field by field: a copy of a fresh temporary would wait for each of its stores.
   Item& item = items_.emplace_back();
   item.request.command = command;
@@ -59,7 +59,7 @@ void Batch::AddProbes(const Command& command, Args args, size_t first_word) {
     const size_t end = std::min(range.end, range.begin + (kMostProbesPerCommand * spec.step));
     for (size_t index = range.begin; index < end; index += spec.step) {
       Probe& probe = probes_.emplace_back();
-      probe.hash = hashes_[first_word + index] = engine_.storage.hash(args[index]).hash;
+      probe.hash = hashes_[first_word + index] = keyspace_.storage().hash(args[index]).hash;
       probe.item = items_.size() - 1;
       probe.wants_leaf = command.flags.HasAny(kSetsDeadline);
     }
@@ -83,8 +83,7 @@ void Batch::PrepareFrom(size_t index) {
 // Each step is a tight loop over all the keys. A prefetch does not finish until its address is
 // translated, and translations overlap only if they are issued close together.
 void Batch::PrefetchEntries(std::span<Probe> probes) {
-  for (Probe& probe : probes)
-    probe.table = &engine_.keyspace.db(items_[probe.item].client->db).table();
+  for (Probe& probe : probes) probe.table = &keyspace_.db(items_[probe.item].client->db).table();
   for (const Probe& probe : probes) {
     probe.table->PrefetchBucket(probe.hash);
     if (probe.wants_leaf) probe.table->PrefetchLeaf(probe.hash);

@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/engine.h"
+#include "catalog/command_table.h"
+#include "keyspace/keyspace.h"
 #include "resp/request_parser.h"
+#include "sessions/client.h"
 
 namespace ebb {
 
@@ -16,8 +18,8 @@ namespace ebb {
 // so that their cache misses overlap instead of adding up.
 class Batch {
  public:
-  explicit Batch(Engine& engine, Naming naming = Naming::kClient)
-      : engine_(engine), naming_(naming) {}
+  Batch(const CommandTable& commands, Keyspace& keyspace, Naming naming = Naming::kClient)
+      : commands_(commands), keyspace_(keyspace), naming_(naming) {}
 
   size_t size() const { return items_.size(); }
   void Clear();
@@ -66,7 +68,8 @@ class Batch {
   void NoteLongValue(const Probe& probe);
   void PrefetchLongValues(size_t index);
 
-  Engine& engine_;
+  const CommandTable& commands_;
+  Keyspace& keyspace_;
   Naming naming_;
   RequestWords words_;
   std::vector<uint64_t> hashes_;  // Parallel to the words.

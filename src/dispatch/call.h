@@ -20,22 +20,18 @@
 namespace ebb {
 
 class Client;
-class Engine;
+class CommandTable;
+class Dispatcher;
+class Partition;
+struct ScriptTerms;
 
 // One run of one command: all that its handler works with. A handler checks, then changes, then
 // replies; it may return an error only before it has changed anything or begun its reply.
 class Call {
  public:
-  enum class Origin : uint8_t {
-    kClient,
-    kResumed,      // It had blocked, and is being run again.
-    kTransaction,  // These two are nested in another call, and never block.
-    kScript,
-  };
-
-  // `hashes` is parallel to `words`, with 0 for a word that is not hashed yet; or null.
-  Call(Engine& owner, Client& caller, const Command& row, Args words, Reply& out, Origin from,
-       const uint64_t* hashes = nullptr);
+  // `script` is given if that is the origin.
+  Call(Dispatcher& dispatcher, Client& caller, const Request& request, Reply& out, Origin from,
+       const ScriptTerms* script);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -77,8 +73,8 @@ class Call {
   }
   void JournalWords(Args words);
   void JournalNothing() { journalled_ = true; }
-  // For whoever makes the call: nothing that its handler journals is recorded.
-  void KeepOutOfJournal() { journalled_ = kept_out_of_journal_ = true; }
+  // The records of the deaths that it has come upon so far need not be replayed together.
+  void JournalApart() const;
   // If not, there is no need to gather words.
   bool journalling() const;
   bool journalled() const { return journalled_; }
@@ -92,18 +88,24 @@ class Call {
   // For a command that would have deleted the key, had it been there: that ends its lease.
   void NoteAbsentDeleted(const KeyWriter& key) const;
 
+  // For a command that needs more than its row's flags say, before it changes anything. The first
+  // fails unless the client could run these words now, and the second if memory is full.
+  Status AdmitAs(Args words) const;
+  Status AdmitGrowth() const;
+  // Whether a value of this size would pass maxmemory even alone.
+  bool CanNeverFit(size_t bytes) const;
+
+  const CommandTable& commands() const;
+  // Writes an error inside a reply, or in place of one, and counts it.
+  void SendError(Reply& out, std::string_view message) const;
+  // For a call that has answered with an error itself.
+  void CountFailure() const;
   // For an error that fixed text and one word cannot say. It starts with its code.
   std::unexpected<Error> FailWith(std::string message) const;
   // For a subcommand that is unknown, or has too many words.
   std::unexpected<Error> FailSubcommand() const;
 
-  // The word at `index` as others may see it.
-  std::string_view Disclose(size_t index) const {
-    return command.is_secret != nullptr && command.is_secret(*this, index) ? "(redacted)"
-                                                                           : args[index];
-  }
-
-  Engine& engine;
+  Partition& partition;
   Client& client;
   const Command& command;
   const Args args;
@@ -123,8 +125,24 @@ class Call {
   }
 
   const uint64_t* hashes_;
-  bool journalled_ = false;
-  bool kept_out_of_journal_ = false;
+  Dispatcher& dispatcher_;
+  const ScriptTerms* script_;
+  bool journalled_;
+};
+
+// The call of a command on the server as a whole.
+struct AdminCall : Call {
+  AdminCall(Dispatcher& dispatcher, Client& caller, const Request& request, Reply& out, Origin from,
+            const ScriptTerms* script, AdminContext& context)
+      : Call(dispatcher, caller, request, out, from, script), admin(context) {}
+
+  // The word at `index` as others may see it.
+  std::string_view Disclose(size_t index) const {
+    return command.is_secret != nullptr && command.is_secret(*this, index) ? "(redacted)"
+                                                                           : args[index];
+  }
+
+  AdminContext& admin;
 };
 
 }  // namespace ebb

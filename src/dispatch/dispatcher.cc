@@ -1,17 +1,15 @@
-// The way of a command from request to reply.
+#include "dispatch/dispatcher.h"
+
 #include <algorithm>
+#include <cassert>
 #include <chrono>
 #include <utility>
 
-#include "engine/engine.h"
+#include "sessions/fieldsets.h"
 #include "sessions/transaction.h"
-#include "store/tracking.h"
 
 namespace ebb {
 namespace {
-
-// Reading the wall clock for every command would cost a tenth of a GET.
-constexpr Nanos kClockStaleAfter = std::chrono::microseconds(25);
 
 // CLIENT REPLY SKIP applies to the command after its own, and CLIENT CACHING to the next command or
 // transaction that is not CLIENT.
@@ -28,40 +26,96 @@ void UseUpOneShotModes(Client& client) {
 
 }  // namespace
 
-inline void Engine::CatchUpWithClock() {
-  if (last_command_ended_ - clock_read_at_ > kClockStaleAfter) [[unlikely]]
-    ReadClock();
+Dispatcher::Dispatcher(Env& env, ServerState& state, Sessions& sessions, Store& store,
+                       AccessControl& acl, AdminContext& admin)
+    : lock(env, state, sessions, store),
+      admission(env, state, sessions, store.partition, acl, admin),
+      env_(env),
+      state_(state),
+      sessions_(sessions),
+      journal_(store.journal),
+      partition_(store.partition),
+      acl_(acl),
+      admin_(admin) {}
+
+void Dispatcher::Attach(Client& client) {
+  sessions_.Add(client);
+  acl_.Greet(client);
 }
 
-Status Engine::Execute(Client& client, const Request& request) {
-  CatchUpWithClock();
+void Dispatcher::Detach(Client& client) {
+  if (client.Is(ClientFlag::kBlocked)) partition_.waiters.Forget(client);
+  Reset(client);
+  sessions_.Remove(client);
+}
+
+void Dispatcher::Reset(Client& client) {
+  using enum ClientFlag;
+  monitors.Remove(client);
+  EndTransaction(client);
+  sessions_.pubsub.Forget(client);
+  partition_.tracking.Disable(client);
+  client.flags.Set(kRepliesOff | kSkipThisReply | kSkipNextReply | kNoTouch | kNoEvict, false);
+  acl_.Greet(client);
+  client.db = 0;
+  client.fieldsets.reset();
+  client.name.clear();
+  client.reply.set_protocol(Protocol::kResp2);
+}
+
+void Dispatcher::EndTransaction(Client& client) {
+  client.flags.Set(ClientFlag::kInMulti, false);
+  if (client.transaction) client.transaction->Clear();
+  partition_.watches.Forget(client);
+}
+
+Status Dispatcher::Execute(Client& client, const Request& request) {
+  assert(client.MayRunCommands() || client.Is(ClientFlag::kReplaying));
+  lock.CatchUpWithClock();
   client.last_command = request.command;
 
-  if (const Status admitted = Admit(client, request, Call::Origin::kClient); !admitted)
+  if (const Status admitted = admission.Admit(client, request, Origin::kClient); !admitted)
       [[unlikely]] {
     Refuse(client, request, admitted.error());
     UseUpOneShotModes(client);
     return std::unexpected(admitted.error());
   }
-  if (client.Is(ClientFlag::kPostponed)) [[unlikely]] {
+  if (client.Is(ClientFlag::kPostponed)) [[unlikely]]
     return {};
-  }
   if (client.Is(ClientFlag::kInMulti) && !request.command->flags.HasAny(kNeverQueued)) {
-    client.transaction->Add(request, RefinedFlags(request));
-    ReplyFor(client).Simple("QUEUED");
+    client.transaction->Add(request, admission.RefinedFlags(request));
+    sessions_.ReplyFor(client).Simple("QUEUED");
     UseUpOneShotModes(client);
     return {};
   }
-  const Status status = RunOutermost(client, request, Call::Origin::kClient);
-  if (!busy()) blocking.ServeReady();
+  const Status status = RunOutermost(client, request, Origin::kClient);
+  if (partition_.waiters.any_ready() && !state_.busy()) [[unlikely]]
+    ServeWaiters();
   UseUpOneShotModes(client);
-  // Returning it whole would wait for the stores that have just made it.
+  // Returning it whole would be a store-forwarding stall.
   if (!status) return std::unexpected(status.error());
   return {};
 }
 
-void Engine::Refuse(Client& client, const Request& request, const Error& error) {
-  if (request.command != nullptr) ++stats.commands[request.command->id].rejected;
+void Dispatcher::ExecuteNested(Client& client, const Request& request, Reply& reply,
+                               ScriptTerms* script) {
+  const Origin origin = script != nullptr ? Origin::kScript : Origin::kTransaction;
+  Status status = admission.Admit(client, request, origin, script);
+  if (status) [[likely]] {
+    AdminCall call(*this, client, request, reply, origin, script, admin_);
+    // Nothing happens between the commands of a transaction, so each begins when the last ended.
+    Nanos began_in_script = script != nullptr ? env_.clock.Stopwatch() : Nanos();
+    status = Invoke(call, script != nullptr ? began_in_script : lock.stopwatch);
+    if (script != nullptr) script->has_written |= request.command->flags.HasAny(kWrite);
+  } else if (script != nullptr && request.command != nullptr) {
+    ++env_.stats.commands[request.command->id].rejected;
+  }
+  if (!status) [[unlikely]]
+    sessions_.SendError(reply, status.error().Message());
+}
+
+void Dispatcher::Refuse(Client& client, const Request& request, const Error& error) {
+  if (request.command != nullptr) ++env_.stats.commands[request.command->id].rejected;
   std::string message = error.Message();
   if (request.command != nullptr && request.command->flags.HasAny(kRunsQueue)) {
     EndTransaction(client);
@@ -70,139 +124,137 @@ void Engine::Refuse(Client& client, const Request& request, const Error& error) 
   } else if (client.Is(ClientFlag::kInMulti)) {
     client.transaction->Spoil();
   }
-  SendError(ReplyFor(client), message);
-}
-
-Status Engine::RunNested(Call& call) {
-  // Nothing happens between the commands of a transaction, so each begins when the last ended.
-  if (call.origin == Call::Origin::kTransaction) return Invoke(call, last_command_ended_);
-  Nanos stopwatch = clock.Stopwatch();
-  return Invoke(call, stopwatch);
-}
-
-bool Engine::Resume(Client& client, const Command& command, Args args) {
-  CatchUpWithClock();  // What woke it may have taken long.
-  const Status allowed = Admit(client, {&command, args}, Call::Origin::kResumed);
-  if (allowed) {
-    std::ignore = RunOutermost(client, {&command, args}, Call::Origin::kResumed);
-    return true;
-  }
-  // It counts as rejected, as if it had never begun.
-  CommandStats& tally = stats.commands[command.id];
-  tally.time -= std::min(tally.time, client.work_before_blocking);
-  Refuse(client, {&command, args}, allowed.error());
-  return false;
-}
-
-Reply& Engine::ReplyFor(Client& client) {
-  using enum ClientFlag;
-  if (client.Is(kRepliesOff | kSkipThisReply | kReplaying)) [[unlikely]]
-    return discarded_reply_;
-  return client.reply;
-}
-
-void Engine::SendError(Reply& reply, std::string_view message) {
-  constexpr size_t kMostCodes = 128;  // Scripts can make them up.
-  reply.Error(message);
-  ++stats.error_replies;
-  if (current_client_ != nullptr && current_client_->Is(ClientFlag::kReplaying))
-    ++stats.replay_errors;
-  const std::string_view code = message.substr(0, std::min<size_t>(message.find(' '), 32));
-  if (const auto known = stats.errors_by_code.find(code); known != stats.errors_by_code.end()) {
-    ++known->second;
-  } else if (stats.errors_by_code.size() < kMostCodes) {
-    stats.errors_by_code.emplace(code, 1);
-  }
-}
-
-std::unexpected<Error> Engine::FailWith(std::string message) {
-  error_text_ = std::move(message);
-  return Fail("{}", error_text_);
+  sessions_.SendError(sessions_.ReplyFor(client), message);
 }
 
 // What surrounds a command that is not part of another: it is atomic, in the journal too.
-Status Engine::RunOutermost(Client& client, const Request& request, Call::Origin origin) {
-  const Journal::Unit atomic(journal);
+Status Dispatcher::RunOutermost(Client& client, const Request& request, Origin origin) {
+  Keyspace& keyspace = partition_.keyspace;
+  const Journal::Unit atomic(journal_);
   const bool replaying = client.Is(ClientFlag::kReplaying);
   if (replaying) [[unlikely]]
     keyspace.set_replaying(true);
-  Client* const outer = std::exchange(current_client_, &client);
+  Client* const outer = std::exchange(sessions_.current, &client);
+  const bool outer_has_written = std::exchange(has_written_, false);
   client.executing = true;
   const bool leaves_no_trace = client.Is(ClientFlag::kNoTouch);
   if (leaves_no_trace) keyspace.usage().IgnoreUses(true);
 
-  Call call(*this, client, *request.command, request.args, ReplyFor(client), origin,
-            request.hashes);
+  AdminCall call(*this, client, request, sessions_.ReplyFor(client), origin, nullptr, admin_);
   const size_t reply_begin = client.output.size();
-  const uint64_t changes_before = changes_by_commands();
-  const Status status = Invoke(call, last_command_ended_);
+  const Status status = Invoke(call, lock.stopwatch);
   if (!status) [[unlikely]]
-    SendError(call.reply, status.error().Message());
-  if (durability.wanted() && changes_by_commands() != changes_before)
-    durability.Note(client, reply_begin);
+    sessions_.SendError(call.reply, status.error().Message());
+  if (has_written_ && sessions_.durability.wanted()) sessions_.durability.Note(client, reply_begin);
 
   if (leaves_no_trace) keyspace.usage().IgnoreUses(false);
   client.executing = false;
   client.ReleaseInterjections();
-  current_client_ = outer;
+  has_written_ = outer_has_written;
+  sessions_.current = outer;
   if (replaying) [[unlikely]]
     keyspace.set_replaying(false);
-  if (busy()) [[unlikely]]
-    return status;
-  keyspace.EndCommand();
-  if (pause.active()) [[unlikely]]
-    DecideFateOfDueKeys();
+  if (!state_.busy()) [[likely]] {
+    keyspace.EndCommand();
+    keyspace.set_modes(state_.modes());  // Not sooner: a transaction ends as it began.
+  }
   return status;
 }
 
-inline void Engine::RecordDuration(const Call& call, Nanos took) {
+inline void Dispatcher::RecordDuration(const AdminCall& call, Nanos took) {
   const Command& command = call.command;
-  CommandStats& tally = stats.commands[command.id];
+  CommandStats& tally = env_.stats.commands[command.id];
   tally.time += took;
-  if (call.client.Is(ClientFlag::kBlocked) && call.origin == Call::Origin::kClient) [[unlikely]] {
+  if (call.client.Is(ClientFlag::kBlocked) && call.origin == Origin::kClient) [[unlikely]] {
     call.client.work_before_blocking = took;
     return;  // It is not over yet.
   }
-  if (config.latency_tracking) {
+  if (call.config.latency_tracking) {
     if (tally.nanos == nullptr) [[unlikely]]
       tally.nanos = std::make_unique<Histogram>();
     tally.nanos->Record(took.count());
   }
-  latency_log.Note(command.flags.HasAny(kFast) ? "fast-command" : "command", took);
-  if (SlowLog::IsSlow(took, config) && !command.flags.HasAny(kSkipSlowlog)) [[unlikely]]
+  env_.latency_log.Note(command.flags.HasAny(kFast) ? "fast-command" : "command", took);
+  if (SlowLog::IsSlow(took, call.config) && !command.flags.HasAny(kSkipSlowlog)) [[unlikely]] {
+    env_.stats.slow.Add(took);
+    tally.slow.Add(took);
     slow_log.Add(call, took);
+  }
 }
 
 // `stopwatch` holds when the command began, and is moved on to when it ended.
-Status Engine::Invoke(Call& call, Nanos& stopwatch) {
+Status Dispatcher::Invoke(AdminCall& call, Nanos& stopwatch) {
   const Command& command = call.command;
   const Nanos began = stopwatch;
-  const uint64_t changes_before = keyspace.changes();
   // Monitors see a script before the commands that it runs, but EXEC after its own.
   if (!monitors.empty() && command.flags.HasAny(kSkipMonitor)) [[unlikely]]
-    monitors.Show(call);
-  keyspace.set_command_uses_keys(!command.flags.HasAny(kOnlyLooks) &&
-                                 !call.client.Is(ClientFlag::kNoTouch));
+    monitors.Show(call, env_.clock.Wall());
+  partition_.keyspace.set_command_uses_keys(!command.flags.HasAny(kOnlyLooks) &&
+                                            !call.client.Is(ClientFlag::kNoTouch));
   const Status status = command.run(call);
   if (!monitors.empty() && !command.flags.HasAny(kSkipMonitor)) [[unlikely]]
-    monitors.Show(call);
+    monitors.Show(call, env_.clock.Wall());
   if (call.client.Is(ClientFlag::kTracking)) [[unlikely]]
-    tracking->NoteReads(call);
-  // Only a write speaks for itself: what EXEC or a script changes, their commands have journalled.
-  if (keyspace.changes() != changes_before && command.flags.HasAny(kWrite) && !call.journalled()) {
-    journal.Append(call.db.index(), call.args);
-  }
-  relay.EndCommand();
+    partition_.tracking.NoteReads(call.client, {&command, call.args}, call.origin);
 
-  stopwatch = clock.Stopwatch();
+  // What EXEC or a script has changed, their commands have committed.
+  if (partition_.effects.changes != 0) {
+    has_written_ = true;
+    if (command.flags.HasAny(kWrite) && !call.journalled())
+      partition_.effects.Record(call.db.index(), call.args);
+  }
+  partition_.Commit();
+
+  stopwatch = env_.clock.Stopwatch();
   RecordDuration(call, stopwatch - began);
-  CommandStats& tally = stats.commands[command.id];
   if (!status) [[unlikely]]
-    ++tally.failed;
+    ++env_.stats.commands[command.id].failed;
   // One that waits is counted when it is over.
   if (!call.client.Is(ClientFlag::kBlocked)) [[likely]]
-    CountCall(call.client, command);
+    sessions_.CountCall(call.client, command);
   return status;
+}
+
+void Dispatcher::ServeWaiters() {
+  partition_.waiters.ServeReady(state_.pause, [this](Client& client, const Request& request) {
+    return Resume(client, request);
+  });
+}
+
+bool Dispatcher::Resume(Client& client, const Request& request) {
+  lock.CatchUpWithClock();  // What woke it may have taken long.
+  const Status admitted = admission.Admit(client, request, Origin::kResumed);
+  if (admitted) {
+    std::ignore = RunOutermost(client, request, Origin::kResumed);
+    return true;
+  }
+  // It counts as rejected, as if it had never begun.
+  CommandStats& tally = env_.stats.commands[request.command->id];
+  tally.time -= std::min(tally.time, client.work_before_blocking);
+  Refuse(client, request, admitted.error());
+  return false;
+}
+
+Nanos Dispatcher::RunUpkeep() {
+  using namespace std::chrono_literals;
+  if (state_.busy() || state_.loading || state_.stopped) return kTickPeriod;
+  env_.stats.peak_memory = std::max(env_.stats.peak_memory, partition_.storage.used_bytes());
+
+  // Each kind of work may take as long as this turn's commands did, so that it keeps up with them.
+  const Nanos slice = std::clamp<Nanos>(lock.time_in_commands(), 100us, 1ms);
+  if (env_.timers.earliest() <= env_.steady_now) {
+    Budget budget(env_.clock, slice);
+    env_.timers.RunDue(env_.steady_now, budget);
+  }
+  partition_.keyspace.set_modes(state_.modes());
+  partition_.RunUpkeep(slice);
+  if (partition_.waiters.any_ready()) ServeWaiters();
+  if (partition_.tracking.HasWork()) {
+    Budget budget(env_.clock, slice);
+    partition_.tracking.Run(budget);
+  }
+  journal_.Flush();  // Its readers may set timers.
+  return std::clamp(env_.timers.earliest() - env_.steady_now, 0ns, partition_.TimeUntilUpkeep());
 }
 
 }  // namespace ebb

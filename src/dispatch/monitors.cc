@@ -5,14 +5,15 @@
 
 #include "base/text/format.h"
 #include "base/text/words.h"
-#include "engine/engine.h"
+#include "dispatch/call.h"
+#include "sessions/client.h"
 
 namespace ebb {
 namespace {
 
-std::string SourceOf(const Call& call) {
+std::string SourceOf(const AdminCall& call) {
   const std::string& address = call.client.address;
-  if (call.origin == Call::Origin::kScript) return "lua";
+  if (call.origin == Origin::kScript) return "lua";
   if (call.client.Is(ClientFlag::kUnixSocket))
     return "unix:" + address.substr(0, address.rfind(':'));
   return address;
@@ -32,9 +33,9 @@ void Monitors::Remove(Client& client) {
   std::erase(clients_, &client);
 }
 
-void Monitors::Show(const Call& call) const {
-  if (call.command.flags.HasAny(kAdmin) || call.origin == Call::Origin::kResumed) return;
-  const int64_t micros = call.engine.clock.Wall() / std::chrono::microseconds(1);
+void Monitors::Show(const AdminCall& call, Nanos wall_time) const {
+  if (call.command.flags.HasAny(kAdmin) || call.origin == Origin::kResumed) return;
+  const int64_t micros = wall_time / std::chrono::microseconds(1);
   std::string line = Format("{}.{:06} [{} {}]", micros / 1'000'000, micros % 1'000'000,
                             call.client.db, SourceOf(call));
   for (size_t index = 0; index < call.args.size(); ++index)

@@ -2,9 +2,11 @@
 
 #include <vector>
 
+#include "base/clock.h"
+
 namespace ebb {
 
-class Call;
+struct AdminCall;
 class Client;
 
 // The clients that have sent MONITOR.
@@ -15,7 +17,7 @@ class Monitors {
   void Remove(Client& client);
 
   // Shows them the command, unless it is administrative or they have seen it.
-  void Show(const Call& call) const;
+  void Show(const AdminCall& call, Nanos wall_time) const;
 
  private:
   std::vector<Client*> clients_;

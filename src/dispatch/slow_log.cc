@@ -4,12 +4,13 @@
 #include <chrono>
 
 #include "base/text/format.h"
-#include "engine/engine.h"
+#include "dispatch/call.h"
+#include "sessions/client.h"
 
 namespace ebb {
 namespace {
 
-std::vector<std::string> Abridge(const Call& call) {
+std::vector<std::string> Abridge(const AdminCall& call) {
   const size_t most_words = call.config.slowlog_entry_max_argc;
   const size_t most_bytes = call.config.slowlog_entry_max_string_len;
   const size_t shown = call.args.size() > most_words ? most_words - 1 : call.args.size();
@@ -27,17 +28,13 @@ std::vector<std::string> Abridge(const Call& call) {
 
 }  // namespace
 
-void SlowLog::Add(const Call& call, Nanos took) {
-  call.engine.stats.slow.Add(took);
-  call.engine.stats.commands[call.command.id].slow.Add(took);
-  const Client* sender = call.engine.current_client();  // Of the script, if this is part of one.
-  const Client& client = sender != nullptr ? *sender : call.client;
+void SlowLog::Add(const AdminCall& call, Nanos took) {
   records_.push_front({.id = next_id_++,
                        .unix_seconds = call.now / 1000,
                        .microseconds = took / std::chrono::microseconds(1),
                        .words = Abridge(call),
-                       .client_address = client.address,
-                       .client_name = client.name});
+                       .client_address = call.client.address,
+                       .client_name = call.client.name});
   records_.resize(std::min<size_t>(records_.size(), call.config.slowlog_max_len));
 }
 

@@ -10,7 +10,7 @@
 
 namespace ebb {
 
-class Call;
+struct AdminCall;
 
 // The latest commands that took at least slowlog-log-slower-than.
 class SlowLog {
@@ -29,7 +29,7 @@ class SlowLog {
     return took / std::chrono::microseconds(1) >= threshold && threshold >= 0;
   }
 
-  void Add(const Call& call, Nanos took);
+  void Add(const AdminCall& call, Nanos took);
   void Clear() { records_.clear(); }
   // The newest first.
   const std::deque<Record>& records() const { return records_; }

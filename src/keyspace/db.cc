@@ -1,5 +1,6 @@
 #include "keyspace/db.h"
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,11 @@ const Event& MemberExpiryEvent(Type type) {
   return type == Type::kSet ? kOfSet : kOfSortedSet;
 }
 
+std::string_view MemberRemovalCommand(Type type) {
+  if (type == Type::kHash) return "HDEL";
+  return type == Type::kSet ? "SREM" : "ZREM";
+}
+
 }  // namespace
 
 Db::Db(Keyspace& keyspace, size_t index)
@@ -29,7 +35,7 @@ const Entry* Db::Read(const Key& key) {
 }
 
 const Entry* Db::ReadWithDueMembers(const Key& key, Type type) {
-  if (keyspace_.due_keys() != DueKeys::kHidden && !AwaitsFeed(key)) return Read(key);
+  if ((keyspace_.may_expire() || keyspace_.replaying()) && !AwaitsFeed(key)) return Read(key);
   EntryRef ref = table_->Find(key);
   if (!ref.exists() || ref.entry().type() != type || IsDead(ref.entry())) return Read(key);
   keyspace_.usage().OnUse(ref.entry());
@@ -55,7 +61,7 @@ void Db::PrepareWrite(EntryRef& ref) {
   // Even where due keys and members are only hidden, a write must not build on one.
   if (!keyspace_.hiding_.empty() && ref.exists() && ref.entry().holds_object()) [[unlikely]]
     ref.entry().object().RevealMembers();
-  if (IsDue(ref) && keyspace_.due_keys() != DueKeys::kLive) [[unlikely]] {
+  if (IsDue(ref) && !keyspace_.replaying()) [[unlikely]] {
     Budget unlimited = Budget::Unlimited();
     ReapRegardless(ref, unlimited);
   }
@@ -63,7 +69,7 @@ void Db::PrepareWrite(EntryRef& ref) {
 }
 
 bool Db::IsDead(const Entry& entry) const {
-  return entry.deadline().PassedAt(keyspace_.now()) && keyspace_.due_keys() != DueKeys::kLive;
+  return entry.deadline().PassedAt(keyspace_.now()) && !keyspace_.replaying();
 }
 
 void Db::Notice(const Key& key, const Event& event, MemberNames members) {
@@ -79,10 +85,10 @@ bool Db::Reap(EntryRef& ref, Budget& budget) {
 }
 
 bool Db::AwaitsFeed(const Key& key) const {
-  if (keyspace_.rules().feeds().empty() || !keyspace_.rules_act()) [[likely]]
+  if (!keyspace_.rules().any_feeds() || !keyspace_.applies_rules()) [[likely]]
     return false;
   const ActiveRule* rule = keyspace_.rules().Match(key.name);
-  return rule != nullptr && rule->feed && !keyspace_.observer_.FeedsHaveRoom(Death::kExpired);
+  return rule != nullptr && rule->feed && !keyspace_.feed().HasRoomFor(Death::kExpired);
 }
 
 void Db::ReapRegardless(EntryRef& ref, Budget& budget) {
@@ -92,7 +98,7 @@ void Db::ReapRegardless(EntryRef& ref, Budget& budget) {
 
 void Db::ReapBeforeRefill(const Key& key, Type type) {
   EntryRef ref = table_->Find(key);
-  if (!IsDue(ref) || keyspace_.due_keys() == DueKeys::kLive) return;
+  if (!IsDue(ref) || keyspace_.replaying()) return;
   // A key's own deadline goes with its last member, and observers must hear of that.
   if (ref.entry().type() != type || ref.deadline() != kNever) return;
   Budget unlimited = Budget::Unlimited();
@@ -112,10 +118,16 @@ void Db::Bury(EntryRef& ref, Death cause) {
   KeyspaceObserver& observer = keyspace_.observer_;
   if (ActiveRule* rule = keyspace_.rules().Match(ref.key().name)) {
     ++(cause == Death::kExpired ? rule->tally.expiries : rule->tally.evictions);
-    if (rule->feed && keyspace_.rules_act()) observer.OnKeyToFeed(*this, *rule, ref.entry(), cause);
+    if (rule->feed && keyspace_.applies_rules())
+      keyspace_.feed_.NoteKey(*this, *rule, ref.entry(), cause);
   }
   keyspace_.usage().OnDeath(ref.entry(), ref.key().hash);
-  observer.OnDeath(*this, ref.key(), cause);
+  const Config& config = keyspace_.config();
+  const bool lazy =
+      cause == Death::kExpired ? config.lazyfree_lazy_expire : config.lazyfree_lazy_eviction;
+  keyspace_.effects_.RecordUnasked(
+      index_, std::array<std::string_view, 2>{lazy ? "UNLINK" : "DEL", ref.key().name});
+  observer.OnDeath(ref.key());
   observer.OnChange(*this, ref.key(),
                     cause == Death::kExpired ? events::kExpired : events::kEvicted, {});
   Erase(ref);
@@ -139,10 +151,10 @@ Entry* Db::Find(const Key& key) {
 }
 
 Entry* Db::FindDue(EntryRef& ref) {
-  if (keyspace_.due_keys() == DueKeys::kLive) return &ref.entry();
+  if (keyspace_.replaying()) return &ref.entry();
   // Members that feed go in portions, between which the room may run out.
-  const int64_t portion = keyspace_.rules().feeds().empty() ? INT64_MAX : 1024;
-  while (keyspace_.due_keys() == DueKeys::kReaped) {
+  const int64_t portion = keyspace_.rules().any_feeds() ? 1024 : INT64_MAX;
+  while (keyspace_.may_expire()) {
     Budget budget = Budget::OfSteps(portion);
     if (!Reap(ref, budget)) break;
     if (!ref.exists()) return nullptr;
@@ -160,17 +172,20 @@ void Db::ReapMembers(EntryRef& ref, Budget& budget, bool will_refill) {
   std::vector<std::string> names;
   KeyspaceObserver& observer = keyspace_.observer_;
   ActiveRule* rule = keyspace_.rules().Match(name);
-  const bool feeds = rule != nullptr && rule->feed && keyspace_.rules_act();
+  const bool feeds = rule != nullptr && rule->feed && keyspace_.applies_rules();
   ebb::ReapMembers(ref, keyspace_.now(), budget, [&](const DyingMember& member) {
     names.emplace_back(member.name);
-    if (feeds) observer.OnMemberToFeed(*this, *rule, ref.entry(), member);
+    if (feeds) keyspace_.feed_.NoteMember(*this, *rule, ref.entry(), member);
   });
   if (names.empty()) return;
   ref.CoverMembers();
 
-  const std::vector<std::string_view> members(names.begin(), names.end());
+  std::vector<std::string_view> record = {MemberRemovalCommand(type), name};
+  record.insert(record.end(), names.begin(), names.end());
+  keyspace_.effects_.RecordUnasked(index_, Args(record));
+  const MemberNames members = std::span(record).subspan(2);
   keyspace_.stats().expired_members += members.size();
-  observer.OnMemberDeaths(*this, key, type, members);
+  observer.OnDeath(key);
   observer.OnChange(*this, key, MemberExpiryEvent(type), members);
   if (IsSpent(ref.entry())) {
     if (!will_refill) observer.OnChange(*this, key, events::kDel, {});
@@ -198,13 +213,16 @@ const Entry* Db::FinishRead(const Key& key, const Entry* entry) {
 // Only a deadline that is there, and near, is renewed; so the entry does not move.
 const Entry* Db::Renew(const Key& key, const Entry& entry, const ActiveRule& rule) {
   // Only its owner may renew a lock.
-  if (entry.pinned() || !keyspace_.rules_act() || !keyspace_.command_uses_keys_) return &entry;
+  if (entry.pinned() || !keyspace_.applies_rules() || !keyspace_.command_uses_keys_) return &entry;
   const Deadline renewed =
       rule.Renewed(entry.deadline(), keyspace_.now(), keyspace_.storage().random);
   if (renewed == entry.deadline()) return &entry;
   EntryRef ref = table_->Find(key);
   ref.SetDeadline(renewed);
-  keyspace_.observer_.OnRenewal(*this, key, renewed);
+  // At once, since the command may go on to copy the deadline.
+  const NumberText when(renewed.unix_ms());
+  keyspace_.effects_.Record(index_, std::array<std::string_view, 3>{"PEXPIREAT", key.name, when});
+  keyspace_.effects_.rare().rules_acted = true;
   return &ref.entry();
 }
 

@@ -22,7 +22,7 @@ Nanos PeriodOf(const Config& config) { return Nanos(std::chrono::seconds(1)) / c
 
 Nanos Expirer::TimeUntilDue(Nanos steady_now) const {
   const Config& config = keyspace_.config();
-  if (!enabled_ || keyspace_.due_keys() != DueKeys::kReaped) return Nanos::max();
+  if (!enabled_ || !keyspace_.may_expire()) return Nanos::max();
   switch (config.expiry_strategy) {
     case ExpiryStrategy::kExact:
       if (IsHeldUp()) [[unlikely]]
@@ -56,7 +56,7 @@ bool Expirer::ReapDue(Budget& budget) {
     Db& db = NextDb();
     const auto reap = [&](EntryRef& ref) {
       // Such a key stays due, so the table would offer it for as long as the budget lasts.
-      if (!db.Reap(ref, budget) && !std::exchange(met_waiting_key, true))
+      if (!Reap(db, ref, budget) && !std::exchange(met_waiting_key, true))
         budget.Limit(kStepsWhileHeldUp);
     };
     if (!db.raw_table().ReapDue(keyspace_.now(), budget, reap)) return !met_waiting_key;
@@ -67,8 +67,14 @@ bool Expirer::ReapDue(Budget& budget) {
   return true;
 }
 
+bool Expirer::Reap(Db& db, EntryRef& ref, Budget& budget) {
+  const bool reaped = db.Reap(ref, budget);
+  host_.Commit();
+  return reaped;
+}
+
 bool Expirer::IsHeldUp() const {
-  return met_waiting_key_ && !keyspace_.observer().FeedsHaveRoom(Death::kExpired);
+  return met_waiting_key_ && !keyspace_.feed().HasRoomFor(Death::kExpired);
 }
 
 Db& Expirer::NextDb() {
@@ -121,7 +127,7 @@ bool Expirer::SampleOnce(Db& db, Budget& budget) {
   for (const std::string& name : due) {
     EntryRef ref = table.Find(keyspace_.storage().hash(name));
     if (ref.exists() && ref.entry().EarliestDeadline().PassedAt(keyspace_.now()))
-      reaped += db.Reap(ref, budget) ? 1 : 0;
+      reaped += Reap(db, ref, budget) ? 1 : 0;
   }
   budget.Spend(static_cast<int64_t>(sampled));
   return reaped * 4 > sampled;

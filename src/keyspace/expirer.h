@@ -11,7 +11,8 @@ namespace ebb {
 // Removes due keys that nobody looks up, as `expiry-strategy` says.
 class Expirer {
  public:
-  Expirer(Keyspace& keyspace, const Clock& clock) : keyspace_(keyspace), clock_(clock) {}
+  Expirer(Keyspace& keyspace, const Clock& clock, UpkeepHost& host)
+      : keyspace_(keyspace), clock_(clock), host_(host) {}
 
   // How long until Run() has work: zero if it has some now, Nanos::max() if none is in sight.
   Nanos TimeUntilDue(Nanos steady_now) const;
@@ -27,6 +28,7 @@ class Expirer {
 
  private:
   Nanos TimeUntilEarliestDeadline() const;
+  bool Reap(Db& db, EntryRef& ref, Budget& budget);
   bool IsHeldUp() const;
   Db& NextDb();
   void RunSamplingCycle();
@@ -34,6 +36,7 @@ class Expirer {
 
   Keyspace& keyspace_;
   const Clock& clock_;
+  UpkeepHost& host_;
   bool enabled_ = true;
   size_t next_db_ = 0;  // Slices start at each database in turn, so that none starves.
   Nanos last_run_{};

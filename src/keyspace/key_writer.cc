@@ -11,7 +11,7 @@ KeyWriter::KeyWriter(Db& db, const Key& key) : db_(db), ref_(db.table_->Find(key
   existed_ = exists();
   if (existed_) old_type_ = entry().type();
   const ActiveRule* rule = db.keyspace_.rules().Match(key.name);
-  if (rule != nullptr && db.keyspace_.rules_act()) {
+  if (rule != nullptr && db.keyspace_.applies_rules()) {
     rule_ = rule;
     old_deadline_ = deadline();
   }
@@ -42,7 +42,7 @@ void KeyWriter::Announce(const Event& event, MemberNames members) {
     db_.blessings_.Remove(ref_.key());
   }
   uncommitted_ = false;
-  if (!std::exchange(changed_, true)) ++keyspace.changes_;
+  if (!std::exchange(changed_, true)) ++keyspace.effects_.changes;
   keyspace.observer_.OnChange(db_, ref_.key(), event, members);
 }
 
@@ -65,7 +65,7 @@ void KeyWriter::CommitBookkeeping() {
   ref_.CoverMembers();
   uncommitted_ = false;
   changed_ = true;
-  ++db_.keyspace_.changes_;
+  ++db_.keyspace_.effects_.changes;
 }
 
 void KeyWriter::CommitBookkeeping(const Event& event) {
@@ -73,7 +73,7 @@ void KeyWriter::CommitBookkeeping(const Event& event) {
   db_.Notice(ref_.key(), event);
 }
 
-void KeyWriter::CountAs(size_t count) { db_.keyspace_.changes_ += count - 1; }
+void KeyWriter::CountAs(size_t count) { db_.keyspace_.effects_.changes += count - 1; }
 
 void KeyWriter::Erase(const Event& event) {
   ref_.Erase();
@@ -142,7 +142,10 @@ void KeyWriter::ObeyRule() {
   if (ruled == left) return;
   ref_.SetDeadline(ruled);
   OfferToShortlist();
-  keyspace.observer_.OnRuledWrite(db_, ref_.key(), ruled);
+  Effects::Rare& effects = keyspace.effects_.rare();
+  effects.rules_acted = true;
+  if (keyspace.effects_.journalling())
+    effects.ruled_deadlines.push_back({{db_.index(), std::string(name())}, ruled});
 }
 
 // A key that was made for a change that never came.

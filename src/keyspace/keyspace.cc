@@ -5,8 +5,15 @@
 
 namespace ebb {
 
-Keyspace::Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer)
-    : config_(config), storage_(storage), observer_(observer), usage_(config, storage) {
+Keyspace::Keyspace(const Config& config, Storage& storage, Effects& effects, const KeyRules& rules,
+                   DeathFeed& feed, KeyspaceObserver& observer)
+    : config_(config),
+      storage_(storage),
+      effects_(effects),
+      rules_(rules),
+      feed_(feed),
+      observer_(observer),
+      usage_(config, storage) {
   Open(0);
 }
 
@@ -41,13 +48,13 @@ void Keyspace::Swap(Db& first, Db& second) {
   std::swap(first.table_, second.table_);
   std::swap(first.blessings_, second.blessings_);
   shortlist_.Close();
-  ++changes_;
+  ++effects_.changes;
 }
 
 void Keyspace::Install(Db& db, Owned<Table> table, Blessings blessings) {
   observer_.OnContentsLeaving(db, nullptr);
   const size_t keys = db.table().size();
-  changes_ += keys;
+  effects_.changes += keys;
   storage_.NoteKeyDeadline(table->earliest_bound());
   shortlist_.Close();
   storage_.freer.Discard(std::exchange(db.table_, std::move(table)), std::max<size_t>(keys, 1));

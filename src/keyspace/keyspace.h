@@ -13,20 +13,15 @@
 #include "base/histogram.h"
 #include "config/config.h"
 #include "keyspace/db.h"
+#include "keyspace/effects.h"
 #include "keyspace/eviction/shortlist.h"
 #include "keyspace/eviction/usage.h"
+#include "keyspace/key_rules.h"
+#include "keyspace/modes.h"
 #include "keyspace/observer.h"
 #include "memory/storage.h"
-#include "rules/rule_book.h"
 
 namespace ebb {
-
-// What a lookup makes of a key or member whose deadline has passed.
-enum class DueKeys : uint8_t {
-  kReaped,
-  kHidden,  // Kept but not shown: to a replica's readers, and while writes are paused.
-  kLive,    // To a primary's commands and the replay of a log, which say themselves what dies.
-};
 
 struct KeyspaceStats {
   uint64_t hits = 0;
@@ -46,12 +41,15 @@ struct KeyspaceStats {
 // The databases, and the moment at which commands see them. Guarded by the engine lock.
 class Keyspace {
  public:
-  Keyspace(const Config& config, Storage& storage, KeyspaceObserver& observer);
+  Keyspace(const Config& config, Storage& storage, Effects& effects, const KeyRules& rules,
+           DeathFeed& feed, KeyspaceObserver& observer);
 
   const Config& config() const { return config_; }
   Storage& storage() const { return storage_; }
   Usage& usage() { return usage_; }
-  RuleBook& rules() { return rules_; }
+  Effects& effects() const { return effects_; }
+  const KeyRules& rules() const { return rules_; }
+  DeathFeed& feed() const { return feed_; }
   Shortlist& shortlist() { return shortlist_; }
   KeyspaceStats& stats() { return stats_; }
 
@@ -79,12 +77,14 @@ class Keyspace {
   Nanos wall_time() const { return wall_time_; }
   void SetTime(Nanos wall_time);
 
-  DueKeys due_keys() const { return replaying_ ? DueKeys::kLive : due_keys_; }
-  // What holds for every command but those that are replayed.
-  void set_due_keys(DueKeys due_keys) { due_keys_ = due_keys; }
+  void set_modes(Modes modes) { modes_ = modes; }
+  // A primary's commands, and those of the log, say themselves what dies and what rules did. To
+  // them due keys are live, and every mode is off.
   void set_replaying(bool replaying) { replaying_ = replaying; }
-  // If not, rules only count: what they did is in the journal that is being followed.
-  bool rules_act() const { return due_keys() == DueKeys::kReaped; }
+  bool replaying() const { return replaying_; }
+  bool may_expire() const { return modes_.may_expire && !replaying_; }
+  bool may_evict() const { return modes_.may_evict && !replaying_; }
+  bool applies_rules() const { return modes_.applies_rules && !replaying_; }
 
   // Whether the running command uses the keys that it finds, or only looks. A use renews SLIDING.
   void set_command_uses_keys(bool uses) { command_uses_keys_ = uses; }
@@ -95,12 +95,6 @@ class Keyspace {
     return !entry.pinned() && !is_exempt && !db.blessings().Has(entry.key()) &&
            (rules_.empty() || RulesAllowEviction(entry));
   }
-  KeyspaceObserver& observer() const { return observer_; }
-
-  // Grows with each change that a command makes. Expiry and eviction do not count.
-  uint64_t changes() const { return changes_; }
-  // For a change to something that is saved with the keys, such as a function.
-  void CountChange() { ++changes_; }
 
   // The keys vanish at once, and are freed in slices.
   void Flush(Db& db);
@@ -126,17 +120,18 @@ class Keyspace {
 
   const Config& config_;
   Storage& storage_;
+  Effects& effects_;
+  const KeyRules& rules_;
+  DeathFeed& feed_;
   KeyspaceObserver& observer_;
   std::vector<std::unique_ptr<Db>> dbs_;  // By index, and null until opened.
   std::vector<Db*> open_;
   Instant now_ = 0;
   Nanos wall_time_{};
-  DueKeys due_keys_ = DueKeys::kReaped;
+  Modes modes_;
   bool replaying_ = false;
   bool command_uses_keys_ = true;
-  uint64_t changes_ = 0;
   std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
-  RuleBook rules_{config_.rules};
   Usage usage_;
   Shortlist shortlist_;
   KeyspaceStats stats_;

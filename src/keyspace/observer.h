@@ -44,7 +44,7 @@ using MemberNames = std::span<const std::string_view>;
 
 enum class Death : uint8_t { kExpired, kEvicted };
 
-// All that the keyspace tells, or asks, the rest of the server.
+// All that the keyspace tells the rest of the server. None of these may change a key.
 class KeyspaceObserver {
  public:
   virtual ~KeyspaceObserver() = default;
@@ -54,28 +54,36 @@ class KeyspaceObserver {
   // An event that is no change in itself. Raised only if notifications of its class are on.
   virtual void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) = 0;
 
-  // No command asked for these two, so nothing else journals them. They may change other keys.
-  virtual void OnDeath(Db& db, const Key& key, Death cause) = 0;
-  virtual void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) = 0;
-
-  // Under a rule with a feed, these come before the two above, while what dies is still whole. They
-  // change no key.
-  virtual void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) = 0;
-  virtual void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
-                              const DyingMember& member) = 0;
-  // Whether the memory limit lets a feed take the entry for such a death now.
-  virtual bool FeedsHaveRoom(Death cause) = 0;
-  // How much memory entries have taken in all, whether or not they are still there.
-  virtual uint64_t BytesFed() const = 0;
-  // Frees a little of what is worth less than any key. False if there is none.
-  virtual bool FreeSpare() = 0;
-
-  // A rule has given the key this deadline, as it was read or after it was written.
-  virtual void OnRenewal(Db& db, const Key& key, Deadline deadline) = 0;
-  virtual void OnRuledWrite(Db& db, const Key& key, Deadline deadline) = 0;
-
+  // Comes before the OnChange() of a key, or of members, that no command removed.
+  virtual void OnDeath(const Key& key) = 0;
   // All of the database's keys are about to be dropped or, if `incoming` is given, replaced.
   virtual void OnContentsLeaving(Db& db, const Db* incoming) = 0;
+};
+
+// What the keyspace asks of feeds.
+class DeathFeed {
+ public:
+  virtual ~DeathFeed() = default;
+
+  // These two add to the Effects, while what dies is still whole. Require: the rule has a feed.
+  virtual void NoteKey(Db& db, ActiveRule& rule, const Entry& entry, Death cause) = 0;
+  virtual void NoteMember(Db& db, ActiveRule& rule, const Entry& collection,
+                          const DyingMember& member) = 0;
+  // Whether the memory limit lets a feed take the entry for such a death now.
+  virtual bool HasRoomFor(Death cause) = 0;
+  // How much memory entries have taken in all, whether or not they are still there.
+  virtual uint64_t bytes_delivered() const = 0;
+};
+
+// What expiry and eviction, which run between commands, need of the keyspace's owner.
+class UpkeepHost {
+ public:
+  virtual ~UpkeepHost() = default;
+
+  // Ends a step, by acting on its Effects. It may change any key.
+  virtual void Commit() = 0;
+  // Frees a little of what is worth less than any key. False if there is none.
+  virtual bool FreeSpare() = 0;
 };
 
 }  // namespace ebb

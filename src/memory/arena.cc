@@ -36,7 +36,7 @@ Handle Arena::Allocate(size_t size) {
   const size_t grain = reused ? page.first_free : page.live * (page.slot_size / kGrain);
   const auto handle = static_cast<Handle>((id * (kPageSize / kGrain)) + grain);
   ASAN_UNPOISON_MEMORY_REGION(At(handle), page.slot_size);
-  if (reused) page.first_free = Load<uint16_t>(At(handle));
+  if (reused) page.first_free = LoadAt<uint16_t>(At(handle));
 
   if (++page.live == size_class.slots_per_page) Unlink(id);
   ++size_class.live;
@@ -48,7 +48,7 @@ void Arena::Free(Handle handle) {
   const PageId id = PageIdOf(handle);
   Page& page = PageAt(id);
   SizeClass& size_class = classes_[page.size_class];
-  Store(At(handle), page.first_free);
+  StoreAt(At(handle), page.first_free);
   page.first_free = OffsetOf(handle) % kPageSize / kGrain;
   ASAN_POISON_MEMORY_REGION(At(handle), page.slot_size);
   --size_class.live;

@@ -3,7 +3,7 @@
 find_package(nlohmann_json REQUIRED)
 find_file(CHART_JS javascript/chart.js/chart.min.js PATHS /usr/share REQUIRED)
 
-ebb_layer(metrics ebb_net ebb_persist ebb_replication ebb_script)
+ebb_layer(metrics ebb_replication ebb_script)
 target_link_libraries(ebb_metrics PRIVATE nlohmann_json::nlohmann_json)
 
 set_source_files_properties(assets.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON

@@ -6,9 +6,8 @@
 
 #include <algorithm>
 
-#include "acl/access_control.h"
+#include "admin/context.h"
 #include "base/text/letter_case.h"
-#include "engine/engine.h"
 
 namespace ebb::metrics {
 namespace {
@@ -51,13 +50,13 @@ std::optional<Credentials> ParseBasicAuthorization(std::string_view header) {
   return Credentials{colon == 0 ? "default" : pair.substr(0, colon), pair.substr(colon + 1)};
 }
 
-OrRefusal<> Admit(const HttpRequest& request, Engine& engine) {
-  if (!IsOwnHost(request.host, engine.config)) {
+OrRefusal<> Admit(const HttpRequest& request, AdminContext& admin) {
+  if (!IsOwnHost(request.host, admin.env.config)) {
     return Refuse(kForbidden,
                   "The Host header does not name this server. Use its address, or add the name to "
                   "metrics-hosts.");
   }
-  if (engine.acl->is_open() && engine.config.protected_mode && !request.peer_is_local) {
+  if (admin.acl.is_open() && admin.env.config.protected_mode && !request.peer_is_local) {
     return Refuse(kForbidden,
                   "In protected mode, only clients on this host are served. Set a password, or "
                   "turn protected-mode off.");
@@ -66,7 +65,7 @@ OrRefusal<> Admit(const HttpRequest& request, Engine& engine) {
   std::optional<ebb::Credentials> credentials;
   if (given) credentials = {given->user, given->password};
   constexpr std::string_view kInfo[] = {"INFO"};
-  if (engine.acl->WouldAllow(credentials, kInfo, "metrics-port")) return {};
+  if (admin.acl.WouldAllow(credentials, kInfo, "metrics-port")) return {};
   return Refuse(kUnauthorized,
                 "Give the name and password of a user who may run INFO. With requirepass, the name "
                 "is \"default\".");

@@ -8,7 +8,8 @@
 #include "metrics/http.h"
 
 namespace ebb {
-class Engine;
+
+struct AdminContext;
 }
 
 namespace ebb::metrics {
@@ -24,6 +25,6 @@ struct Credentials {
 std::optional<Credentials> ParseBasicAuthorization(std::string_view header);
 
 // Whether the request may see the server's figures. Requires: the engine lock.
-OrRefusal<> Admit(const HttpRequest& request, Engine& engine);
+OrRefusal<> Admit(const HttpRequest& request, AdminContext& admin);
 
 }  // namespace ebb::metrics

@@ -12,7 +12,8 @@
 #include "rules/rule_book.h"
 
 namespace ebb {
-class Engine;
+
+struct AdminContext;
 }
 
 namespace ebb::metrics {
@@ -47,7 +48,7 @@ struct RuleFigures {
   ActiveRule::Tally tally;
 };
 
-// A copy of what the engine counts, so that text can be made from it without the lock.
+// A copy of what the server counts, so that text can be made from it without the lock.
 struct Figures {
   size_t keys() const;
   size_t expiring_keys() const;
@@ -93,7 +94,7 @@ struct Figures {
 };
 
 // These require the engine lock.
-Figures ReadFigures(Engine& engine);
-std::vector<RuleFigures> ReadRules(Engine& engine);
+Figures ReadFigures(AdminContext& admin);
+std::vector<RuleFigures> ReadRules(AdminContext& admin);
 
 }  // namespace ebb::metrics

@@ -2,28 +2,27 @@
 
 #include <algorithm>
 
+#include "admin/context.h"
 #include "config/memory_limit.h"
-#include "engine/engine.h"
 #include "memory/region.h"
-#include "replication/replication.h"
-#include "script/scripting.h"
 
 namespace ebb::metrics {
 
-Footprint ReadFootprint(Engine& engine) {
+Footprint ReadFootprint(AdminContext& admin) {
   static const size_t kLimit = MemoryLimit();
 
-  const Scripting& scripting = *engine.services.scripting;
+  const Scripting& scripting = admin.scripting;
   Footprint footprint = {
       .resident = ResidentBytes(),
       .available = kLimit,
-      .data = engine.storage.used_bytes(),
-      .peak_data = std::max(engine.storage.used_bytes(), engine.stats.peak_memory),
-      .backlog = engine.services.replication->history.backlog.size(),
+      .data = admin.store.partition.storage.used_bytes(),
+      .peak_data =
+          std::max(admin.store.partition.storage.used_bytes(), admin.env.stats.peak_memory),
+      .backlog = admin.replication.history.backlog.size(),
       .scripts = scripting.scripts.lua_bytes() + scripting.scripts.text_bytes() +
                  scripting.libraries.lua_bytes() + scripting.libraries.code_bytes(),
   };
-  for (const auto& [id, client] : engine.clients()) {
+  for (const auto& [id, client] : admin.sessions.clients()) {
     if (!client->connected()) continue;
     (client->Is(ClientFlag::kReplica) ? footprint.replicas : footprint.clients) += client->memory();
   }

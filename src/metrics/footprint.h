@@ -3,7 +3,8 @@
 #include <cstddef>
 
 namespace ebb {
-class Engine;
+
+struct AdminContext;
 }
 
 namespace ebb::metrics {
@@ -23,6 +24,6 @@ struct Footprint {
 };
 
 // Requires: the engine lock.
-Footprint ReadFootprint(Engine& engine);
+Footprint ReadFootprint(AdminContext& admin);
 
 }  // namespace ebb::metrics

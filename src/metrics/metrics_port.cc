@@ -4,28 +4,23 @@
 #include <utility>
 #include <vector>
 
+#include "admin/context.h"
 #include "base/log.h"
-#include "engine/engine.h"
 #include "metrics/access.h"
 #include "metrics/assets.h"
 #include "metrics/dashboard.h"
 #include "metrics/exposition.h"
 #include "net/socket.h"
-#include "replication/replication.h"
 
 namespace ebb::metrics {
 
 using enum HttpStatus;
 
-MetricsPort::MetricsPort(Engine& engine) : engine_(engine) {
-  for (const std::string_view name : {"metrics-bind", "metrics-port"}) {
-    engine.settings.OnChange(name, [this] { return Listen(); });
-  }
-}
+MetricsPort::MetricsPort(AdminContext& admin) : admin_(admin) {}
 
 Outcome<> MetricsPort::Listen() {
   constexpr int64_t kBacklog = 511;
-  const Config& config = engine_.config;
+  const Config& config = admin_.env.config;
   if (server_) server_->SetListeners({});
   std::vector<Descriptor> listeners =
       EBB_TRY(ListenOnEach(config.metrics_bind, config.metrics_port, kBacklog));
@@ -36,7 +31,7 @@ Outcome<> MetricsPort::Listen() {
   if (!server_) {
     trend_ = std::make_unique<Trend>();
     server_ = std::make_unique<HttpServer>(
-        engine_.clock, [this](const HttpRequest& request) { return Answer(request); },
+        admin_.env.clock, [this](const HttpRequest& request) { return Answer(request); },
         [this] { RecordTrend(); });
   }
   server_->SetListeners(std::move(listeners));
@@ -48,8 +43,8 @@ OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
   if (request.path == "/healthz") return CheckHealth();
   if (request.path == "/readyz") return CheckReadiness();
   {
-    const Engine::Turn turn(engine_);
-    EBB_TRY(Admit(request, engine_));
+    const Turn turn(admin_.dispatcher.lock);
+    EBB_TRY(Admit(request, admin_));
   }
   if (request.path == "/metrics") {
     const Report report = ReadReport();
@@ -70,26 +65,26 @@ OrRefusal<HttpResponse> MetricsPort::Answer(const HttpRequest& request) {
 
 // It fails only where a restart may help.
 OrRefusal<HttpResponse> MetricsPort::CheckHealth() {
-  const Engine::Turn turn(engine_);
-  if (engine_.busy() && !engine_.loading) return Refuse(kUnavailable, "busy");
+  const Turn turn(admin_.dispatcher.lock);
+  if (admin_.state.busy() && !admin_.state.loading) return Refuse(kUnavailable, "busy");
   return HttpResponse{kOk, "ok\n"};
 }
 
 OrRefusal<HttpResponse> MetricsPort::CheckReadiness() {
-  const Engine::Turn turn(engine_);
-  if (engine_.loading) return Refuse(kUnavailable, "loading");
-  if (engine_.busy()) return Refuse(kUnavailable, "busy");
-  const PrimaryLink* link = engine_.services.replication->link();
+  const Turn turn(admin_.dispatcher.lock);
+  if (admin_.state.loading) return Refuse(kUnavailable, "loading");
+  if (admin_.state.busy()) return Refuse(kUnavailable, "busy");
+  const PrimaryLink* link = admin_.replication.link();
   const bool was_up = link != nullptr && link->down_since();
-  if (engine_.role.is_cut_off && !was_up) return Refuse(kUnavailable, "not synced");
-  if (engine_.RefusesStaleData()) return Refuse(kUnavailable, "primary down");
+  if (admin_.state.role.is_cut_off && !was_up) return Refuse(kUnavailable, "not synced");
+  if (admin_.state.RefusesStaleData()) return Refuse(kUnavailable, "primary down");
   return HttpResponse{kOk, "ok\n"};
 }
 
 Report MetricsPort::ReadReport() {
-  const Engine::Turn turn(engine_);
-  Report report = {ReadFigures(engine_), ReadRules(engine_), ReadFootprint(engine_)};
-  if (!engine_.loading) report.sample = SampleDeadlines(engine_.keyspace);
+  const Turn turn(admin_.dispatcher.lock);
+  Report report = {ReadFigures(admin_), ReadRules(admin_), ReadFootprint(admin_)};
+  if (!admin_.state.loading) report.sample = SampleDeadlines(admin_.store.partition.keyspace);
   return report;
 }
 
@@ -99,24 +94,24 @@ std::optional<Avalanche> MetricsPort::ReadAvalanche(const Report& report) {
   if (!avalanche) return std::nullopt;
 
   constexpr size_t kMostKeys = 1000;
-  const Engine::Turn turn(engine_);
-  if (engine_.loading) return std::nullopt;
-  const std::vector<SampledKey> sample = SampleDeadlines(engine_.keyspace);
-  const int64_t elapsed = engine_.keyspace.now() - report.figures.now;
+  const Turn turn(admin_.dispatcher.lock);
+  if (admin_.state.loading) return std::nullopt;
+  const std::vector<SampledKey> sample = SampleDeadlines(admin_.store.partition.keyspace);
+  const int64_t elapsed = admin_.store.partition.keyspace.now() - report.figures.now;
   std::vector<std::string_view> keys;
   for (size_t i = 0; i < sample.size(); i += (sample.size() / kMostKeys) + 1) {
     const int64_t ms_left = sample[i].ms_left + elapsed;
     if (ms_left >= avalanche->begins_in_ms && ms_left <= avalanche->ends_in_ms)
       keys.push_back(sample[i].entry->key());
   }
-  avalanche->rule = RuleOver(keys, engine_.keyspace.rules());
+  avalanche->rule = RuleOver(keys, admin_.store.rules);
   return avalanche;
 }
 
 void MetricsPort::RecordTrend() {
   trend_->Record([this] {
-    const Engine::Turn turn(engine_);
-    return ReadFigures(engine_);
+    const Turn turn(admin_.dispatcher.lock);
+    return ReadFigures(admin_);
   }());
 }
 

@@ -9,7 +9,8 @@
 #include "metrics/trend.h"
 
 namespace ebb {
-class Engine;
+
+struct AdminContext;
 }
 
 namespace ebb::metrics {
@@ -18,7 +19,7 @@ namespace ebb::metrics {
 // the engine lock just long enough to copy figures.
 class MetricsPort {
  public:
-  explicit MetricsPort(Engine& engine);
+  explicit MetricsPort(AdminContext& admin);
 
   // Opens the sockets that the settings name, in place of any that are open.
   Outcome<> Listen();
@@ -34,7 +35,7 @@ class MetricsPort {
   std::optional<Avalanche> ReadAvalanche(const Report& report);
   void RecordTrend();
 
-  Engine& engine_;
+  AdminContext& admin_;
   std::unique_ptr<Trend> trend_;
   std::unique_ptr<HttpServer> server_;
 };

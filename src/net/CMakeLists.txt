@@ -1,2 +1,2 @@
 find_package(OpenSSL 3 REQUIRED)
-ebb_layer(net ebb_engine OpenSSL::SSL)
+ebb_layer(net ebb_dispatch OpenSSL::SSL)

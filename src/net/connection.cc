@@ -31,18 +31,25 @@ bool LooksLikeHttp(Args args) {
 
 }  // namespace
 
-Connection::Connection(Reactor& reactor, Engine& engine, Descriptor socket, const TlsContext& tls)
+Connection::Connection(Reactor& reactor, Env& env, ServerState& state, Sessions& sessions,
+                       Store& store, AccessControl& acl, Dispatcher& dispatcher, Descriptor socket,
+                       const TlsContext& tls)
     : reactor_(reactor),
-      engine_(engine),
+      env_(env),
+      state_(state),
+      sessions_(sessions),
+      store_(store),
+      acl_(acl),
+      dispatcher_(dispatcher),
       transport_(std::move(socket), tls),
       client_(this),
       watched_events_(EPOLLIN) {
   client_.descriptor = transport_.descriptor();
-  engine_.Attach(client_);
+  dispatcher_.Attach(client_);
   TakeLimits();
   reactor_.poller().Watch(transport_.descriptor(), watched_events_, this);
   if (!transport_.handshaking()) return;
-  handshake_timer_ = engine_.timers.At(engine_.steady_now() + kLongestHandshake, [this] {
+  handshake_timer_ = env_.timers.At(env_.steady_now + kLongestHandshake, [this] {
     log::Verbose("Closing {}, whose TLS handshake has stalled", client_.address);
     client_.Close();
   });
@@ -85,24 +92,25 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
   ReviewHandshake();
   if (!request_ends_.empty()) client_.output.tail().Reserve(usual_output_size_);
   client_.unread_bytes = input_.size();
-  const Nanos stop_at = engine_.stopwatch() + kLongestRun;
+  const Nanos stop_at = dispatcher_.lock.stopwatch + kLongestRun;
   while (requests_run_ < request_ends_.size() && client_.MayRunCommands() && !abandoned &&
-         !engine_.stopped()) {
+         !state_.stopped) {
     const Request& request = batch.Prepare(first_request_ + requests_run_);
     if (request.command == nullptr && LooksLikeHttp(request.args)) [[unlikely]] {
       log::Verbose("Dropped an HTTP request from {}", client_.address);
       client_.Close();
       break;
     }
-    std::ignore = engine_.Execute(client_, request);
+    std::ignore = dispatcher_.Execute(client_, request);
     if (client_.Is(ClientFlag::kPostponed)) break;
     ++requests_run_;
-    if (client_.output.size() + unsent_.size() > kOutputMark || engine_.stopwatch() > stop_at)
+    if (client_.output.size() + unsent_.size() > kOutputMark ||
+        dispatcher_.lock.stopwatch > stop_at)
       break;
   }
   if (protocol_error_) [[unlikely]] {
     log::Verbose("{} from {}", protocol_error_->Message(), client_.address);
-    engine_.SendError(client_.reply, protocol_error_->Message());
+    sessions_.SendError(client_.reply, protocol_error_->Message());
     client_.flags.Set(ClientFlag::kCloseAfterReply);
   }
   Wake();
@@ -129,12 +137,12 @@ bool Connection::Settle() {
   TakeLimits();
   if (input_.size() + client_.queued_bytes() > most_unread_) [[unlikely]] {
     log::Warning("Closing {}, which passed client-query-buffer-limit", client_.address);
-    ++engine_.stats.query_buffer_disconnections;
+    ++env_.stats.query_buffer_disconnections;
     client_.flags.Set(ClientFlag::kCloseNow);
   }
 
   if (client_.Is(ClientFlag::kBlocked) && !input_.empty()) [[unlikely]]
-    engine_.waiters.NoteCommandsQueued(client_);
+    store_.partition.waiters.NoteCommandsQueued(client_);
 
   const bool awaits_disk = client_.Is(ClientFlag::kAwaitingDisk);
   if (!awaits_disk) unsent_.Absorb(client_.output);
@@ -145,13 +153,13 @@ bool Connection::Settle() {
   closing_ &= !awaits_disk;
   // Nobody is left to take what it waits for.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
-    engine_.waiters.Forget(client_);
+    store_.partition.waiters.Forget(client_);
     client_.flags.Set(ClientFlag::kCloseAfterReply);
   }
   if (client_.Is(ClientFlag::kCloseNow) || IsFinished()) [[unlikely]] {
     if (transport_.broken()) log::Verbose("Lost {}: {}", client_.address, transport_.problem());
-    if (handshake_timer_) engine_.timers.Cancel(*handshake_timer_);
-    engine_.Detach(client_);
+    if (handshake_timer_) env_.timers.Cancel(*handshake_timer_);
+    dispatcher_.Detach(client_);
     reactor_.poller().Unwatch(transport_.descriptor());
     return false;
   }
@@ -159,16 +167,16 @@ bool Connection::Settle() {
 }
 
 void Connection::Report() {
-  if (newly_received_ + newly_sent_ > 0) client_.active_at = engine_.steady_now();
+  if (newly_received_ + newly_sent_ > 0) client_.active_at = env_.steady_now;
   client_.reads += newly_received_ > 0 ? 1 : 0;
   client_.bytes_received += newly_received_;
-  engine_.stats.bytes_received += std::exchange(newly_received_, 0);
+  env_.stats.bytes_received += std::exchange(newly_received_, 0);
   client_.bytes_sent += newly_sent_;
-  engine_.stats.bytes_sent += std::exchange(newly_sent_, 0);
+  env_.stats.bytes_sent += std::exchange(newly_sent_, 0);
   client_.unread_bytes = input_.size() - parsed_;
   client_.unsent_bytes = unsent_.size();
   client_.buffer_capacity = input_.capacity() + unsent_.capacity() + transport_.capacity();
-  engine_.client_limits->Review(client_);
+  sessions_.limits.Review(client_);
 }
 
 void Connection::Flush() {
@@ -202,11 +210,11 @@ void Connection::Receive() {
 
 void Connection::ReviewHandshake() {
   if (!handshake_timer_ || transport_.handshaking()) return;
-  engine_.timers.Cancel(*handshake_timer_);
+  env_.timers.Cancel(*handshake_timer_);
   handshake_timer_.reset();
-  if (engine_.config.tls.auth_clients_user == CertificateField::kNone) return;
+  if (env_.config.tls.auth_clients_user == CertificateField::kNone) return;
   if (const std::optional<std::string> name = transport_.tls()->PeerName())
-    engine_.acl->LogInByCertificate(client_, *name);
+    acl_.LogInByCertificate(client_, *name);
 }
 
 bool Connection::IsBackedUp() const { return unsent_.size() > kOutputMark; }
@@ -220,10 +228,10 @@ bool Connection::IsFinished() const {
 void Connection::TakeLimits() {
   constexpr size_t kMostUnreadFromStranger = 1 << 20;
   const bool trusted = client_.Is(ClientFlag::kReplaying);
-  limits_ = {.longest_bulk = trusted ? UINT32_MAX : engine_.config.proto_max_bulk_len,
-             .authenticated = !engine_.NeedsAuthentication(client_)};
+  limits_ = {.longest_bulk = trusted ? UINT32_MAX : env_.config.proto_max_bulk_len,
+             .authenticated = !acl_.NeedsAuthentication(client_)};
   if (trusted) most_unread_ = SIZE_MAX;
-  else if (limits_.authenticated) most_unread_ = engine_.config.client_query_buffer_limit;
+  else if (limits_.authenticated) most_unread_ = env_.config.client_query_buffer_limit;
   else most_unread_ = kMostUnreadFromStranger;
 }
 

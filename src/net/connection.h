@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "dispatch/batch.h"
+#include "dispatch/dispatcher.h"
 #include "net/poller.h"
 #include "net/transport.h"
 #include "resp/request_parser.h"
@@ -30,7 +31,8 @@ class Reactor;
 class Connection final : public Watcher, private Link {
  public:
   // Requires: the engine lock.
-  Connection(Reactor& reactor, Engine& engine, Descriptor socket, const TlsContext& tls);
+  Connection(Reactor& reactor, Env& env, ServerState& state, Sessions& sessions, Store& store,
+             AccessControl& acl, Dispatcher& dispatcher, Descriptor socket, const TlsContext& tls);
 
   Client& client() { return client_; }
 
@@ -41,7 +43,7 @@ class Connection final : public Watcher, private Link {
   size_t usual_traffic() const { return usual_request_size_ + usual_output_size_; }
   // Stops early once `abandoned` is set, after which the batch must not be touched.
   void Run(Batch& batch, const bool& abandoned);
-  // False once the connection is over and has left the engine.
+  // False once the connection is over and has left the server.
   bool Settle();
   void Flush();
   // Brings the client's figures up to date. Requires: the engine lock.
@@ -61,7 +63,12 @@ class Connection final : public Watcher, private Link {
   void Watch();
 
   Reactor& reactor_;
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Sessions& sessions_;
+  Store& store_;
+  AccessControl& acl_;
+  Dispatcher& dispatcher_;
   Transport transport_;
   Client client_;
 

@@ -25,25 +25,23 @@ constexpr std::string_view kProtectedMode =
 
 }  // namespace
 
-Network::Network(Engine& engine)
-    : engine_(engine),
-      pollers_(engine.config.io_threads),
-      alarm_(pollers_.front()),
-      tls_(engine.settings) {
-  engine.services.tls = &tls_;
-  for (Poller& poller : pollers_) reactors_.emplace_back(engine, poller, alarm_);
-  for (const std::string_view name : {"bind", "port", "tls-port"}) {
-    engine.settings.OnChange(name, [this] { return Listen(); });
-  }
-}
-
-Outcome<> Network::Start() {
-  EBB_TRY(tls_.Load());
-  return Listen();
+Network::Network(Env& env, ServerState& state, Sessions& sessions, Store& store, AccessControl& acl,
+                 Dispatcher& dispatcher, const Tls& tls)
+    : env_(env),
+      state_(state),
+      sessions_(sessions),
+      store_(store),
+      acl_(acl),
+      dispatcher_(dispatcher),
+      tls_(tls),
+      pollers_(env.config.io_threads),
+      alarm_(pollers_.front()) {
+  for (Poller& poller : pollers_)
+    reactors_.emplace_back(env, state, store, dispatcher, poller, alarm_);
 }
 
 Outcome<> Network::Listen() {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   CloseListeners();
   EBB_TRY(ListenOnPort(config.port, false));
   EBB_TRY(ListenOnPort(config.tls.port, true));
@@ -52,7 +50,7 @@ Outcome<> Network::Listen() {
     unix_path_ = path;
     log::Notice("Listening on {}", unix_path_);
   }
-  if (listeners_.empty() && engine_.clients().empty()) {
+  if (listeners_.empty() && sessions_.clients().empty()) {
     return Problem("Nothing to listen on: set bind and port or tls-port, or unixsocket");
   }
   if (!paused_) WatchListeners(true);
@@ -60,7 +58,7 @@ Outcome<> Network::Listen() {
 }
 
 Outcome<> Network::ListenOnPort(int64_t port, bool is_tls) {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   for (Descriptor& socket : EBB_TRY(ListenOnEach(config.bind, port, config.tcp_backlog))) {
     listeners_.push_back({std::move(socket), is_tls});
     log::Notice("Listening on {}{}", EndpointsOf(listeners_.back().socket.get()).local,
@@ -83,7 +81,7 @@ void Network::Run() {
 }
 
 void Network::OnReady(uint32_t /*events*/) {
-  const Engine::Turn turn(engine_);
+  const Turn turn(dispatcher_.lock);
   AcceptSome();
 }
 
@@ -91,7 +89,7 @@ void Network::AcceptSome() {
   constexpr int kMostPerTurn = 32;
   for (const auto& [listener, is_tls] : listeners_) {
     // A handshake takes as long as a thousand commands.
-    const int64_t most = is_tls ? engine_.config.max_new_tls_connections_per_cycle : kMostPerTurn;
+    const int64_t most = is_tls ? env_.config.max_new_tls_connections_per_cycle : kMostPerTurn;
     for (int64_t i = 0; i < most && !paused_; ++i) {
       Descriptor socket(accept4(listener.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
       if (socket.valid()) Welcome(std::move(socket), is_tls ? tls_.for_clients() : nullptr);
@@ -103,23 +101,23 @@ void Network::AcceptSome() {
 }
 
 void Network::Welcome(Descriptor socket, const TlsContext& tls) {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   Endpoints endpoints = EndpointsOf(socket.get());
   const bool is_full =
-      std::cmp_greater_equal(engine_.clients().size() + in_transit_, config.maxclients);
+      std::cmp_greater_equal(sessions_.clients().size() + in_transit_, config.maxclients);
   std::string_view refusal;
   if (is_full) {
     refusal = "-ERR max number of clients reached\r\n";
-  } else if (config.protected_mode && engine_.acl->is_open() && !endpoints.peer_is_local) {
+  } else if (config.protected_mode && acl_.is_open() && !endpoints.peer_is_local) {
     refusal = kProtectedMode;
   }
   if (!refusal.empty()) {
-    ++engine_.stats.connections_rejected;
+    ++env_.stats.connections_rejected;
     if (!tls) send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
     // To be told over TLS it must become a client, for which there must be room.
     if (!tls || is_full) return;
   } else {
-    ++engine_.stats.connections_received;
+    ++env_.stats.connections_received;
   }
 
   if (!endpoints.is_unix) TuneTcp(socket.get(), config.tcp_keepalive);
@@ -128,7 +126,12 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   reactors_[index].Post([this, index, tls, refusal, endpoints = std::move(endpoints),
                          socket = std::move(socket)]() mutable {
     --in_transit_;
-    Client& client = reactors_[index].Adopt(std::move(socket), tls).client();
+    Reactor& reactor = reactors_[index];
+    Client& client =
+        reactor
+            .Adopt(std::make_unique<Connection>(reactor, env_, state_, sessions_, store_, acl_,
+                                                dispatcher_, std::move(socket), tls))
+            .client();
     client.reactor = index;
     client.address = endpoints.peer;
     client.local_address = endpoints.local;
@@ -142,13 +145,13 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
 
 // The waiting connection keeps its listener ready, so watching on would spin.
 void Network::PauseAccepting() {
-  if (engine_.steady_now() >= quiet_until_) {
+  if (env_.steady_now >= quiet_until_) {
     log::Warning("{}", SystemProblem("New connections must wait").error());
-    quiet_until_ = engine_.steady_now() + 1min;
+    quiet_until_ = env_.steady_now + 1min;
   }
   paused_ = true;
   WatchListeners(false);
-  engine_.timers.At(engine_.steady_now() + 100ms, [this] {
+  env_.timers.At(env_.steady_now + 100ms, [this] {
     paused_ = false;
     WatchListeners(true);
   });

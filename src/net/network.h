@@ -8,7 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/result.h"
-#include "engine/engine.h"
+#include "dispatch/dispatcher.h"
 #include "net/poller.h"
 #include "net/reactor.h"
 #include "net/tls.h"
@@ -18,12 +18,12 @@ namespace ebb {
 // The listening sockets, and the reactors among which they deal out connections.
 class Network final : private Watcher {
  public:
-  // Sets the engine's `services.tls`.
-  explicit Network(Engine& engine);
+  Network(Env& env, ServerState& state, Sessions& sessions, Store& store, AccessControl& acl,
+          Dispatcher& dispatcher, const Tls& tls);
 
-  // Reads the certificates and opens the sockets that the settings name.
-  Outcome<> Start();
-  // Serves, on this thread and `io-threads` - 1 more, until the engine stops.
+  // Opens the sockets that the settings name, and closes the others.
+  Outcome<> Listen();
+  // Serves, on this thread and `io-threads` - 1 more, until the server stops.
   void Run();
 
   // The one on the thread that calls Run(). It also watches whatever is not a client.
@@ -36,7 +36,6 @@ class Network final : private Watcher {
   };
 
   // In place of any sockets that are open.
-  Outcome<> Listen();
   Outcome<> ListenOnPort(int64_t port, bool is_tls);
   void OnReady(uint32_t events) override;
   void AcceptSome();
@@ -45,13 +44,18 @@ class Network final : private Watcher {
   void WatchListeners(bool on);
   void CloseListeners();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Sessions& sessions_;
+  Store& store_;
+  AccessControl& acl_;
+  Dispatcher& dispatcher_;
+  const Tls& tls_;
   std::deque<Poller> pollers_;
   Alarm alarm_;
   std::deque<Reactor> reactors_;
 
   // Guarded by the engine lock.
-  Tls tls_;
   std::vector<Listener> listeners_;
   std::string unix_path_;
   size_t next_reactor_ = 0;

@@ -12,11 +12,18 @@ constexpr size_t kBytesPerTurn = 128 << 10;
 
 }  // namespace
 
-Reactor::Reactor(Engine& engine, Poller& poller, Alarm& alarm)
-    : engine_(engine), poller_(poller), alarm_(alarm), work_(engine) {}
+Reactor::Reactor(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher, Poller& poller,
+                 Alarm& alarm)
+    : env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher),
+      poller_(poller),
+      alarm_(alarm),
+      work_(env, store) {}
 
 Reactor::~Reactor() {
-  for (const auto& [connection, owner] : connections_) engine_.Detach(connection->client());
+  for (const auto& [connection, owner] : connections_) dispatcher_.Detach(connection->client());
 }
 
 void Reactor::Run() {
@@ -33,8 +40,7 @@ void Reactor::Post(std::move_only_function<void()> task) {
   if (!has_posted_.exchange(true)) poller_.Interrupt();
 }
 
-Connection& Reactor::Adopt(Descriptor socket, const TlsContext& tls) {
-  auto connection = std::make_unique<Connection>(*this, engine_, std::move(socket), tls);
+Connection& Reactor::Adopt(std::unique_ptr<Connection> connection) {
   Connection& adopted = *connection;
   connections_.emplace(&adopted, std::move(connection));
   return adopted;
@@ -46,7 +52,7 @@ void Reactor::Enqueue(Connection& connection) {
 
 void Reactor::Wake(Connection& connection) {
   if (std::exchange(connection.woken_, true)) return;
-  if (woken_.empty() && engine_.host() != this) poller_.Interrupt();
+  if (woken_.empty() && dispatcher_.lock.host() != this) poller_.Interrupt();
   woken_.push_back(&connection);
 }
 
@@ -57,13 +63,13 @@ void Reactor::NoteSent(Connection& connection) {
 void Reactor::ServeOthers() {
   if (!std::exchange(work_.abandoned, true)) {
     // SCRIPT KILL may be waiting behind the script in this very batch.
-    const Engine::Turn turn(engine_, this);
+    const Turn turn(dispatcher_.lock, this);
     for (size_t i = work_.running + 1; i < work_.connections.size(); ++i)
       Wake(*work_.connections[i]);
   }
   overrunning_ =
       work_.running < work_.connections.size() ? work_.connections[work_.running] : nullptr;
-  Work meanwhile(engine_);
+  Work meanwhile(env_, store_);
   TakeTurn(meanwhile);
   poller_.Poll(false);
   ServeReady(meanwhile);
@@ -91,7 +97,7 @@ void Reactor::ServeReady(Work& work) {
 
 void Reactor::TakeTurn(Work& work) {
   {
-    const Engine::Turn turn(engine_, this);
+    const Turn turn(dispatcher_.lock, this);
     for (Connection* connection : unreported_) {
       connection->unreported_ = false;
       connection->Report();
@@ -107,12 +113,12 @@ void Reactor::TakeTurn(Work& work) {
     work.batch.Clear();
     work.abandoned = false;
 
-    const Nanos until_upkeep = engine_.RunUpkeep();
+    const Nanos until_upkeep = dispatcher_.RunUpkeep();
     has_upkeep_ = until_upkeep == Nanos::zero();
-    if (!has_upkeep_) alarm_.RingWithin(until_upkeep, engine_.steady_now());
-    engine_.Commit();
+    if (!has_upkeep_) alarm_.RingWithin(until_upkeep, env_.steady_now);
+    dispatcher_.lock.Flush();
     SettleWoken();
-    stopped_ = engine_.stopped();
+    stopped_ = state_.stopped;
   }
   for (Connection* connection : settled_) connection->Flush();
   settled_.clear();

@@ -10,7 +10,7 @@
 
 #include "base/flat_hash.h"
 #include "dispatch/batch.h"
-#include "engine/engine.h"
+#include "dispatch/dispatcher.h"
 #include "net/connection.h"
 #include "net/poller.h"
 
@@ -21,26 +21,27 @@ namespace ebb {
 class Reactor final : private Host {
  public:
   // The reactors share one alarm, so that only one of them wakes for a deadline.
-  Reactor(Engine& engine, Poller& poller, Alarm& alarm);
+  Reactor(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher, Poller& poller,
+          Alarm& alarm);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor() override;
 
   Poller& poller() { return poller_; }
 
-  // Returns when the engine has stopped.
+  // Returns when the server has stopped.
   void Run();
   // Runs `task` on this reactor's thread, under the engine lock. Safe on any thread.
   void Post(std::move_only_function<void()> task);
   // Requires: this reactor's thread, and the engine lock.
-  Connection& Adopt(Descriptor socket, const TlsContext& tls);
+  Connection& Adopt(std::unique_ptr<Connection> connection);
 
  private:
   friend class Connection;
 
   // The requests of one turn.
   struct Work {
-    explicit Work(Engine& engine) : batch(engine) {}
+    Work(Env& env, Store& store) : batch(env.commands, store.partition.keyspace) {}
 
     Batch batch;
     std::vector<Connection*> connections;
@@ -60,7 +61,10 @@ class Reactor final : private Host {
   void SettleWoken();
   void DestroyClosed();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   Poller& poller_;
   Alarm& alarm_;
   absl::flat_hash_map<Connection*, std::unique_ptr<Connection>> connections_;

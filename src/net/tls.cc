@@ -155,15 +155,10 @@ Outcome<TlsContext> MakeConnectingContext(const TlsConfig& tls) {
 
 }  // namespace
 
-Tls::Tls(Settings& settings) : config_(settings.config()) {
-  const auto reload = [this]() -> Outcome<> {
-    const Outcome<> loaded = Load();
-    if (!loaded) return Problem("Unable to update TLS configuration: " + loaded.error());
-    return {};
-  };
-  for (const Setting& setting : settings.table()) {
-    if (setting.name.starts_with("tls-")) settings.OnChange(setting.name, reload);
-  }
+Outcome<> Tls::Reload() {
+  const Outcome<> loaded = Load();
+  if (!loaded) return Problem("Unable to update TLS configuration: " + loaded.error());
+  return {};
 }
 
 Outcome<> Tls::Load() {

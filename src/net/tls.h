@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "config/settings.h"
+#include "config/config.h"
 
 namespace ebb {
 
@@ -18,12 +18,14 @@ using TlsContext = std::shared_ptr<SSL_CTX>;
 // on. Guarded by the engine lock.
 class Tls {
  public:
-  explicit Tls(Settings& settings);
+  explicit Tls(const Config& config) : config_(config) {}
   Tls(const Tls&) = delete;
   Tls& operator=(const Tls&) = delete;
 
   // Reads the files again. If it fails, nothing changes. Open connections keep what they have.
   Outcome<> Load();
+  // The same, for CONFIG SET.
+  Outcome<> Reload();
 
   TlsContext for_clients() const { return accepting_; }
   TlsContext for_primary() const { return config_.tls.replication ? connecting_ : nullptr; }

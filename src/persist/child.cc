@@ -13,7 +13,6 @@
 
 #include "base/file.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "persist/files.h"
 
 namespace ebb {
@@ -63,19 +62,19 @@ Outcome<> Child::Start(Task task) {
   Pipe complaints = EBB_TRY(OpenPipe(O_NONBLOCK));
 
   const pid_t parent = getpid();
-  const Nanos began = engine_.clock.Steady();
+  const Nanos began = env_.clock.Steady();
   const pid_t id = fork();
   if (id < 0) return SystemProblem("cannot fork");
   if (id == 0) LiveAsChild(task, parent, complaints.write_end.get());
 
-  last_fork_took_ = engine_.clock.Steady() - began;
-  engine_.latency_log.Note("fork", last_fork_took_);
+  last_fork_took_ = env_.clock.Steady() - began;
+  env_.latency_log.Note("fork", last_fork_took_);
   ++forks_;
   id_ = id;
   task_ = std::move(task);
   complaints_ = std::move(complaints.read_end);
-  engine_.keyspace.usage().IgnoreUses(true);
-  engine_.compactor.set_paused(true);
+  store_.partition.keyspace.usage().IgnoreUses(true);
+  store_.partition.compactor.set_paused(true);
   WatchSoon();
   return {};
 }
@@ -88,7 +87,7 @@ void Child::Kill() {
 }
 
 void Child::WatchSoon() {
-  timer_ = engine_.timers.At(engine_.steady_now() + kWatchPeriod, [this] { Watch(); });
+  timer_ = env_.timers.At(env_.steady_now + kWatchPeriod, [this] { Watch(); });
 }
 
 void Child::Watch() {
@@ -107,9 +106,9 @@ void Child::Forget() {
   id_ = 0;
   task_ = {};
   complaints_ = {};
-  engine_.timers.Cancel(timer_);
-  engine_.keyspace.usage().IgnoreUses(false);
-  engine_.compactor.set_paused(false);
+  env_.timers.Cancel(timer_);
+  store_.partition.keyspace.usage().IgnoreUses(false);
+  store_.partition.compactor.set_paused(false);
 }
 
 }  // namespace ebb

@@ -8,16 +8,16 @@
 
 #include "base/descriptor.h"
 #include "base/result.h"
+#include "state/env.h"
 #include "state/timers.h"
+#include "store/store.h"
 
 namespace ebb {
-
-class Engine;
 
 // Why the whole of the data is being written or read.
 enum class Purpose : uint8_t { kSnapshot, kLogBase, kReplica };
 
-// The one forked process, which sees the data as it was at the fork. While it lives, the engine
+// The one forked process, which sees the data as it was at the fork. While it lives, the server
 // avoids the writes that it can, so that pages stay shared. Guarded by the engine lock.
 class Child {
  public:
@@ -31,7 +31,7 @@ class Child {
     std::vector<int> descriptors;
   };
 
-  explicit Child(Engine& engine) : engine_(engine) {}
+  Child(Env& env, Store& store) : env_(env), store_(store) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() { Kill(); }
@@ -51,7 +51,8 @@ class Child {
   void Watch();
   void Forget();
 
-  Engine& engine_;
+  Env& env_;
+  Store& store_;
   Task task_;
   pid_t id_ = 0;
   Descriptor complaints_;

@@ -9,34 +9,32 @@
 #include "base/log.h"
 #include "base/text/words.h"
 #include "config/version.h"
-#include "engine/engine.h"
 #include "persist/saved_rules.h"
 
 namespace ebb {
 
-Dataset::Dataset(Engine& engine, LibraryAccess libraries)
-    : engine_(engine), libraries_(std::move(libraries)) {}
-
-void Dataset::KeepInAux(AuxWriter write, AuxReader read) {
-  aux_keepers_.emplace_back(std::move(write), std::move(read));
-}
+Dataset::Dataset(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher,
+                 LibraryAccess libraries)
+    : env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher),
+      libraries_(std::move(libraries)) {}
 
 bool Dataset::Write(Purpose purpose, const rdb::Sink& sink, rdb::Scope scope) const {
   rdb::AuxFields aux = {
       {"ebb-ver", std::string(EbbVersion())},
       {"redis-ver", std::string(kRedisVersion)},
       {"redis-bits", "64"},
-      {"ctime", std::to_string(engine_.keyspace.now() / 1000)},
-      {"used-mem", std::to_string(engine_.storage.used_bytes())},
+      {"ctime", std::to_string(store_.partition.keyspace.now() / 1000)},
+      {"used-mem", std::to_string(store_.partition.storage.used_bytes())},
       {"aof-base", purpose == Purpose::kLogBase ? "1" : "0"},
   };
   if (scope == rdb::Scope::kEverything) {
-    aux.emplace(kRulesField, FormatRules(engine_.keyspace.rules()));
-    for (const auto& [write, read] : aux_keepers_) {
-      if (write) write(purpose, aux);
-    }
+    aux.emplace(kRulesField, FormatRules(store_.rules));
+    before_writing(purpose, aux);
   }
-  return rdb::WriteSnapshot(engine_.keyspace, aux, libraries_.codes(), sink, scope);
+  return rdb::WriteSnapshot(store_.partition.keyspace, aux, libraries_.codes(), sink, scope);
 }
 
 Outcome<> Dataset::WriteFile(Purpose purpose, const Path& path) const {
@@ -49,7 +47,7 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
     rules = EBB_TRY(ParseRules(field->second));
   EBB_TRY(libraries_.replace(
       std::vector<std::string_view>(snapshot.libraries.begin(), snapshot.libraries.end())));
-  Keyspace& keyspace = engine_.keyspace;
+  Keyspace& keyspace = store_.partition.keyspace;
   snapshot.tables.resize(std::max(snapshot.tables.size(), keyspace.open_db_count()));
   for (size_t index = 0; index < snapshot.tables.size(); ++index) {
     Owned<Table>& table = snapshot.tables[index];
@@ -63,26 +61,25 @@ Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
   for (const std::string& what : snapshot.passed_over) {
     log::Warning("The snapshot has {}, which Ebb does not load", what);
   }
-  for (const auto& [write, read] : aux_keepers_) {
-    if (read) read(purpose, snapshot.aux);
-  }
+  store_.partition.Commit();
+  after_installing(purpose, snapshot.aux);
   return {};
 }
 
 void Dataset::ReplaceRules(Purpose purpose, std::span<const Rule> rules) {
-  RuleBook& book = engine_.keyspace.rules();
+  RuleBook& book = store_.rules;
   for (const Rule& own : book.all()) {
     if (purpose == Purpose::kReplica && FindRule(rules, own.prefix) == nullptr)
       log::Warning("Dropping the rule for {}, which the primary does not have", Quote(own.prefix));
   }
   book.Adopt(rules);
-  engine_.evictor.Reconsider();
+  store_.partition.evictor.Reconsider();
 }
 
 Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path,
                             const std::function<Outcome<>(rdb::Snapshot&)>& amend) {
   rdb::Input in = EBB_TRY(Open(path, SizeOfFile(path)));
-  Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, engine_.keyspace);
+  Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, store_.partition.keyspace);
   if (snapshot && amend) EBB_TRY(amend(*snapshot));
   const Outcome<> installed =
       snapshot ? Install(purpose, std::move(*snapshot)) : Problem(snapshot.error());
@@ -92,20 +89,20 @@ Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path,
 
 Outcome<rdb::Input> Dataset::Open(const Path& path, uint64_t size) {
   constexpr Nanos kReportPeriod = std::chrono::seconds(2);
-  progress_ = {.began = engine_.clock.Now(), .total_bytes = size};
+  progress_ = {.began = env_.clock.Now(), .total_bytes = size};
   auto before_read = [=, this,
-                      reported = engine_.clock.Steady()](uint64_t loaded) mutable -> Outcome<> {
+                      reported = env_.clock.Steady()](uint64_t loaded) mutable -> Outcome<> {
     progress_.loaded_bytes = loaded;
     if (loaded == 0) return {};
-    if (const Nanos now = engine_.clock.Steady(); now - reported >= kReportPeriod) {
+    if (const Nanos now = env_.clock.Steady(); now - reported >= kReportPeriod) {
       reported = now;
       log::Notice("Loading {}: {}%", path.string(), 100 * loaded / size);
     }
-    engine_.ServeWhileBusy(errors::kLoadingData);
-    if (engine_.stopped()) return Problem("the server was stopped");
+    dispatcher_.lock.ServeWhileBusy(errors::kLoadingData);
+    if (state_.stopped) return Problem("the server was stopped");
     return {};
   };
-  return ReadInSteps(path, size, engine_.config.loading_process_events_interval_bytes, before_read);
+  return ReadInSteps(path, size, env_.config.loading_process_events_interval_bytes, before_read);
 }
 
 }  // namespace ebb

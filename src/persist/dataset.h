@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/rule.h"
+#include "dispatch/dispatcher.h"
 #include "persist/child.h"
 #include "persist/files.h"
 #include "persist/rdb/snapshot.h"
@@ -23,22 +24,16 @@ struct LibraryAccess {
 // All that a snapshot holds: keys, libraries, rules, and the aux fields of other parts.
 class Dataset {
  public:
-  using AuxWriter = std::function<void(Purpose, rdb::AuxFields&)>;
-  using AuxReader = std::function<void(Purpose, const rdb::AuxFields&)>;
-
   struct Progress {
     Instant began = 0;
     uint64_t total_bytes = 0;
     uint64_t loaded_bytes = 0;
   };
 
-  Dataset(Engine& engine, LibraryAccess libraries);
+  Dataset(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher,
+          LibraryAccess libraries);
 
-  // `write` is asked for every snapshot, perhaps in a forked child. `read` is told of each that has
-  // been installed. Either may be null.
-  void KeepInAux(AuxWriter write, AuxReader read);
-
-  // These two are safe in a forked child. Require: !engine.busy().
+  // These two are safe in a forked child. Require: !state.busy().
   bool Write(Purpose purpose, const rdb::Sink& sink,
              rdb::Scope scope = rdb::Scope::kEverything) const;
   Outcome<> WriteFile(Purpose purpose, const Path& path) const;
@@ -50,7 +45,7 @@ class Dataset {
   Outcome<> LoadFile(Purpose purpose, const Path& path,
                      const std::function<Outcome<>(rdb::Snapshot&)>& amend = nullptr);
   // An Input that logs its progress and, between its reads, answers other clients with LOADING. It
-  // fails if the server is stopped. Requires: engine.loading, and that the engine is not busy.
+  // fails if the server is stopped. Requires: state.loading, and that the server is not busy.
   Outcome<rdb::Input> Open(const Path& path, uint64_t size);
 
   // Of the file that was opened last, and of the last snapshot that was installed.
@@ -58,12 +53,18 @@ class Dataset {
   size_t keys_loaded() const { return keys_loaded_; }
   size_t due_keys_loaded() const { return due_keys_loaded_; }
 
+  // For the aux fields of other parts. The first may run in a forked child.
+  std::function<void(Purpose, rdb::AuxFields&)> before_writing;
+  std::function<void(Purpose, const rdb::AuxFields&)> after_installing;
+
  private:
   void ReplaceRules(Purpose purpose, std::span<const Rule> rules);
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   LibraryAccess libraries_;
-  std::vector<std::pair<AuxWriter, AuxReader>> aux_keepers_;
   Progress progress_;
   size_t keys_loaded_ = 0;
   size_t due_keys_loaded_ = 0;

@@ -7,63 +7,37 @@
 #include "base/log.h"
 #include "base/text/format.h"
 #include "base/text/words.h"
-#include "engine/engine.h"
 #include "persist/log/replay.h"
-#include "persist/rdb/payload.h"
 #include "persist/saved_rules.h"
 
 namespace ebb {
-namespace {
 
-void KeepLockTokens(Dataset& dataset, TokenTable& tokens) {
-  static constexpr std::string_view kField = "ebb-lock-tokens";
-  dataset.KeepInAux(
-      [&tokens](Purpose /*purpose*/, rdb::AuxFields& aux) {
-        if (std::string saved = tokens.Save(); !saved.empty())
-          aux.emplace(kField, std::move(saved));
-      },
-      [&tokens](Purpose /*purpose*/, const rdb::AuxFields& aux) {
-        const auto saved = aux.find(kField);
-        if (saved == aux.end()) return;
-        if (const Outcome<> loaded = tokens.Load(saved->second); !loaded)
-          log::Warning("Some locks will get new tokens: {}", loaded.error());
-      });
-}
-
-}  // namespace
-
-Persistence::Persistence(Engine& engine, LibraryAccess libraries, Post post)
-    : child(engine),
-      dataset(engine, std::move(libraries)),
-      snapshots(engine, dataset, child),
-      log(engine, dataset, child, snapshots, std::move(post)),
-      engine_(engine) {
-  engine.services.persistence = this;
-  engine.services.dump_value = rdb::DumpValue;
-  KeepLockTokens(dataset, engine.lock_tokens);
-  engine.EveryTick([this] { Tick(); });
-  engine.settings.OnChange("appendonly", [this] { return FollowAppendOnly(); });
-  engine.settings.OnChange("dir", [this]() -> Outcome<> {
-    if (log.enabled()) return Problem("it cannot change while appendonly is on");
-    return {};
-  });
-}
+Persistence::Persistence(Env& env, ServerState& state, Sessions& sessions, Store& store,
+                         Dispatcher& dispatcher, LibraryAccess libraries, Post post)
+    : child(env, store),
+      dataset(env, state, store, dispatcher, std::move(libraries)),
+      snapshots(env, state, store, dataset, child),
+      log(env, state, sessions, store, dispatcher, dataset, child, snapshots, std::move(post)),
+      env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher) {}
 
 Outcome<> Persistence::Start() {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   if (config.appendonly) EBB_TRY(log.Claim());
   if (config.appendonly || !config.save.empty()) {
     EBB_TRY(snapshots.Claim());
     RemoveFile(DraftOf(snapshots.path()));
   }
-  engine_.keyspace.rules().Adopt({});  // So that it shows which of the config's the files lack.
+  store_.rules.Adopt({});  // So that it shows which of the config's the files lack.
   EBB_TRY(WhileLoading([this] { return LoadAtStart(); }));
   snapshots.MarkUnchanged();
   // What was replayed is not this server's traffic.
-  engine_.keyspace.stats() = {};
-  for (CommandStats& tally : engine_.stats.commands) tally = {};
-  engine_.stats.commands_processed = 0;
-  for (ActiveRule& rule : engine_.keyspace.rules().all()) rule.tally = {};
+  store_.partition.keyspace.stats() = {};
+  for (CommandStats& tally : env_.stats.commands) tally = {};
+  env_.stats.commands_processed = 0;
+  for (ActiveRule& rule : store_.rules.all()) rule.tally = {};
   // A log that goes on is told of the config's rules. A new one has them in its base.
   if (config.appendonly && opens_loaded_log_) EBB_TRY(log.Open());
   EBB_TRY(ImposeConfiguredRules());
@@ -72,9 +46,9 @@ Outcome<> Persistence::Start() {
 }
 
 Outcome<> Persistence::ImposeConfiguredRules() {
-  RuleBook& book = engine_.keyspace.rules();
+  RuleBook& book = store_.rules;
   const std::vector<Rule> loaded(std::from_range, book.all());
-  for (const Rule& rule : engine_.config.rules) {
+  for (const Rule& rule : env_.config.rules) {
     if (const Rule* saved = FindRule(loaded, rule.prefix)) {
       if (*saved == rule) continue;
       log::Warning("The config's rule for {} replaces the different one that was saved",
@@ -82,15 +56,15 @@ Outcome<> Persistence::ImposeConfiguredRules() {
     }
     if (const Outcome<> put = book.Put(rule); !put)
       return Problem("the config's rules cannot join those that were saved: " + put.error());
-    JournalRule(engine_.journal, rule);
-    engine_.keyspace.CountChange();
+    JournalRule(store_.journal, rule);
+    store_.partition.CountChange();
   }
   return {};
 }
 
 Outcome<> Persistence::LoadAtStart() {
-  const Nanos began = engine_.clock.Steady();
-  opens_loaded_log_ = engine_.config.appendonly && log.ExistsOnDisk();
+  const Nanos began = env_.clock.Steady();
+  opens_loaded_log_ = env_.config.appendonly && log.ExistsOnDisk();
   if (!opens_loaded_log_ && log.ExistsOnDisk()) {
     log::Warning("There is an append-only log here, which is not loaded: appendonly is off");
   }
@@ -99,16 +73,16 @@ Outcome<> Persistence::LoadAtStart() {
   else if (!MayExist(snapshots.path())) return {};
   else EBB_TRY(dataset.LoadFile(Purpose::kSnapshot, snapshots.path()));
   log::Notice("DB loaded from {}: {} keys in {:.3f} seconds",
-              opens_loaded_log_ ? "append only file" : "disk", engine_.keyspace.key_count(),
-              InSeconds(engine_.clock.Steady() - began));
+              opens_loaded_log_ ? "append only file" : "disk",
+              store_.partition.keyspace.key_count(), InSeconds(env_.clock.Steady() - began));
   return {};
 }
 
 Outcome<> Persistence::PrepareToStop(FinalSave save) {
-  if (engine_.loading) return {};  // The files hold more than memory does.
+  if (state_.loading) return {};  // The files hold more than memory does.
   snapshots.Cancel();
   // In the middle of a script the data is not fit to save, but the journal ends before it.
-  if (engine_.busy()) return log.appender.SyncNow();
+  if (state_.busy()) return log.appender.SyncNow();
   EBB_TRY(log.Finish());
   if (Saves(save)) EBB_TRY(snapshots.Save());
   log.AwaitOrigin();
@@ -117,13 +91,13 @@ Outcome<> Persistence::PrepareToStop(FinalSave save) {
 
 bool Persistence::Saves(FinalSave save) const {
   return save == FinalSave::kAlways ||
-         (save == FinalSave::kIfSavePoints && !engine_.config.save.empty());
+         (save == FinalSave::kIfSavePoints && !env_.config.save.empty());
 }
 
 Outcome<> Persistence::WhileLoading(absl::FunctionRef<Outcome<>()> load) {
-  engine_.loading = true;
+  state_.loading = true;
   Outcome<> outcome = load();
-  engine_.loading = engine_.stopped();
+  state_.loading = state_.stopped;
   return outcome;
 }
 
@@ -134,14 +108,14 @@ Outcome<> Persistence::AfterReplacingData() {
 
 Outcome<> Persistence::AfterFullSync() {
   Outcome<> logging = AfterReplacingData();
-  engine_.keyspace.CountChange();
-  if (!log.enabled() && !engine_.config.save.empty()) snapshots.Schedule();
+  store_.partition.CountChange();
+  if (!log.enabled() && !env_.config.save.empty()) snapshots.Schedule();
   return logging;
 }
 
 void Persistence::AfterFlushingAll(bool is_nested) {
   snapshots.Cancel();
-  if (engine_.config.save.empty()) return;
+  if (env_.config.save.empty()) return;
   // Inside a transaction or script, more may follow that belongs with it.
   if (is_nested) snapshots.Schedule();
   else std::ignore = snapshots.Save();
@@ -157,29 +131,35 @@ Outcome<std::string> Persistence::Check(const Path& path) {
   }
   EBB_TRY(WhileLoading([&]() -> Outcome<> {
     if (path.extension() == ".rdb") return dataset.LoadFile(Purpose::kSnapshot, path);
-    const std::optional<TornTail> torn = EBB_TRY(ReplayLog(engine_, dataset, files));
+    const std::optional<TornTail> torn =
+        EBB_TRY(ReplayLog(env_, store_, dispatcher_, dataset, files));
     if (!torn) return {};
     return Problem(
         Format("{} is sound up to offset {}, where its last record is cut short. "
                "Start-up drops that record, unless aof-load-truncated is off",
                torn->path.string(), torn->offset));
   }));
-  const size_t keys = engine_.keyspace.key_count();
+  const size_t keys = store_.partition.keyspace.key_count();
   return Format("{} is sound, and holds {} key{}", path.string(), keys, keys == 1 ? "" : "s");
 }
 
 // During the first load, Start() sees to it.
 Outcome<> Persistence::FollowAppendOnly() {
-  if (engine_.loading || engine_.config.appendonly == log.enabled()) return {};
-  if (!engine_.config.appendonly) {
+  if (state_.loading || env_.config.appendonly == log.enabled()) return {};
+  if (!env_.config.appendonly) {
     log.Close();
     return {};
   }
   return log.Restart();
 }
 
+Outcome<> Persistence::CheckMayMove() const {
+  if (log.enabled()) return Problem("it cannot change while appendonly is on");
+  return {};
+}
+
 void Persistence::Tick() {
-  if (engine_.loading) return;
+  if (state_.loading) return;
   log.Tick();
   if (!child.running() && !log.rewriting()) snapshots.StartIfDue();
 }

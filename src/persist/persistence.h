@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "dispatch/dispatcher.h"
 #include "persist/child.h"
 #include "persist/dataset.h"
 #include "persist/log/append_log.h"
@@ -17,8 +18,8 @@ class Persistence {
  public:
   enum class FinalSave : uint8_t { kIfSavePoints, kAlways, kNever };
 
-  // Becomes the engine's `services.persistence`.
-  Persistence(Engine& engine, LibraryAccess libraries, Post post);
+  Persistence(Env& env, ServerState& state, Sessions& sessions, Store& store,
+              Dispatcher& dispatcher, LibraryAccess libraries, Post post);
   Persistence(const Persistence&) = delete;
   Persistence& operator=(const Persistence&) = delete;
   ~Persistence() = default;
@@ -30,7 +31,7 @@ class Persistence {
   // Makes the files hold everything. After a failure the server can go on.
   Outcome<> PrepareToStop(FinalSave save);
 
-  // Runs `load`, during which other clients get LOADING. Requires: !engine.busy().
+  // Runs `load`, during which other clients get LOADING. Requires: !state.busy().
   Outcome<> WhileLoading(absl::FunctionRef<Outcome<>()> load);
   // Must follow any change of the data that passed by the journal.
   Outcome<> AfterReplacingData();
@@ -41,6 +42,11 @@ class Persistence {
   // Loads a snapshot, a file of a log or a manifest, and says what it holds. It changes no file.
   Outcome<std::string> Check(const Path& path);
 
+  // For changes of `appendonly` and of `dir`.
+  Outcome<> FollowAppendOnly();
+  Outcome<> CheckMayMove() const;
+  void Tick();
+
   Child child;
   Dataset dataset;
   Snapshots snapshots;
@@ -50,10 +56,11 @@ class Persistence {
   bool Saves(FinalSave save) const;
   Outcome<> LoadAtStart();
   Outcome<> ImposeConfiguredRules();
-  Outcome<> FollowAppendOnly();
-  void Tick();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   bool opens_loaded_log_ = false;
 };
 

@@ -3,29 +3,34 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "engine/engine.h"
 
 namespace ebb {
 
-Snapshots::Snapshots(Engine& engine, const Dataset& dataset, Child& child)
-    : engine_(engine), dataset_(dataset), child_(child), last_saved_(engine.clock.Now()) {}
+Snapshots::Snapshots(Env& env, ServerState& state, Store& store, const Dataset& dataset,
+                     Child& child)
+    : env_(env),
+      state_(state),
+      store_(store),
+      dataset_(dataset),
+      child_(child),
+      last_saved_(env.clock.Now()) {}
 
-Path Snapshots::path() const { return Path(engine_.config.dir) / engine_.config.dbfilename; }
+Path Snapshots::path() const { return Path(env_.config.dir) / env_.config.dbfilename; }
 
-Outcome<> Snapshots::Claim() { return lock_.Take(engine_.config.dir, engine_.config.dbfilename); }
+Outcome<> Snapshots::Claim() { return lock_.Take(env_.config.dir, env_.config.dbfilename); }
 
 Outcome<> Snapshots::Save() {
   ++record_.runs;
   Outcome<> outcome = Claim();
   if (outcome) outcome = dataset_.WriteFile(Purpose::kSnapshot, path());
-  return Conclude(outcome, engine_.keyspace.changes());
+  return Conclude(outcome, store_.partition.changes());
 }
 
 Outcome<> Snapshots::SaveInBackground() {
   scheduled_ = false;
-  record_.Begin(engine_.steady_now());
+  record_.Begin(env_.steady_now);
   draft_ = DraftOf(path());
-  const uint64_t changes = engine_.keyspace.changes();
+  const uint64_t changes = store_.partition.changes();
   Outcome<> started = Claim();
   if (started) {
     started = child_.Start({
@@ -52,30 +57,30 @@ void Snapshots::Cancel() {
 }
 
 void Snapshots::StartIfDue() {
-  if (scheduled_ || (IsAtSavePoint() && record_.MayStartByItself(engine_.steady_now()))) {
+  if (scheduled_ || (IsAtSavePoint() && record_.MayStartByItself(env_.steady_now))) {
     std::ignore = SaveInBackground();
   }
 }
 
-void Snapshots::MarkUnchanged() { changes_saved_ = engine_.keyspace.changes(); }
+void Snapshots::MarkUnchanged() { changes_saved_ = store_.partition.changes(); }
 
-uint64_t Snapshots::unsaved_changes() const { return engine_.keyspace.changes() - changes_saved_; }
+uint64_t Snapshots::unsaved_changes() const { return store_.partition.changes() - changes_saved_; }
 
 bool Snapshots::IsAtSavePoint() const {
-  const int64_t seconds = (engine_.keyspace.now() - last_saved_) / 1000;
+  const int64_t seconds = (store_.partition.keyspace.now() - last_saved_) / 1000;
   // After a failure, writes may be refused until a save succeeds, so none can be waited for.
-  return std::ranges::any_of(engine_.config.save, [&](const SavePoint& point) {
+  return std::ranges::any_of(env_.config.save, [&](const SavePoint& point) {
     return record_.failures_in_a_row > 0 ||
            (seconds >= point.seconds && std::cmp_greater_equal(unsaved_changes(), point.changes));
   });
 }
 
 Outcome<> Snapshots::Conclude(const Outcome<>& outcome, uint64_t changes) {
-  record_.End(engine_.clock.Steady(), outcome.has_value());
-  engine_.snapshot_failed = !outcome;
+  record_.End(env_.clock.Steady(), outcome.has_value());
+  state_.snapshot_failed = !outcome;
   if (outcome) {
     changes_saved_ = changes;
-    last_saved_ = engine_.clock.Now();
+    last_saved_ = env_.clock.Now();
     log::Notice("DB saved on disk");
     after_saving();
   } else {

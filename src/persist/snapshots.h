@@ -6,13 +6,16 @@
 #include "persist/dataset.h"
 #include "persist/job_record.h"
 #include "persist/name_lock.h"
+#include "state/env.h"
+#include "state/server_state.h"
+#include "store/store.h"
 
 namespace ebb {
 
 // The snapshot file, and when it is written. Guarded by the engine lock.
 class Snapshots {
  public:
-  Snapshots(Engine& engine, const Dataset& dataset, Child& child);
+  Snapshots(Env& env, ServerState& state, Store& store, const Dataset& dataset, Child& child);
 
   Path path() const;
   // Fails if another server writes that file. Each save calls it.
@@ -40,7 +43,9 @@ class Snapshots {
   bool IsAtSavePoint() const;
   Outcome<> Conclude(const Outcome<>& outcome, uint64_t changes);
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
   const Dataset& dataset_;
   Child& child_;
   NameLock lock_{"dbfilename"};

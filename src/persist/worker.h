@@ -13,7 +13,7 @@ namespace ebb {
 // Runs a task under the engine lock, soon. Safe on any thread.
 using Post = std::function<void(std::function<void()>)>;
 
-// A thread that waits for the disk, so that the engine need not. Jobs run in order.
+// A thread that waits for the disk, so that the server need not. Jobs run in order.
 class Worker {
  public:
   using Job = std::function<Outcome<>()>;

@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "persist/persistence.h"
 #include "replication/replicas.h"
 #include "replication/transfer.h"
@@ -46,11 +45,11 @@ void Replicas::SyncInFull(Client& client, bool speaks_psync) {
 }
 
 Nanos Replicas::DelayFor(const Replica& replica) const {
-  return replica.acknowledges() ? backoff_.DelayFor(replica.address, engine_.steady_now()) : 0s;
+  return replica.acknowledges() ? backoff_.DelayFor(replica.address, env_.steady_now) : 0s;
 }
 
 void Replicas::StartTransferIfDue() {
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   auto replicas = all();
   const auto first = std::ranges::find_if(replicas, [this](const Replica& replica) {
     return replica.stage == kWaiting && LagOf(replica) * 1s >= DelayFor(replica);
@@ -71,15 +70,15 @@ void Replicas::StartTransferIfDue() {
   const bool more_may_come =
       longest_wait < config.repl_diskless_sync_delay && (enough == 0 || waiting < enough);
   if (diskless && more_may_come) return;
-  Child& child = engine_.services.persistence->child;
+  Child& child = persistence_.child;
   if (child.running()) return WakeWithin(10ms);
 
-  engine_.journal.Cut();
+  store_.journal.Cut();
   auto transfer = std::make_unique<Transfer>(child);
-  const Outcome<> started = transfer->Start(engine_, diskless, scope);
+  const Outcome<> started = transfer->Start(env_, store_, persistence_, diskless, scope);
   ForEach([&](Replica& replica, Client& client) {
     if (replica.stage != kWaiting || replica.scope != scope) return;
-    if (replica.acknowledges()) backoff_.NoteAttempt(replica.address, engine_.steady_now());
+    if (replica.acknowledges()) backoff_.NoteAttempt(replica.address, env_.steady_now);
     if (!started) return Refuse(client, started.error());
     if (replica.speaks_psync)
       client.reply.Simple(Format("FULLRESYNC {} {}", history_.id, history_.offset()));

@@ -2,7 +2,6 @@
 
 #include <chrono>
 
-#include "engine/engine.h"
 #include "resp/request_parser.h"
 
 namespace ebb {
@@ -26,31 +25,26 @@ size_t DestinationOf(const Command& command, Args record, size_t selected) {
 
 }  // namespace
 
-LocalExpiry::LocalExpiry(Engine& engine) : engine_(engine) {
-  engine.EveryTick([this] { RunSlice(); });
-  engine.settings.OnChange("replica-read-only", [this]() -> Outcome<> {
-    FollowRole();
-    return {};
-  });
-}
+LocalExpiry::LocalExpiry(Env& env, ServerState& state, Store& store)
+    : env_(env), state_(state), store_(store) {}
 
 LocalExpiry::~LocalExpiry() {
-  if (reads_journal_) engine_.journal.RemoveReader(*this);
+  if (reads_journal_) store_.journal.RemoveReader(*this);
 }
 
 void LocalExpiry::FollowRole() {
-  const bool wanted = engine_.role.is_replica && !engine_.config.replica_read_only;
+  const bool wanted = state_.role.is_replica && !env_.config.replica_read_only;
   if (std::exchange(reads_journal_, wanted) != wanted) {
-    if (wanted) engine_.journal.AddReader(*this);
-    else engine_.journal.RemoveReader(*this);
+    if (wanted) store_.journal.AddReader(*this);
+    else store_.journal.RemoveReader(*this);
   }
-  if (!engine_.role.is_replica) Forget();
+  if (!state_.role.is_replica) Forget();
 }
 
 Outcome<> LocalExpiry::AsPrimary(absl::FunctionRef<Outcome<>()> apply) {
   from_primary_ = true;
   Outcome<> applied = apply();
-  engine_.journal.Flush();
+  store_.journal.Flush();
   from_primary_ = false;
   return applied;
 }
@@ -63,7 +57,7 @@ void LocalExpiry::Consume(std::string_view records) {
 }
 
 void LocalExpiry::Read(Args record) {
-  const Command& command = *engine_.commands.Find(record[0]);
+  const Command& command = *env_.commands.Find(record[0]);
   if (command.name == "select") {
     selected_db_ = DbIndex(record[1]);
   } else if (command.name == "flushall") {
@@ -81,12 +75,12 @@ void LocalExpiry::Read(Args record) {
 }
 
 void LocalExpiry::RunSlice() {
-  engine_.timers.Cancel(next_slice_);
-  if (engine_.pause.active()) return;
-  Budget budget(engine_.clock, 1ms);
-  for (auto& [index, agenda] : by_db_) agenda.Run(engine_.keyspace.db(index), budget);
+  env_.timers.Cancel(next_slice_);
+  if (state_.pause.active()) return;
+  Budget budget(env_.clock, 1ms);
+  for (auto& [index, agenda] : by_db_) agenda.Run(store_.partition, index, budget);
   if (budget.exhausted())
-    next_slice_ = engine_.timers.At(engine_.steady_now() + 1ns, [this] { RunSlice(); });
+    next_slice_ = env_.timers.At(env_.steady_now + 1ns, [this] { RunSlice(); });
 }
 
 void LocalExpiry::Agenda::Put(std::string_view key, Deadline when) {
@@ -97,7 +91,8 @@ void LocalExpiry::Agenda::Put(std::string_view key, Deadline when) {
   else by_time_.emplace(when, item->first);
 }
 
-void LocalExpiry::Agenda::Run(Db& db, Budget& budget) {
+void LocalExpiry::Agenda::Run(Partition& partition, size_t db_index, Budget& budget) {
+  Db& db = partition.keyspace.db(db_index);
   constexpr int64_t kStepsPerKey = 8;
   const Instant now = db.keyspace().now();
   while (!by_time_.empty() && by_time_.begin()->first.PassedAt(now) && budget.Spend(kStepsPerKey)) {
@@ -107,6 +102,7 @@ void LocalExpiry::Agenda::Run(Db& db, Budget& budget) {
       return ref.exists() ? ref.entry().EarliestDeadline() : kNever;
     };
     if (next_deadline().PassedAt(now)) db.Reap(ref, budget);
+    partition.Commit();
     Put(key, next_deadline());
   }
 }

@@ -13,19 +13,21 @@
 #include "base/deadline.h"
 #include "base/result.h"
 #include "keyspace/journal.h"
+#include "state/env.h"
+#include "state/server_state.h"
 #include "state/timers.h"
+#include "store/store.h"
 
 namespace ebb {
 
 class Db;
-class Engine;
 
 // Expires the keys that a writable replica's own clients have written, for which no DEL will come
 // from the primary. It learns of them from the journal, so other servers' writes pay nothing for
 // it. Guarded by the engine lock.
 class LocalExpiry final : private JournalReader {
  public:
-  explicit LocalExpiry(Engine& engine);
+  LocalExpiry(Env& env, ServerState& state, Store& store);
   LocalExpiry(const LocalExpiry&) = delete;
   LocalExpiry& operator=(const LocalExpiry&) = delete;
   ~LocalExpiry() override;
@@ -36,6 +38,7 @@ class LocalExpiry final : private JournalReader {
   void Forget() { by_db_.clear(); }
   // Runs `apply`, whose writes are the primary's.
   Outcome<> AsPrimary(absl::FunctionRef<Outcome<>()> apply);
+  void RunSlice();
 
  private:
   // One database's keys, each with the time after which it must be looked at.
@@ -44,7 +47,7 @@ class LocalExpiry final : private JournalReader {
     // kNever removes the key.
     void Put(std::string_view key, Deadline when);
     // Looks at those whose time has come, and removes what is due.
-    void Run(Db& db, Budget& budget);
+    void Run(Partition& partition, size_t db_index, Budget& budget);
 
    private:
     std::map<std::string, Deadline, std::less<>> by_key_;
@@ -53,9 +56,10 @@ class LocalExpiry final : private JournalReader {
 
   void Consume(std::string_view records) override;
   void Read(Args record);
-  void RunSlice();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
   std::map<size_t, Agenda> by_db_;
   size_t selected_db_ = 0;
   bool reads_journal_ = false;

@@ -59,9 +59,16 @@ size_t StreamDbOf(const rdb::Snapshot& snapshot) {
 
 }  // namespace
 
-PrimaryLink::PrimaryLink(Engine& engine, History& history, Replicas& replicas,
-                         LocalExpiry& local_expiry, HostAndPort primary, Handover handover)
-    : engine_(engine),
+PrimaryLink::PrimaryLink(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher,
+                         Persistence& persistence, const Tls& tls, History& history,
+                         Replicas& replicas, LocalExpiry& local_expiry, HostAndPort primary,
+                         Handover handover)
+    : env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher),
+      persistence_(persistence),
+      tls_(tls),
       history_(history),
       replicas_(replicas),
       local_expiry_(local_expiry),
@@ -75,8 +82,9 @@ void PrimaryLink::Cancel() {
 }
 
 Outcome<> PrimaryLink::Enter(Lock& lock) {
-  for (lock.emplace(engine_); !cancelled_ && !engine_.stopped(); lock.emplace(engine_)) {
-    if (!engine_.busy() && !engine_.loading) return {};
+  for (lock.emplace(dispatcher_.lock); !cancelled_ && !state_.stopped;
+       lock.emplace(dispatcher_.lock)) {
+    if (!state_.busy() && !state_.loading) return {};
     lock.reset();
     std::this_thread::sleep_for(1ms);
   }
@@ -86,7 +94,7 @@ Outcome<> PrimaryLink::Enter(Lock& lock) {
 void PrimaryLink::Run() {
   for (Nanos delay{}; !cancelled_;) {
     {
-      Channel channel(engine_.clock, cancelled_);
+      Channel channel(env_.clock, cancelled_);
       Outcome<> outcome = Synchronize(channel);
       if (outcome) outcome = Follow(channel);
       delay = NoteFailure(outcome.error(), delay);
@@ -105,8 +113,8 @@ Nanos PrimaryLink::NoteFailure(const std::string& problem, Nanos last_delay) {
     log::Warning("No link with the primary {}:{}: {}", primary_.host, primary_.port, problem);
   const Stage reached = stage_;
   if (reached == Stage::kUp) {
-    down_since_ = engine_.steady_now();
-    if (engine_.steady_now() - stage_began_ > kLongestDelay) last_delay = 0s;
+    down_since_ = env_.steady_now;
+    if (env_.steady_now - stage_began_ > kLongestDelay) last_delay = 0s;
   }
   SetStage(Stage::kDown);
   if (handover_) std::exchange(handover_, {})(Problem(problem));
@@ -117,8 +125,8 @@ Nanos PrimaryLink::NoteFailure(const std::string& problem, Nanos last_delay) {
 
 void PrimaryLink::SetStage(Stage stage) {
   stage_ = stage;
-  stage_began_ = engine_.steady_now();
-  engine_.role.is_cut_off = stage != Stage::kUp;
+  stage_began_ = env_.steady_now;
+  state_.role.is_cut_off = stage != Stage::kUp;
 }
 
 Outcome<> PrimaryLink::Synchronize(Channel& channel) {
@@ -137,8 +145,8 @@ Outcome<> PrimaryLink::Introduce(Channel& channel) {
   Lock lock;
   EBB_TRY(Enter(lock));
   SetStage(Stage::kConnecting);
-  const Config config = engine_.config;
-  const TlsContext tls = engine_.services.tls->for_primary();
+  const Config config = env_.config;
+  const TlsContext tls = tls_.for_primary();
   lock.reset();
 
   channel.timeout = std::chrono::seconds(config.repl_timeout);
@@ -201,15 +209,15 @@ Outcome<> PrimaryLink::LoadSnapshot(Channel& channel, std::string_view id, uint6
 
   EBB_TRY(Enter(lock));
   const auto count_arriving = [this](int change) {
-    engine_.role.arriving_snapshots += change;
-    engine_.DecideFateOfDueKeys();
+    state_.role.arriving_snapshots += change;
+    store_.partition.keyspace.set_modes(state_.modes());
   };
   count_arriving(1);
   const absl::Cleanup arrived = [&] { count_arriving(-1); };
   // Lets go of the lock, and now and then tells the primary to wait on.
-  auto leave = [&, spoke_at = engine_.steady_now()] mutable {
-    const bool must_speak = engine_.steady_now() - spoke_at > 1s;
-    if (must_speak) spoke_at = engine_.steady_now();
+  auto leave = [&, spoke_at = env_.steady_now] mutable {
+    const bool must_speak = env_.steady_now - spoke_at > 1s;
+    if (must_speak) spoke_at = env_.steady_now;
     lock.reset();
     if (must_speak) std::ignore = channel.SendBytes("\n");
   };
@@ -223,13 +231,13 @@ Outcome<> PrimaryLink::LoadSnapshot(Channel& channel, std::string_view id, uint6
     return count;
   };
   rdb::Input in(source, 0);
-  Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, engine_.keyspace);
+  Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, store_.partition.keyspace);
   if (!snapshot) return Problem("its snapshot cannot be loaded: " + snapshot.error());
   if (!framing.EndsHere(in)) return Problem("its snapshot does not end where it should");
   channel.input.Insert(0, in.unread());
   log::Notice("Received a snapshot of {} keys", snapshot->keys);
 
-  while (engine_.pause.active()) {
+  while (state_.pause.active()) {
     leave();
     std::this_thread::sleep_for(1ms);
     EBB_TRY(Enter(lock));
@@ -239,8 +247,9 @@ Outcome<> PrimaryLink::LoadSnapshot(Channel& channel, std::string_view id, uint6
 
 Outcome<> PrimaryLink::Install(rdb::Snapshot snapshot, std::string_view id, uint64_t offset) {
   const size_t db = StreamDbOf(snapshot);
-  if (db >= engine_.keyspace.db_count()) return Problem("it has more databases than this server");
-  Persistence& persistence = *engine_.services.persistence;
+  if (db >= store_.partition.keyspace.db_count())
+    return Problem("it has more databases than this server");
+  Persistence& persistence = persistence_;
   EBB_TRY(persistence.dataset.Install(Purpose::kReplica, std::move(snapshot)));
   history_.Restart(std::string(id), offset);
   history_.recording = true;

@@ -10,7 +10,9 @@
 #include <thread>
 #include <vector>
 
-#include "engine/engine.h"
+#include "dispatch/dispatcher.h"
+#include "net/tls.h"
+#include "persist/persistence.h"
 #include "persist/rdb/snapshot.h"
 #include "replication/history.h"
 
@@ -31,8 +33,9 @@ class PrimaryLink final : private Link {
   using Handover = std::function<void(const Outcome<>&)>;
 
   // With a `handover`, the other server is this one's replica, and is asked to take over.
-  PrimaryLink(Engine& engine, History& history, Replicas& replicas, LocalExpiry& local_expiry,
-              HostAndPort primary, Handover handover);
+  PrimaryLink(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher,
+              Persistence& persistence, const Tls& tls, History& history, Replicas& replicas,
+              LocalExpiry& local_expiry, HostAndPort primary, Handover handover);
   // Waits for the thread, which needs the engine lock unless it has finished().
   ~PrimaryLink() override = default;
 
@@ -54,7 +57,7 @@ class PrimaryLink final : private Link {
   const std::string& last_problem() const { return last_problem_; }
 
  private:
-  using Lock = std::optional<Engine::Turn>;
+  using Lock = std::optional<Turn>;
   using Sentence = std::vector<std::string>;
 
   // Waits for a moment between commands. It fails if the link is no longer wanted, but holds the
@@ -77,7 +80,12 @@ class PrimaryLink final : private Link {
   Outcome<> Follow(Channel& channel);
   void Wake() override;
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
+  Persistence& persistence_;
+  const Tls& tls_;
   History& history_;
   Replicas& replicas_;
   LocalExpiry& local_expiry_;

@@ -26,10 +26,9 @@ class PrimaryLink::Stream {
  public:
   Stream(PrimaryLink& link, Channel& channel)
       : link_(link),
-        engine_(link.engine_),
         client_(*link.client_),
         channel_(channel),
-        batch_(engine_, Naming::kJournal) {}
+        batch_(link.env_.commands, link.store_.partition.keyspace, Naming::kJournal) {}
 
   // It ends only by failing.
   Outcome<> Run() {
@@ -70,10 +69,10 @@ class PrimaryLink::Stream {
     EBB_TRY(link_.Enter(lock));
     if (client_.Is(ClientFlag::kCloseNow)) return Problem("its client was killed");
     client_.active_at = channel_.heard_at();
-    const bool may_apply = !engine_.pause.active();
+    const bool may_apply = !link_.state_.pause.active();
     if (may_apply) EBB_TRY(link_.local_expiry_.AsPrimary([this] { return Apply(); }));
     const std::vector<std::string> acknowledgement = AcknowledgementIfDue();
-    channel_.timeout = std::chrono::seconds(engine_.config.repl_timeout);
+    channel_.timeout = std::chrono::seconds(link_.env_.config.repl_timeout);
     lock.reset();
 
     if (!acknowledgement.empty()) {
@@ -91,9 +90,9 @@ class PrimaryLink::Stream {
       applied = request_ends_[i];
       link_.history_.db = client_.db;
     }
-    if (evicts()) engine_.evictor.MakeRoom(0);
+    if (evicts()) link_.store_.partition.evictor.MakeRoom(0);
     client_.bytes_received += applied;
-    engine_.stats.bytes_received += applied;
+    link_.env_.stats.bytes_received += applied;
     link_.replicas_.Consume(channel_.input.view().substr(0, applied));
     channel_.input.Consume(applied);
     parsed_ -= applied;
@@ -102,20 +101,20 @@ class PrimaryLink::Stream {
 
   // A command that worked on the primary and fails here leaves the two apart.
   Outcome<> Execute(const Request& request) {
-    const uint64_t errors_before = engine_.stats.replay_errors;  // EXEC reports none of its own.
-    const Status status = engine_.Execute(client_, request);
+    const uint64_t errors_before = link_.env_.stats.replay_errors;  // EXEC reports none of its own.
+    const Status status = link_.dispatcher_.Execute(client_, request);
     if (link_.cancelled_) return Problem("it is no longer wanted");
-    if (status && engine_.stats.replay_errors == errors_before) [[likely]]
+    if (status && link_.env_.stats.replay_errors == errors_before) [[likely]]
       return {};
     if (MayHaveMetEvictedKey(request)) return {};
     link_.replicas_.ForgetHistory();
-    engine_.role.is_cut_off = true;
+    link_.state_.role.is_cut_off = true;
     return Problem(Format("Ebb cannot apply its {}: {}", request.args[0].substr(0, 64),
                           status ? "one of the commands failed" : status.error().Message()));
   }
 
   bool evicts() const {
-    return engine_.config.maxmemory != 0 && !engine_.config.replica_ignore_maxmemory;
+    return link_.env_.config.maxmemory != 0 && !link_.env_.config.replica_ignore_maxmemory;
   }
 
   bool MayHaveMetEvictedKey(const Request& request) const {
@@ -130,22 +129,21 @@ class PrimaryLink::Stream {
     const uint64_t durable_before = durable_;
     NoteDurability();
     const bool was_asked = std::exchange(link_.was_asked_, false);
-    if (!was_asked && durable_ == durable_before && engine_.steady_now() < next_due_) return {};
-    next_due_ = engine_.steady_now() + 900ms;
+    if (!was_asked && durable_ == durable_before && link_.env_.steady_now < next_due_) return {};
+    next_due_ = link_.env_.steady_now + 900ms;
     return {"REPLCONF", "ACK", std::to_string(link_.history_.offset()), "FACK",
             std::to_string(durable_)};
   }
 
   void NoteDurability() {
-    engine_.journal.Flush();
-    const Appender& appender = engine_.services.persistence->log.appender;
+    link_.store_.journal.Flush();
+    const Appender& appender = link_.persistence_.log.appender;
     const Mark now = {appender.offset(), link_.history_.offset()};
     if (appender.IsOnDisk(now.logged)) mark_ = now;
     if (appender.IsOnDisk(mark_.logged)) durable_ = std::exchange(mark_, now).offset;
   }
 
   PrimaryLink& link_;
-  Engine& engine_;
   Client& client_;
   Channel& channel_;
 
@@ -164,7 +162,7 @@ Outcome<> PrimaryLink::Follow(Channel& channel) {
   Lock lock;
   EBB_TRY(Enter(lock));
   Client& client = client_.emplace(static_cast<Link*>(this));
-  engine_.Attach(client);
+  dispatcher_.Attach(client);
   client.flags.Set(ClientFlag::kReplaying | ClientFlag::kAuthenticated);
   client.db = history_.db;
   client.descriptor = channel.descriptor();
@@ -176,8 +174,8 @@ Outcome<> PrimaryLink::Follow(Channel& channel) {
   lock.reset();
 
   Outcome<> outcome = Stream(*this, channel).Run();
-  lock.emplace(engine_);
-  engine_.Detach(client);
+  lock.emplace(dispatcher_.lock);
+  dispatcher_.Detach(client);
   client_.reset();
   return outcome;
 }

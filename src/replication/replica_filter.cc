@@ -1,17 +1,12 @@
 #include "replication/replica_filter.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 
-#include <algorithm>
 #include <array>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/flat_hash.h"
 #include "base/text/format.h"
 #include "persist/rdb/payload.h"
 #include "resp/args.h"
@@ -20,69 +15,18 @@
 namespace ebb {
 namespace {
 
-// What a journal may hold. Any other command is taken to be Ebb's alone, so a new one is safe.
-constexpr const char* kKnownToBoth =
-    "append bitfield bitop copy decr decrby del exec expire expireat flushall flushdb function "
-    "geoadd georadius georadiusbymember geosearchstore getdel getex getset hdel hexpire hexpireat "
-    "hgetdel hgetex hincrby hincrbyfloat hmset hpersist hpexpire hpexpireat hset hsetex hsetnx "
-    "incr "
-    "incrby incrbyfloat linsert lmove lmpop lpop lpush lpushx lrem lset ltrim move mset msetex "
-    "msetnx multi persist pexpire pexpireat pfadd pfcount pfdebug pfmerge ping psetex publish "
-    "rename renamenx replconf restore rpop rpoplpush rpush rpushx sadd sdiffstore select set "
-    "setbit "
-    "setex setnx setrange sinterstore smove sort spop spublish srem sunionstore swapdb unlink xack "
-    "xadd xautoclaim xclaim xdel xgroup xreadgroup xsetid xtrim zadd zdiffstore zincrby "
-    "zinterstore "
-    "zmpop zpopmax zpopmin zrangestore zrem zremrangebylex zremrangebyrank zremrangebyscore "
-    "zunionstore";
-constexpr const char* kKnownToRedis = "delex increx xackdel xcfgset xdelex xidmprecord xnack";
-
-PeerKind LeastThatKnows(std::string_view name) {
-  static const auto kByName = [] {
-    absl::flat_hash_map<std::string, PeerKind> known;
-    for (const auto each : absl::StrSplit(kKnownToBoth, ' '))
-      known.emplace(each, PeerKind::kValkey);
-    for (const auto each : absl::StrSplit(kKnownToRedis, ' '))
-      known.emplace(each, PeerKind::kRedis);
-    return known;
-  }();
-  const auto found = kByName.find(absl::string_view(name.data(), name.size()));
-  return found == kByName.end() ? PeerKind::kEbb : found->second;
-}
-
-bool IsAnyOf(std::string_view word, std::initializer_list<std::string_view> keywords) {
-  return std::ranges::any_of(keywords, [&](auto each) { return EqualsIgnoringCase(word, each); });
-}
-
-// A key or value that looks like such an option costs a full sync, and nothing worse.
-bool HasOptionOfRedis(std::string_view name, Args words) {
-  const auto has = [](Args options, std::initializer_list<std::string_view> keywords) {
-    return std::ranges::any_of(options, [&](auto word) { return IsAnyOf(word, keywords); });
-  };
-  if (words.size() < 3) return false;
-  if (name == "set") return has(words.From(3), {"IFNE", "IFDEQ", "IFDNE"});
-  if (name == "bitop") return !IsAnyOf(words[1], {"AND", "OR", "XOR", "NOT"});
-  if (name == "xadd" || name == "xtrim")
-    return has(words.From(2), {"KEEPREF", "DELREF", "ACKED", "IDMP", "IDMPAUTO"});
-  if (name != "zunionstore" && name != "zinterstore") return false;
-  return std::ranges::adjacent_find(words, [](auto option, auto operand) {
-           return IsAnyOf(option, {"AGGREGATE"}) && IsAnyOf(operand, {"COUNT"});
-         }) != words.end();
-}
-
 bool CanRestore(PeerKind kind, Args words) {
   const auto version = words.size() > 3 ? rdb::VersionOfPayload(words[3]) : std::nullopt;
   return version && CanLoad(kind, *version);
 }
 
-bool Understands(PeerKind kind, Args words) {
-  std::array<char, 32> lowered{};
-  const std::string_view given = words[0].substr(0, lowered.size());
-  std::ranges::transform(given, lowered.begin(), ToLower);
-  const std::string_view name(lowered.data(), given.size());
-  if (name == "restore") return CanRestore(kind, words);
-  return LeastThatKnows(name) <= kind &&
-         (kind >= PeerKind::kRedis || !HasOptionOfRedis(name, words));
+bool Understands(PeerKind kind, const Command* row, Args words) {
+  if (kind == PeerKind::kEbb) return true;
+  if (row == nullptr) return false;
+  if (row->flags.HasAny(kCarriesPayload)) return CanRestore(kind, words);
+  if (kind == PeerKind::kRedis) return row->flags.HasAny(kPeersApply | kRedisApplies);
+  return row->flags.HasAny(kPeersApply) &&
+         (row->needs_redis == nullptr || !row->needs_redis(words));
 }
 
 // Turns LOCK key owner deadline TOKEN token into a SET, or gives nothing. Offsets count bytes and
@@ -129,7 +73,8 @@ Outcome<> ReplicaFilter::Pass(std::string_view bytes, Buffer& out) {
     if (!length) return Problem(length.error().Message());
     if (*length == 0) return {};
     const Args words(words_.views);
-    if (words.empty() || Understands(kind_, words)) {
+    if (words.empty() ||
+        Understands(kind_, commands_.Resolve(words.first(1), Naming::kJournal), words)) {
       out.Append(partial_.view().substr(0, *length));
     } else if (const std::optional<std::string_view> read = ReadInPlaceOf(words[0])) {
       words_.views[0] = *read;

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/result.h"
+#include "catalog/command_table.h"
 #include "persist/rdb/format.h"
 #include "resp/request_parser.h"
 
@@ -22,7 +23,7 @@ bool CanLoad(PeerKind kind, rdb::Version version);
 // plain string, and a change of rules as a read of the same length.
 class ReplicaFilter {
  public:
-  explicit ReplicaFilter(PeerKind kind) : kind_(kind) {}
+  ReplicaFilter(PeerKind kind, const CommandTable& commands) : kind_(kind), commands_(commands) {}
 
   // Takes the stream's next bytes, and moves whole commands to `out`. After a failure, which names
   // the command at fault, it must not be used.
@@ -30,6 +31,7 @@ class ReplicaFilter {
 
  private:
   PeerKind kind_;
+  const CommandTable& commands_;
   Buffer partial_;
   RequestParser parser_;
   RequestWords words_;

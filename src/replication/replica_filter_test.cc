@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "resp/resp_writer.h"
+#include "server/test_server.h"
 
 namespace ebb {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 bool Passes(PeerKind kind, const std::vector<std::string_view>& words) {
   Buffer request;
   AppendRequest(request, words);
-  ReplicaFilter filter(kind);
+  ReplicaFilter filter(kind, SharedCommands());
   Buffer out;
   for (const char& byte : request.view()) {
     EXPECT_TRUE(out.empty());
@@ -42,20 +43,20 @@ TEST(ReplicaFilter, ALockBecomesASetOnlyIfThatKeepsTheOffsets) {
   AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1800000000000", "TOKEN",
                                                     "1800000000000000"});
   Buffer out;
-  ASSERT_TRUE(ReplicaFilter(PeerKind::kValkey).Pass(lock.view(), out));
+  ASSERT_TRUE(ReplicaFilter(PeerKind::kValkey, SharedCommands()).Pass(lock.view(), out));
   RequestWords words;
   EXPECT_EQ(RequestParser().Parse(out.view(), {}, words).value(), lock.size());
   EXPECT_EQ(words.views.front(), "SET");
   EXPECT_EQ(words.views.back(), "1800000000000");
 
   AppendRequest(lock, std::vector<std::string_view>{"LOCK", "k", "ann", "1", "TOKEN", "1"});
-  EXPECT_FALSE(ReplicaFilter(PeerKind::kValkey).Pass(lock.view(), out));
+  EXPECT_FALSE(ReplicaFilter(PeerKind::kValkey, SharedCommands()).Pass(lock.view(), out));
 }
 
 TEST(ReplicaFilter, AChangeOfRulesBecomesAReadOfTheSameLength) {
   Buffer out;
-  ASSERT_TRUE(
-      ReplicaFilter(PeerKind::kValkey).Pass("*3\r\n$4\r\nrule\r\n$3\r\nDEL\r\n$0\r\n\r\n", out));
+  ASSERT_TRUE(ReplicaFilter(PeerKind::kValkey, SharedCommands())
+                  .Pass("*3\r\n$4\r\nrule\r\n$3\r\nDEL\r\n$0\r\n\r\n", out));
   EXPECT_EQ(out.view(), "*3\r\n$4\r\nMGET\r\n$3\r\nDEL\r\n$0\r\n\r\n");
 }
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/log.h"
-#include "engine/engine.h"
 #include "replication/transfer.h"
 #include "sessions/client_limits.h"
 
@@ -27,25 +26,32 @@ std::string HostOf(std::string_view address) {
 
 }  // namespace
 
-Replicas::Replicas(Engine& engine, History& history) : engine_(engine), history_(history) {
-  engine.EveryTick([this, ticks = 0U]() mutable {
-    if (++ticks % 10 == 0) EverySecond();
-    engine_.role.good_replicas = CountGood();
-  });
+Replicas::Replicas(Env& env, ServerState& state, Sessions& sessions, Store& store,
+                   Persistence& persistence, History& history)
+    : env_(env),
+      state_(state),
+      sessions_(sessions),
+      store_(store),
+      persistence_(persistence),
+      history_(history) {}
+
+void Replicas::Tick() {
+  if (++ticks_ % 10 == 0) EverySecond();
+  state_.role.good_replicas = CountGood();
 }
 
 Replicas::~Replicas() {
-  if (reads_journal_) engine_.journal.RemoveReader(*this);
+  if (reads_journal_) store_.journal.RemoveReader(*this);
 }
 
 size_t Replicas::CountGood() const {
   return std::ranges::count_if(all(), [this](const Replica& replica) {
-    return replica.online() && LagOf(replica) <= engine_.config.min_replicas_max_lag;
+    return replica.online() && LagOf(replica) <= env_.config.min_replicas_max_lag;
   });
 }
 
 int64_t Replicas::LagOf(const Replica& replica) const {
-  return (engine_.steady_now() - replica.heard_at) / 1s;
+  return (env_.steady_now - replica.heard_at) / 1s;
 }
 
 Replica& Replicas::Of(const Client& client) {
@@ -55,9 +61,9 @@ Replica& Replicas::Of(const Client& client) {
 }
 
 bool Replicas::Continue(Client& client, std::string_view id, uint64_t offset) {
-  engine_.journal.Flush();
+  store_.journal.Flush();
   Replica& replica = Of(client);
-  if (!history_.CanContinue(id, offset) || offset < barriers_[replica.make]) return false;
+  if (!history_.CanContinue(id, offset) || offset < barriers_[replica.kind]) return false;
   log::Notice("Replica {} continues, {} bytes behind", client.address, history_.offset() - offset);
   client.flags.Set(ClientFlag::kReplica | ClientFlag::kRepliesOff);
   client.reply.Simple(replica.takes_new_id ? "CONTINUE " + history_.id : "CONTINUE");
@@ -73,8 +79,8 @@ void Replicas::NoteAcknowledgement(const Client& client, uint64_t offset, uint64
   if (!replica.online()) return;
   replica.acknowledged = std::max(replica.acknowledged, offset);
   replica.durable = std::max(replica.durable, durable);
-  replica.heard_at = engine_.steady_now();
-  engine_.role.good_replicas = CountGood();
+  replica.heard_at = env_.steady_now;
+  state_.role.good_replicas = CountGood();
   backoff_.NoteOutcome(replica.address, true);
   if (replica.stage == kInstalling) {
     Enter(replica, kStreaming);
@@ -95,25 +101,26 @@ void Replicas::AppendControl(std::string_view command) {
 }
 
 void Replicas::AskForAcknowledgements() {
-  engine_.journal.Flush();
+  store_.journal.Flush();
   if (count() == 0 || asked_at_ == history_.offset()) return;
   AppendControl(kGetAck);
   asked_at_ = history_.offset();
 }
 
 void Replicas::ChooseSource() {
-  const bool wanted = history_.recording && !engine_.role.is_replica;
+  const bool wanted = history_.recording && !state_.role.is_replica;
   if (std::exchange(reads_journal_, wanted) == wanted) return;
-  if (wanted) engine_.journal.AddReader(*this);
-  else engine_.journal.RemoveReader(*this);
-  pinged_at_ = last_attached_at_ = engine_.steady_now();
+  if (wanted) store_.journal.AddReader(*this);
+  else store_.journal.RemoveReader(*this);
+  pinged_at_ = last_attached_at_ = env_.steady_now;
 }
 
 void Replicas::ForgetHistory() {
   DisconnectAll();
   history_.recording = false;
   ChooseSource();
-  history_.Restart(engine_.storage.random.HexDigits(kReplicationIdSize), history_.offset());
+  history_.Restart(store_.partition.storage.random.HexDigits(kReplicationIdSize),
+                   history_.offset());
   barriers_.clear();
   asked_at_ = bytes_since_write_ = 0;
 }
@@ -122,12 +129,12 @@ void Replicas::DisconnectAll() {
   ForEach([](const Replica& replica, Client& client) {
     if (replica.stage != kIntroduced) client.Close();
   });
-  engine_.role.good_replicas = 0;
+  state_.role.good_replicas = 0;
 }
 
 Client* Replicas::ClientOf(uint64_t id) const {
-  const auto found = engine_.clients().find(id);
-  const bool is_going = found == engine_.clients().end() ||
+  const auto found = sessions_.clients().find(id);
+  const bool is_going = found == sessions_.clients().end() ||
                         found->second->Is(ClientFlag::kCloseNow | ClientFlag::kCloseAfterReply);
   return is_going ? nullptr : found->second;
 }
@@ -139,8 +146,9 @@ bool Replicas::IsAttached(uint64_t id) const {
 
 void Replicas::Enter(Replica& replica, Replica::Stage stage) const {
   replica.stage = stage;
-  replica.heard_at = engine_.steady_now();
-  if (stage == kStreaming && replica.kind != PeerKind::kEbb) replica.filter.emplace(replica.kind);
+  replica.heard_at = env_.steady_now;
+  if (stage == kStreaming && replica.kind != PeerKind::kEbb)
+    replica.filter.emplace(replica.kind, env_.commands);
 }
 
 void Replicas::Drop(Client& client, std::string_view why) {
@@ -151,13 +159,13 @@ void Replicas::Drop(Client& client, std::string_view why) {
 // What the backlog holds beyond its size is charged to the replicas that hold it back.
 void Replicas::Pump(size_t fresh_bytes) {
   const uint64_t end = history_.offset();
-  const uint64_t usual_begin = end - std::min<uint64_t>(end, engine_.config.repl_backlog_size);
+  const uint64_t usual_begin = end - std::min<uint64_t>(end, env_.config.repl_backlog_size);
   uint64_t needed_from = usual_begin;
   ForEach([&](Replica& replica, Client& client) {
     if (replica.stage < kReceiving || replica.wants_only_snapshot) return;
     if (replica.stage == kStreaming) Feed(replica, client, fresh_bytes);
     client.withheld_bytes = usual_begin - std::min(usual_begin, replica.sent);
-    if (client.withheld_bytes != 0) engine_.client_limits->Review(client);
+    if (client.withheld_bytes != 0) sessions_.limits.Review(client);
     needed_from = std::min(needed_from, replica.sent);
   });
   history_.backlog.DropBefore(needed_from);
@@ -176,7 +184,7 @@ void Replicas::Feed(Replica& replica, Client& client, size_t fresh_bytes) {
       client.output.Append(bytes);
     } else if (const Outcome<> passed = replica.filter->Pass(bytes, client.output.tail());
                !passed) {
-      barriers_[replica.make] = history_.offset();
+      barriers_[replica.kind] = history_.offset();
       backoff_.NoteOutcome(replica.address, false);
       return Drop(client, passed.error());
     }
@@ -184,10 +192,10 @@ void Replicas::Feed(Replica& replica, Client& client, size_t fresh_bytes) {
 }
 
 void Replicas::WakeWithin(Nanos delay) {
-  const Nanos when = engine_.steady_now() + delay + 1ns;  // Never in this same turn.
+  const Nanos when = env_.steady_now + delay + 1ns;  // Never in this same turn.
   if (wake_ != Timers::Id() && wake_.when <= when) return;
-  engine_.timers.Cancel(wake_);
-  wake_ = engine_.timers.At(when, [this] {
+  env_.timers.Cancel(wake_);
+  wake_ = env_.timers.At(when, [this] {
     wake_ = {};
     if (!transfer_) StartTransferIfDue();
     if (transfer_) AdvanceTransfer();
@@ -203,19 +211,19 @@ void Replicas::CheckPulse(Replica& replica, Client& client) {
     return;
   }
   // While it loads its snapshot, it too sends only newlines.
-  const Nanos now = engine_.steady_now();
+  const Nanos now = env_.steady_now;
   if (std::exchange(replica.bytes_received, client.bytes_received) != client.bytes_received)
     replica.spoke_at = now;
   const Nanos sign_of_life =
       replica.stage == kStreaming ? std::max(replica.heard_at, replica.spoke_at) : client.active_at;
   const bool owes_a_sign = replica.speaks_psync || replica.stage == kReceiving;
-  if (owes_a_sign && now - sign_of_life > seconds(engine_.config.repl_timeout))
+  if (owes_a_sign && now - sign_of_life > seconds(env_.config.repl_timeout))
     Drop(client, "it has passed repl-timeout");
 }
 
 void Replicas::EverySecond() {
-  const Config& config = engine_.config;
-  const Nanos now = engine_.steady_now();
+  const Config& config = env_.config;
+  const Nanos now = env_.steady_now;
   ForEach([this](Replica& replica, Client& client) { CheckPulse(replica, client); });
   WakeWithin(0ms);
   if (!reads_journal_) return;
@@ -223,7 +231,7 @@ void Replicas::EverySecond() {
   if (count() > 0) {
     last_attached_at_ = now;
     // During a pause the offset stands still, so that replicas can reach it.
-    if (now - pinged_at_ >= seconds(config.repl_ping_replica_period) && !engine_.pause.active()) {
+    if (now - pinged_at_ >= seconds(config.repl_ping_replica_period) && !state_.pause.active()) {
       pinged_at_ = now;
       AppendControl(kPing);
     }

@@ -13,16 +13,20 @@
 #include "base/clock.h"
 #include "config/config.h"
 #include "keyspace/journal.h"
+#include "persist/persistence.h"
 #include "persist/rdb/scope.h"
 #include "replication/history.h"
 #include "replication/replica_filter.h"
 #include "replication/sync_backoff.h"
+#include "sessions/sessions.h"
+#include "state/env.h"
+#include "state/server_state.h"
 #include "state/timers.h"
+#include "store/store.h"
 
 namespace ebb {
 
 class Client;
-class Engine;
 class Transfer;
 
 // A client that has said something of itself with REPLCONF, or asked to be a replica.
@@ -62,7 +66,8 @@ struct Replica {
 // client is given a little at a time. It knows no socket. Guarded by the engine lock.
 class Replicas final : private JournalReader {
  public:
-  Replicas(Engine& engine, History& history);
+  Replicas(Env& env, ServerState& state, Sessions& sessions, Store& store, Persistence& persistence,
+           History& history);
   Replicas(const Replicas&) = delete;
   Replicas& operator=(const Replicas&) = delete;
   ~Replicas() override;
@@ -97,6 +102,7 @@ class Replicas final : private JournalReader {
   // No server can continue from the present data, nor this one from another's.
   void ForgetHistory();
   void DisconnectAll();
+  void Tick();
 
  private:
   bool wants_messages() const override { return true; }
@@ -125,7 +131,12 @@ class Replicas final : private JournalReader {
 
   static constexpr size_t kWindow = 256 << 10;  // A client with this much unsent is given no more.
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Sessions& sessions_;
+  Store& store_;
+  Persistence& persistence_;
+  unsigned ticks_ = 0;
   History& history_;
   std::map<uint64_t, Replica> by_client_;
   std::unique_ptr<Transfer> transfer_;

@@ -11,6 +11,9 @@
 #include "base/clock.h"
 #include "base/result.h"
 #include "config/config.h"
+#include "dispatch/dispatcher.h"
+#include "net/tls.h"
+#include "persist/persistence.h"
 #include "replication/history.h"
 #include "replication/local_expiry.h"
 #include "replication/primary_link.h"
@@ -32,8 +35,8 @@ class Replication {
   // Gives whether a blocked client's wait is over.
   using Condition = std::function<bool()>;
 
-  // Becomes the engine's `services.replication`. Requires: its `services.persistence`.
-  explicit Replication(Engine& engine);
+  Replication(Env& env, ServerState& state, Sessions& sessions, Store& store,
+              Dispatcher& dispatcher, Persistence& persistence, const Tls& tls);
   Replication(const Replication&) = delete;
   Replication& operator=(const Replication&) = delete;
   // Waits for the threads of its links. Requires: the engine lock is not held.
@@ -54,10 +57,16 @@ class Replication {
   void ReleaseWhen(Client& client, const std::shared_ptr<Condition>& over);
   // To be called when a replica has acknowledged, or the log may be more durable.
   void ReviewProgress();
+  // Adds to a snapshot what a replica must know.
+  void Stamp(Purpose purpose, rdb::AuxFields& aux) const;
+  // To be called when a snapshot has been installed, of which the stream knows nothing.
+  void AfterReplacingData(Purpose purpose);
+  void Tick();
 
   History history;
   Replicas replicas;
   Shutdown shutdown;
+  LocalExpiry local_expiry;
 
  private:
   struct Waiter {
@@ -69,10 +78,14 @@ class Replication {
   void ReleaseBlockedClients();
   void HandOver(const HostAndPort& target);
   void EndFailover(std::string_view verdict);
-  void Tick();
 
-  Engine& engine_;
-  LocalExpiry local_expiry_{engine_};
+  Env& env_;
+  ServerState& state_;
+  Sessions& sessions_;
+  Store& store_;
+  Dispatcher& dispatcher_;
+  Persistence& persistence_;
+  const Tls& tls_;
   std::unique_ptr<PrimaryLink> link_;
   std::list<std::unique_ptr<PrimaryLink>> cancelled_links_;  // Until their threads end.
   std::optional<Failover> failover_;

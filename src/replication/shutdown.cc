@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/log.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace {
@@ -19,25 +18,24 @@ constexpr char kNotStopped[] = "ERR Errors trying to SHUTDOWN. Check logs.";
 Status Shutdown::Begin(const Options& options) {
   options_ = options;
   // No timer runs during a long script or a load.
-  if (engine_.busy() && !engine_.loading &&
-      engine_.services.persistence->NeedsFinalSave(options.save)) {
+  if (state_.busy() && !state_.loading && persistence_.NeedsFinalSave(options.save)) {
     log::Warning(
         "The last snapshot must wait for a script. SCRIPT KILL or SHUTDOWN NOSAVE ends it");
-    engine_.timers.At(engine_.steady_now(), [this] {
-      if (!engine_.stopped()) std::ignore = Begin(options_);
+    env_.timers.At(env_.steady_now, [this] {
+      if (!state_.stopped) std::ignore = Begin(options_);
     });
     return {};
   }
-  if (engine_.busy() || engine_.loading) return Finish();
-  engine_.journal.Flush();
-  if (options.now || engine_.config.shutdown_timeout == 0 || CountBehind() == 0) return Finish();
+  if (state_.busy() || state_.loading) return Finish();
+  store_.journal.Flush();
+  if (options.now || env_.config.shutdown_timeout == 0 || CountBehind() == 0) return Finish();
   if (waiting()) return {};
 
   log::Notice("Waiting for replicas before shutting down");
-  give_up_at_ = engine_.steady_now() + std::chrono::seconds(engine_.config.shutdown_timeout);
+  give_up_at_ = env_.steady_now + std::chrono::seconds(env_.config.shutdown_timeout);
   // Where the stream may not grow, replicas still acknowledge once a second.
-  if (!engine_.role.is_replica && !engine_.pause.active()) replicas_.AskForAcknowledgements();
-  engine_.pause.HoldWrites();
+  if (!state_.role.is_replica && !state_.pause.active()) replicas_.AskForAcknowledgements();
+  state_.pause.HoldWrites();
   LookAgainSoon();
   return {};
 }
@@ -53,7 +51,7 @@ void Shutdown::Abort() {
 }
 
 Nanos Shutdown::time_left() const {
-  return std::max(Nanos::zero(), give_up_at_.value_or(Nanos::zero()) - engine_.steady_now());
+  return std::max(Nanos::zero(), give_up_at_.value_or(Nanos::zero()) - env_.steady_now);
 }
 
 bool Shutdown::IsBehind(const Replica& replica) const {
@@ -68,8 +66,8 @@ size_t Shutdown::CountBehind() const {
 
 // A timer, because the last save must come between commands.
 void Shutdown::LookAgainSoon() {
-  timer_ = engine_.timers.At(engine_.steady_now() + kLookEvery, [this] {
-    if (CountBehind() > 0 && engine_.steady_now() < give_up_at_) LookAgainSoon();
+  timer_ = env_.timers.At(env_.steady_now + kLookEvery, [this] {
+    if (CountBehind() > 0 && env_.steady_now < give_up_at_) LookAgainSoon();
     else std::ignore = Finish();
   });
 }
@@ -83,7 +81,7 @@ Status Shutdown::Finish() {
   if (const size_t count = replicas_.count(); count > 0)
     log::Notice("{} of {} replicas are in sync when shutting down", count - CountBehind(), count);
 
-  if (const Outcome<> ready = engine_.services.persistence->PrepareToStop(options_.save); !ready) {
+  if (const Outcome<> ready = persistence_.PrepareToStop(options_.save); !ready) {
     log::Warning("Errors trying to shut down the server{}: {}",
                  options_.force ? "" : ", which goes on", ready.error());
     if (!options_.force) {
@@ -91,16 +89,16 @@ Status Shutdown::Finish() {
       return Fail(kNotStopped);
     }
   }
-  engine_.timers.Cancel(timer_);
-  engine_.Stop();
+  env_.timers.Cancel(timer_);
+  state_.stopped = true;
   return {};
 }
 
 void Shutdown::Resume() {
   if (!std::exchange(give_up_at_, std::nullopt)) return;
-  engine_.timers.Cancel(timer_);
-  engine_.pause.ReleaseWrites();
-  if (awaited_in_ != nullptr) engine_.waiters.FailAllIn(*awaited_in_, kNotStopped);
+  env_.timers.Cancel(timer_);
+  state_.pause.ReleaseWrites();
+  if (awaited_in_ != nullptr) store_.partition.waiters.FailAllIn(*awaited_in_, kNotStopped);
 }
 
 }  // namespace ebb

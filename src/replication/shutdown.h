@@ -8,7 +8,10 @@
 #include "persist/persistence.h"
 #include "replication/history.h"
 #include "replication/replicas.h"
+#include "state/env.h"
+#include "state/server_state.h"
 #include "state/timers.h"
+#include "store/store.h"
 
 namespace ebb {
 
@@ -16,7 +19,7 @@ class Call;
 struct Command;
 
 // The orderly end of the server. If a replica is behind, writes pause until it has caught up or
-// shutdown-timeout has passed; then the files are finished, and the engine stops. Guarded by the
+// shutdown-timeout has passed; then the files are finished, and the server stops. Guarded by the
 // engine lock.
 class Shutdown {
  public:
@@ -26,10 +29,16 @@ class Shutdown {
     bool force = false;  // Stop even if the files cannot be finished.
   };
 
-  Shutdown(Engine& engine, const History& history, Replicas& replicas)
-      : engine_(engine), history_(history), replicas_(replicas) {}
+  Shutdown(Env& env, ServerState& state, Store& store, Persistence& persistence,
+           const History& history, Replicas& replicas)
+      : env_(env),
+        state_(state),
+        store_(store),
+        persistence_(persistence),
+        history_(history),
+        replicas_(replicas) {}
 
-  // On success, the engine has stopped, is waiting(), or will begin again when a script has ended.
+  // On success, the server has stopped, is waiting(), or will begin again when a script has ended.
   // A wait that has begun keeps its timeout and takes these options.
   Status Begin(const Options& options);
   bool waiting() const { return give_up_at_.has_value(); }
@@ -46,7 +55,10 @@ class Shutdown {
   Status Finish();
   void Resume();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Persistence& persistence_;
   const History& history_;
   Replicas& replicas_;
   Options options_;

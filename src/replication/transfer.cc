@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "persist/persistence.h"
 #include "replication/history.h"
 
@@ -18,11 +17,11 @@ Transfer::~Transfer() {
   if (child_.IsFor(Purpose::kReplica)) child_.Kill();
 }
 
-Outcome<> Transfer::Start(Engine& engine, bool diskless, rdb::Scope scope) {
-  const Descriptor sink = EBB_TRY(diskless ? ThroughPipe() : ThroughFile(engine.config.dir));
-  if (diskless) mark_ = engine.storage.random.HexDigits(kReplicationIdSize);
-  const auto work = [&dataset = engine.services.persistence->dataset, to = sink.get(),
-                     scope]() -> Outcome<> {
+Outcome<> Transfer::Start(Env& env, Store& store, Persistence& persistence, bool diskless,
+                          rdb::Scope scope) {
+  const Descriptor sink = EBB_TRY(diskless ? ThroughPipe() : ThroughFile(env.config.dir));
+  if (diskless) mark_ = store.partition.storage.random.HexDigits(kReplicationIdSize);
+  const auto work = [&dataset = persistence.dataset, to = sink.get(), scope]() -> Outcome<> {
     if (dataset.Write(Purpose::kReplica, [=](auto bytes) { return WriteAll(to, bytes); }, scope))
       return {};
     return SystemProblem("cannot write a snapshot");

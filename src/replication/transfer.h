@@ -8,13 +8,15 @@
 #include "base/buffer.h"
 #include "base/descriptor.h"
 #include "base/result.h"
+#include "persist/persistence.h"
 #include "persist/rdb/format.h"
 #include "persist/rdb/scope.h"
+#include "state/env.h"
+#include "store/store.h"
 
 namespace ebb {
 
 class Child;
-class Engine;
 
 // A snapshot on its way from the forked child, framed as replicas expect it. Without a disk it
 // comes through a pipe, at their pace. With one it goes to a nameless file first, so that the child
@@ -27,7 +29,8 @@ class Transfer {
   ~Transfer();
 
   // Requires: the child is free.
-  Outcome<> Start(Engine& engine, bool diskless, rdb::Scope scope);
+  Outcome<> Start(Env& env, Store& store, Persistence& persistence, bool diskless,
+                  rdb::Scope scope);
   // The next bytes, or none if they are not ready. They last until the next call.
   Outcome<std::string_view> Next(size_t most);
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 
@@ -33,6 +35,11 @@ class Args : public std::span<const std::string_view> {
     if (size() <= operands || !EqualsIgnoringCase(front(), keyword)) return false;
     Take();
     return true;
+  }
+
+  // Whether any word is one of these, in any letter case.
+  bool HasAnyOf(std::initializer_list<std::string_view> keywords) const {
+    return std::ranges::find_first_of(*this, keywords, EqualsIgnoringCase) != end();
   }
 };
 

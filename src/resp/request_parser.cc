@@ -14,7 +14,7 @@ constexpr size_t kLongestLine = 64 << 10;
 constexpr int64_t kMostWordsFromStranger = 10;
 constexpr int64_t kLongestBulkFromStranger = 16 << 10;
 
-bool IsLineEnd(const char* at) { return Load<uint16_t>(at) == Load<uint16_t>("\r\n"); }
+bool IsLineEnd(const char* at) { return LoadAt<uint16_t>(at) == LoadAt<uint16_t>("\r\n"); }
 
 struct Length {
   enum class State : uint8_t { kFound, kUnfinished, kEndless, kInvalid };

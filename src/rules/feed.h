@@ -5,59 +5,49 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/clock.h"
-#include "keyspace/observer.h"
 #include "rules/feed_space.h"
 
 namespace ebb {
 
-class Engine;
-struct ActiveRule;
-
 // Turns the deaths of keys and members under FEED rules into entries of streams. An entry is drawn
 // up while what dies is still whole, and added only when no command is midway, since a command may
 // hold the stream open.
-class Feed {
+class Feed final : public DeathFeed {
  public:
+  // Gives a value as DUMP does.
+  using Dump = std::string (*)(const Entry& entry, const Config& config);
+
   // Past this, an entry has `omitted` in place of the contents.
   static constexpr size_t kLargestContents = 1 << 20;
 
-  explicit Feed(Engine& engine) : engine_(engine), space_(engine) {}
+  Feed(Keyspace& keyspace, const RuleBook& rules, const Evictor& evictor, const Clock& clock,
+       Dump dump)
+      : keyspace_(keyspace), clock_(clock), dump_(dump), space_(keyspace, rules, evictor) {}
 
-  // These require: the rule has a feed, and stays in force until Deliver().
-  void NoteKey(Db& db, ActiveRule& rule, const Entry& entry, Death cause);
-  void NoteMember(Db& db, ActiveRule& rule, const Entry& collection, const DyingMember& member);
+  void NoteKey(Db& db, ActiveRule& rule, const Entry& entry, Death cause) override;
+  void NoteMember(Db& db, ActiveRule& rule, const Entry& collection,
+                  const DyingMember& member) override;
+  bool HasRoomFor(Death cause) override { return space_.HasRoomFor(cause); }
+  uint64_t bytes_delivered() const override { return bytes_delivered_; }
 
-  // Adds and journals the entries that were noted.
-  void Deliver();
-
-  bool HasRoomFor(Death cause) { return space_.HasRoomFor(cause, text_.size()); }
+  // Adds and journals the entries that were noted, and clears them. Their rules must still stand.
+  void Deliver(Effects::Deaths& deaths);
   bool FreeAcknowledged() { return space_.FreeAcknowledged(); }
-  uint64_t bytes_delivered() const { return bytes_delivered_; }
 
  private:
-  struct Notice {
-    Db* db;
-    ActiveRule* rule;
-    size_t first_word;
-  };
-
-  void Begin(Db& db, ActiveRule& rule, const Entry& entry, Death cause, Deadline deadline);
-  void AddContents(const Entry& entry);
-  void AddWord(std::string_view start, std::string_view rest = {});
-  void AddField(std::string_view name, std::string_view value);
-  void AddHashField(std::string_view name, std::string_view value);
-  void Append(const Notice& notice, std::span<const std::string_view> fields);
+  Effects::Deaths& Begin(Db& db, ActiveRule& rule, const Entry& entry, Death cause,
+                         Deadline deadline);
+  void AddContents(Effects::Deaths& deaths, const Entry& entry) const;
+  void Append(const Effects::Deaths::Death& death, std::span<const std::string_view> fields);
   void ReportLoss(const Db& db, ActiveRule& rule, size_t count, std::string_view why);
 
-  Engine& engine_;
+  Keyspace& keyspace_;
+  const Clock& clock_;
+  Dump dump_;
   FeedSpace space_;
   uint64_t bytes_delivered_ = 0;
-  std::vector<Notice> notices_;
-  std::string text_;               // The words of every notice, end to end.
-  std::vector<size_t> word_ends_;  // Offsets in text_.
   Nanos next_warning_at_{};
 };
 

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/engine.h"
 #include "types/stream/stream.h"
 
 namespace ebb {
@@ -19,12 +18,13 @@ const Stream* FindFeedStream(const Db& db, const Key& name) {
 
 }  // namespace
 
-bool FeedSpace::HasRoomFor(Death cause, size_t undelivered) {
-  const size_t limit = engine_.config.maxmemory;
+bool FeedSpace::HasRoomFor(Death cause) {
+  const size_t limit = keyspace_.config().maxmemory;
   if (limit == 0) return true;
+  const size_t undelivered = keyspace_.effects().undelivered_bytes();
   // The margin lets keys expire in batches while eviction makes room.
-  const size_t used = engine_.storage.used_bytes() + undelivered;
-  if (cause == Death::kExpired && used <= engine_.evictor.ceiling() + (limit / 64)) return true;
+  const size_t used = keyspace_.storage().used_bytes() + undelivered;
+  if (cause == Death::kExpired && used <= evictor_.ceiling() + (limit / 64)) return true;
   // Acknowledged entries go before any key is evicted, so those that are left are unread. Without
   // a small share of their own, expiries could wait for room that only they would make.
   SurveyIfDue();
@@ -32,7 +32,7 @@ bool FeedSpace::HasRoomFor(Death cause, size_t undelivered) {
 }
 
 bool FeedSpace::FreeAcknowledged() {
-  if (engine_.keyspace.rules().feeds().empty() || !engine_.keyspace.rules_act()) return false;
+  if (rules_.feeds().empty() || !keyspace_.applies_rules()) return false;
   SurveyIfDue();
   for (; !being_read_.empty(); being_read_.pop_back()) {
     if (const std::optional<StreamRange> block = FindAcknowledged(being_read_.back())) {
@@ -46,16 +46,15 @@ bool FeedSpace::FreeAcknowledged() {
 // With many feeds and databases it is done less often, so that each call costs a few lookups.
 void FeedSpace::SurveyIfDue() {
   constexpr size_t kLookupsPerCall = 4;
-  const RuleBook& rules = engine_.keyspace.rules();
-  if (std::exchange(surveyed_edition_, rules.edition()) != rules.edition()) cursors_.clear();
+  if (std::exchange(surveyed_edition_, rules_.edition()) != rules_.edition()) cursors_.clear();
   else if (calls_until_survey_-- > 0) return;
 
-  const auto dbs = engine_.keyspace.open_dbs();
-  calls_until_survey_ = rules.feeds().size() * dbs.size() / kLookupsPerCall;
+  const auto dbs = keyspace_.open_dbs();
+  calls_until_survey_ = rules_.feeds().size() * dbs.size() / kLookupsPerCall;
   bytes_ = 0;
   being_read_.clear();
-  for (const auto& [text, rule_count] : rules.feeds()) {
-    const Key name = engine_.storage.hash(text);
+  for (const auto& [text, rule_count] : rules_.feeds()) {
+    const Key name = keyspace_.storage().hash(text);
     for (Db& db : dbs) {
       const Stream* stream = FindFeedStream(db, name);
       if (stream == nullptr) continue;
@@ -109,7 +108,7 @@ void FeedSpace::Remove(const Place& place, StreamRange block) {
   bytes_ -= std::min(bytes_, bytes_before - stream.entries().MemoryUsage());
   key.Commit(kTrimmed);
   const std::vector<std::string_view> words(record.begin(), record.end());
-  engine_.journal.Append(place.db->index(), Args(words));
+  keyspace_.effects().Record(place.db->index(), Args(words));
 }
 
 }  // namespace ebb

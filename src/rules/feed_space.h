@@ -7,21 +7,20 @@
 
 #include "base/flat_hash.h"
 #include "base/hash.h"
-#include "keyspace/observer.h"
+#include "keyspace/eviction/evictor.h"
+#include "rules/rule_book.h"
 #include "types/stream/stream_id.h"
 
 namespace ebb {
-
-class Engine;
 
 // Keeps the streams of feeds within maxmemory: says whether they may grow, and frees the entries
 // that every consumer group is done with.
 class FeedSpace {
  public:
-  explicit FeedSpace(Engine& engine) : engine_(engine) {}
+  FeedSpace(Keyspace& keyspace, const RuleBook& rules, const Evictor& evictor)
+      : keyspace_(keyspace), rules_(rules), evictor_(evictor) {}
 
-  // `undelivered` is the size of the entries that are on their way.
-  bool HasRoomFor(Death cause, size_t undelivered);
+  bool HasRoomFor(Death cause);
   void NoteAdded(size_t bytes) { bytes_ += bytes; }
   // Frees one block of entries, if it finds one. Requires: no command is running.
   bool FreeAcknowledged();
@@ -36,7 +35,9 @@ class FeedSpace {
   std::optional<StreamRange> FindAcknowledged(const Place& place);
   void Remove(const Place& place, StreamRange block);
 
-  Engine& engine_;
+  Keyspace& keyspace_;
+  const RuleBook& rules_;
+  const Evictor& evictor_;
   // As of the last survey. Clients change the streams too, and do not say so.
   size_t bytes_ = 0;
   std::vector<Place> being_read_;

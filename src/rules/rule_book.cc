@@ -9,30 +9,6 @@
 
 namespace ebb {
 
-Deadline ActiveRule::Jittered(Deadline deadline, Instant now, Random& random) const {
-  if (jitter_percent == 0 || deadline == kNever || deadline.unix_ms() <= now) return deadline;
-  const int64_t life = deadline.unix_ms() - now;
-  const int64_t most = (life / 100 * jitter_percent) + (life % 100 * jitter_percent / 100);
-  const auto cut = static_cast<int64_t>(random.Below(std::min(most, life - 1) + 1));
-  return Deadline::At(deadline.unix_ms() - cut);
-}
-
-Deadline ActiveRule::Bounded(Deadline wanted, bool persisting, Instant now, Random& random) const {
-  if (wanted == kNever && ttl_ms != 0 && !persisting)
-    return Jittered(Deadline::At(now + ttl_ms), now, random);
-  const Deadline latest = max_ttl_ms == 0 ? kNever : Deadline::At(now + max_ttl_ms);
-  return wanted > latest ? Jittered(latest, now, random) : wanted;
-}
-
-Deadline ActiveRule::Renewed(Deadline current, Instant now, Random& random) const {
-  if (!sliding) return current;
-  const Deadline renewed = Jittered(Deadline::At(now + ttl_ms), now, random);
-  // Otherwise each read of a busy key would be a record in the journal.
-  const bool worthwhile =
-      renewed > current && renewed.unix_ms() - current.unix_ms() >= ttl_ms / 100;
-  return worthwhile ? renewed : current;
-}
-
 Outcome<> RuleBook::Put(Rule rule) {
   if (!rules_.contains(rule.prefix)) EBB_TRY(CheckRoomForRule(rules_.size()));
   ActiveRule& active = rules_[rule.prefix];
@@ -41,7 +17,7 @@ Outcome<> RuleBook::Put(Rule rule) {
   names_.Update(active.prefix, [&](Meaning& name) { name.rule = &active; });
   if (active.feed && feeds_[*active.feed]++ == 0)
     names_.Update(*active.feed, [](Meaning& name) { name.is_feed = true; });
-  ++edition_;
+  NoteChange();
   return {};
 }
 
@@ -51,7 +27,7 @@ bool RuleBook::Erase(std::string_view prefix) {
   ForgetFeedOf(found->second);
   names_.Update(prefix, [](Meaning& name) { name.rule = nullptr; });
   rules_.erase(found);
-  ++edition_;
+  NoteChange();
   return true;
 }
 
@@ -60,12 +36,6 @@ void RuleBook::Adopt(std::span<const Rule> rules) {
     if (!std::ranges::binary_search(rules, prefix, {}, &Rule::prefix)) Erase(prefix);
   }
   for (const Rule& rule : rules) std::ignore = Put(rule);
-}
-
-bool RuleBook::Protects(std::string_view key) const {
-  if (empty()) return false;
-  const auto [rule, is_feed] = Search(key);
-  return is_feed || (rule != nullptr && rule->protect);
 }
 
 RuleBook::Meaning RuleBook::Search(std::string_view key) const {
@@ -85,6 +55,12 @@ RuleBook::Meaning RuleBook::Search(std::string_view key) const {
   return found;
 }
 
+void RuleBook::NoteChange() {
+  ++edition_;
+  empty_ = rules_.empty();
+  any_feeds_ = !feeds_.empty();
+}
+
 void RuleBook::ForgetFeedOf(const Rule& rule) {
   if (!rule.feed || --feeds_[*rule.feed] > 0) return;
   feeds_.erase(*rule.feed);
@@ -96,7 +72,7 @@ std::string_view TextOfKey(std::string_view key) {
   constexpr std::string_view kJavaString("\xac\xed\x00\x05t", 5);
   constexpr size_t kHeaderSize = kJavaString.size() + sizeof(uint16_t);
   if (key.size() < kHeaderSize || !key.starts_with(kJavaString)) return key;
-  const size_t length = std::byteswap(Load<uint16_t>(key.data() + kJavaString.size()));
+  const size_t length = std::byteswap(LoadAt<uint16_t>(key.data() + kJavaString.size()));
   return length == key.size() - kHeaderSize ? key.substr(kHeaderSize) : key;
 }
 

@@ -23,7 +23,7 @@ struct StoredClaim {
   uint64_t holder;
 };
 
-StoredClaim ClaimIn(const Entry& entry) { return ebb::Load<StoredClaim>(entry.value().data()); }
+StoredClaim ClaimIn(const Entry& entry) { return ebb::LoadAt<StoredClaim>(entry.value().data()); }
 
 }  // namespace
 
@@ -62,8 +62,8 @@ void TokenTable::Put(size_t db, const Key& key, Claim claim) {
   if (!table) table = storage.heap.New<Table>(storage, Table::Role::kMembers);
   EntryRef ref = table->Find(key);
   if (!ref.exists()) ++size_;
-  Store(ref.AssignUninitialized(Type::kString, sizeof(StoredClaim), claim.deadline),
-        StoredClaim{claim.token, claim.first_token, claim.holder});
+  StoreAt(ref.AssignUninitialized(Type::kString, sizeof(StoredClaim), claim.deadline),
+          StoredClaim{claim.token, claim.first_token, claim.holder});
   last_token_ = std::max(last_token_, claim.token);
 }
 

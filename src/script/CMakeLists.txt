@@ -5,7 +5,7 @@ find_library(LUA_LIBRARY liblua5.1-c++.a REQUIRED)
 find_library(LUA_BIT_LIBRARY liblua5.1-bitop.a REQUIRED)
 find_package(OpenSSL REQUIRED)
 
-ebb_layer(script ebb_engine ${LUA_BIT_LIBRARY} ${LUA_LIBRARY} OpenSSL::Crypto)
+ebb_layer(script ebb_dispatch ${LUA_BIT_LIBRARY} ${LUA_LIBRARY} OpenSSL::Crypto)
 target_include_directories(ebb_script SYSTEM PUBLIC ${LUA_INCLUDE_DIR})
 
 # Lua's calls of luaS_newlstr(), under its C++ name, go to lua/string_table.cc instead.

@@ -7,7 +7,6 @@
 
 #include "base/text/format.h"
 #include "base/text/letter_case.h"
-#include "engine/engine.h"
 #include "memory/freer.h"
 
 namespace ebb {
@@ -78,9 +77,9 @@ Outcome<FunctionLibraries::ByName> FunctionLibraries::Build(std::span<const std:
     if (taken || built.contains(source.name)) {
       return Problem(Format("ERR Library '{}' already exists", source.name));
     }
-    if (!interpreter_) interpreter_ = std::make_unique<Interpreter>(engine_, ScriptKind::kFunction);
-    auto functions =
-        EBB_TRY(RegisterFunctions(*interpreter_, source.code, engine_.clock, time_limit));
+    if (!interpreter_)
+      interpreter_ = std::make_unique<Interpreter>(env_, store_, ScriptKind::kFunction);
+    auto functions = EBB_TRY(RegisterFunctions(*interpreter_, source.code, env_.clock, time_limit));
     built.emplace(source.name, Library{std::string(code), std::move(functions)});
   }
   return built;
@@ -123,7 +122,7 @@ void FunctionLibraries::Clear() {
 void FunctionLibraries::ClearInSlices() {
   if (!interpreter_) return;
   const size_t objects = function_count() + 1;  // With the interpreter.
-  Storage& storage = engine_.storage;
+  Storage& storage = store_.partition.storage;
   storage.freer.Discard(storage.heap.New<Flushed>(std::move(interpreter_), std::move(libraries_)),
                         objects);
   Clear();

@@ -13,6 +13,8 @@
 #include "base/flat_hash.h"
 #include "base/result.h"
 #include "script/library_loader.h"
+#include "state/env.h"
+#include "store/store.h"
 
 namespace ebb {
 
@@ -33,7 +35,7 @@ class FunctionLibraries {
  public:
   using ByName = std::map<std::string, Library, std::less<>>;
 
-  explicit FunctionLibraries(Engine& engine) : engine_(engine) {}
+  FunctionLibraries(Env& env, Store& store) : env_(env), store_(store) {}
 
   // Loads all of the libraries, or changes nothing. Problems are error replies. Each may take half
   // a second, unless it is `trusted`: one that has loaded before must load on a slower machine too.
@@ -72,7 +74,8 @@ class FunctionLibraries {
   Outcome<ByName> Build(std::span<const std::string_view> codes, LoadPolicy policy, bool trusted);
   Outcome<FunctionIndex> Index(const ByName& incoming, LoadPolicy policy) const;
 
-  Engine& engine_;
+  Env& env_;
+  Store& store_;
   std::unique_ptr<Interpreter> interpreter_;  // Made on first use, and outlives the functions.
   ByName libraries_;
   FunctionIndex functions_;

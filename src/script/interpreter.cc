@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "script/redis_api.h"
 #include "script/result_writer.h"
 
@@ -21,8 +20,9 @@ enum StackSlot : uint8_t {
 
 }  // namespace
 
-Interpreter::Interpreter(Engine& engine, ScriptKind kind)
-    : sandbox_(engine.config.script_memory_limit, static_cast<uint32_t>(engine.storage.random())),
+Interpreter::Interpreter(Env& env, Store& store, ScriptKind kind)
+    : sandbox_(env.config.script_memory_limit,
+               static_cast<uint32_t>(store.partition.storage.random())),
       kind_(kind) {
   lua_pushlightuserdata(lua_, this);
   lua_pushcclosure(lua_, NoteWhere, 1);

@@ -7,15 +7,15 @@
 #include "base/result.h"
 #include "script/lua/sandbox.h"
 #include "script/script_run.h"
+#include "state/env.h"
+#include "store/store.h"
 
 namespace ebb {
-
-class Engine;
 
 // A sandbox with the `redis` API. Scripts share one, and functions another.
 class Interpreter {
  public:
-  Interpreter(Engine& engine, ScriptKind kind);
+  Interpreter(Env& env, Store& store, ScriptKind kind);
 
   lua::Sandbox& sandbox() { return sandbox_; }
   size_t used_bytes() const { return sandbox_.used_bytes(); }

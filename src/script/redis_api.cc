@@ -8,7 +8,7 @@
 #include "acl/user.h"
 #include "base/log.h"
 #include "config/version.h"
-#include "engine/engine.h"
+#include "dispatch/dispatcher.h"
 #include "script/lua/read_only.h"
 #include "script/lua/scratch.h"
 #include "script/lua_reply.h"
@@ -88,7 +88,7 @@ int MayCall(lua_State* lua) {
   CommandWords words;
   if (const char* error = words.Read(lua)) RaiseReply(lua, error);
   const Call& call = CurrentRun(lua).call();
-  const Command* command = call.engine.commands.Resolve(words.args());
+  const Command* command = call.commands().Resolve(words.args());
   if (command == nullptr) RaiseReply(lua, "ERR Invalid command passed to redis.acl_check_cmd()");
   if (!command->Takes(words.args().size())) {
     RaiseReply(lua, "ERR Wrong number of args for redis.acl_check_cmd()");
@@ -145,7 +145,7 @@ int SetReplication(lua_State* lua) {
     RaiseReply(lua,
                "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
   }
-  CurrentRun(lua).journalled = targets != 0;
+  CurrentRun(lua).terms.journalled = targets != 0;
   return 0;
 }
 

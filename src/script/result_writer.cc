@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "engine/engine.h"
 #include "script/lua/sandbox.h"
 #include "script/lua_reply.h"
 
@@ -45,7 +44,7 @@ bool ResultWriter::Spend(size_t bytes, int depth) {
   if (depth > lua::kMaxNesting) refusal_ = "ERR reached lua stack limit";
   if (bytes > bytes_left_) refusal_ = "ERR reply exceeds script-memory-limit";
   if (refusal_ != nullptr) [[unlikely]] {
-    call_.engine.SendError(reply_, refusal_);
+    call_.SendError(reply_, refusal_);
     return false;
   }
   bytes_left_ -= bytes;
@@ -142,9 +141,9 @@ void ResultWriter::Error(std::string_view message, int depth) {
   if (lua_istable(lua_, -1) && HasField(kCountedError, LUA_TBOOLEAN)) {
     reply_.Error(message);
   } else {
-    call_.engine.SendError(reply_, message);
+    call_.SendError(reply_, message);
   }
-  if (depth == 0) ++call_.engine.stats.commands[call_.command.id].failed;
+  if (depth == 0) call_.CountFailure();
 }
 
 }  // namespace ebb

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/text/letter_case.h"
-#include "engine/engine.h"
 #include "script/sha1.h"
 
 namespace ebb {
@@ -45,7 +44,7 @@ Outcome<ScriptCache::Place> ScriptCache::Compile(std::string_view text) {
   std::string sha = Sha1Hex(text);
   // SHA-1 collisions can be made, and the second text must not run as the first.
   if (by_sha_.contains(sha)) return Problem("ERR Another script has the same SHA-1");
-  if (!interpreter_) interpreter_ = std::make_unique<Interpreter>(engine_, ScriptKind::kEval);
+  if (!interpreter_) interpreter_ = std::make_unique<Interpreter>(env_, store_, ScriptKind::kEval);
   Outcome<lua::Reference> function = interpreter_->Compile(source.code);
   if (!function) return Problem("ERR Error compiling script (new function): " + function.error());
 
@@ -77,7 +76,7 @@ void ScriptCache::EvictExcess() {
     by_text_.erase(oldest.text);
     evictable_bytes_ -= oldest.text.size();
     evictable_.pop_front();
-    ++engine_.stats.evicted_scripts;
+    ++env_.stats.evicted_scripts;
   }
 }
 

@@ -10,6 +10,8 @@
 #include "base/flat_hash.h"
 #include "base/result.h"
 #include "script/interpreter.h"
+#include "state/env.h"
+#include "store/store.h"
 
 namespace ebb {
 
@@ -22,7 +24,7 @@ class ScriptCache {
 
   enum class Stay : uint8_t { kWhileUsed, kUntilFlushed };
 
-  explicit ScriptCache(Engine& engine) : engine_(engine) {}
+  ScriptCache(Env& env, Store& store) : env_(env), store_(store) {}
 
   // Compiles the text unless it is known. Problems are error replies.
   Outcome<const Callable*> Add(std::string_view text, Stay stay);
@@ -52,7 +54,8 @@ class ScriptCache {
   void Keep(Place script);
   void EvictExcess();
 
-  Engine& engine_;
+  Env& env_;
+  Store& store_;
   std::unique_ptr<Interpreter> interpreter_;  // Made on first use, and outlives the scripts.
   std::list<Script> evictable_;               // Least recently used first.
   std::list<Script> kept_;

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/clock.h"
-#include "dispatch/call.h"
+#include "dispatch/dispatcher.h"
 #include "script/lua/sandbox.h"
 #include "script/shebang.h"
 #include "sessions/fieldsets.h"
@@ -29,7 +29,8 @@ struct Callable {
 class ScriptRun final : public lua::Supervisor {
  public:
   // `read_only` is for the commands that end in _RO.
-  ScriptRun(Call& call, ScriptKind kind, const Callable& callable, bool read_only);
+  ScriptRun(Env& env, const ServerState& state, Journal& journal, Dispatcher& dispatcher,
+            Call& call, ScriptKind kind, const Callable& callable, bool read_only);
   ScriptRun(const ScriptRun&) = delete;
   ScriptRun& operator=(const ScriptRun&) = delete;
   ~ScriptRun() override;
@@ -39,9 +40,6 @@ class ScriptRun final : public lua::Supervisor {
 
   // Runs a command for the script. An error goes to `reply` like any other answer.
   void Dispatch(std::span<std::string_view> words, Reply& reply);
-
-  // Fails unless the script may now run a command with these flags.
-  Status AdmitEffects(Flags<CommandFlag> flags) const;
 
   // Past busy-reply-threshold, this lets other clients in for a moment.
   const char* Verdict() override;
@@ -54,21 +52,20 @@ class ScriptRun final : public lua::Supervisor {
   Nanos elapsed() const;
   const char* busy_refusal() const;
 
-  // What the script has chosen with redis.setresp and redis.set_repl.
-  Protocol protocol = Protocol::kResp2;
-  bool journalled = true;
+  Protocol protocol = Protocol::kResp2;  // What the script has chosen with redis.setresp.
+  ScriptTerms terms;
 
  private:
-  Status Admit(const Command* command, Args args) const;
-  Status CheckWrite(Flags<CommandFlag> flags) const;
-
+  Env& env_;
+  const ServerState& state_;
+  Journal& journal_;
+  Dispatcher& dispatcher_;
   Call& call_;
   const Callable& callable_;
   const size_t client_db_;
   std::unique_ptr<Fieldsets> client_fieldsets_;
   const ScriptKind kind_;
   const bool read_only_command_;
-  bool wrote_ = false;
   bool killed_ = false;
   const Nanos began_;               // A stopwatch reading.
   std::optional<Nanos> served_at_;  // How far into the run others were last let in.

@@ -1,16 +1,20 @@
 #include "script/scripting.h"
 
-#include "engine/engine.h"
-
 namespace ebb {
 
-Scripting::Scripting(Engine& engine) : scripts(engine), libraries(engine) {
-  engine.services.scripting = this;
-}
+Scripting::Scripting(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher)
+    : scripts(env, store),
+      libraries(env, store),
+      env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher) {}
 
-Status Scripting::Run(ScriptRun& run, Args keys, Args arguments) {
+Status Scripting::Run(Call& call, ScriptKind kind, const Callable& callable, bool read_only,
+                      Args keys, Args arguments) {
+  ScriptRun run(env_, state_, store_.journal, dispatcher_, call, kind, callable, read_only);
   EBB_TRY(run.CheckFlags());
-  const bool is_eval = run.kind() == ScriptKind::kEval;
+  const bool is_eval = kind == ScriptKind::kEval;
   running_ = &run;
   (is_eval ? scripts.interpreter() : libraries.interpreter()).Run(run, keys, arguments);
   running_ = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "dispatch/dispatcher.h"
 #include "script/function_libraries.h"
 #include "script/script_cache.h"
 #include "script/script_run.h"
@@ -11,14 +12,15 @@ namespace ebb {
 // engine lock.
 class Scripting {
  public:
-  // Becomes the engine's `services.scripting`.
-  explicit Scripting(Engine& engine);
+  Scripting(Env& env, ServerState& state, Store& store, Dispatcher& dispatcher);
   Scripting(const Scripting&) = delete;
   Scripting& operator=(const Scripting&) = delete;
   ~Scripting() = default;
 
   // Fails only if the script is refused before it starts. Otherwise the call has its reply.
-  Status Run(ScriptRun& run, Args keys, Args arguments);
+  // `read_only` is for the commands that end in _RO.
+  Status Run(Call& call, ScriptKind kind, const Callable& callable, bool read_only, Args keys,
+             Args arguments);
   // Other clients see one only while it overruns.
   ScriptRun* running() const { return running_; }
   Status Kill(ScriptKind kind);
@@ -27,6 +29,10 @@ class Scripting {
   FunctionLibraries libraries;
 
  private:
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   ScriptRun* running_ = nullptr;
 };
 

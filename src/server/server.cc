@@ -6,18 +6,12 @@
 #include <cstdlib>
 #include <random>
 
-#include "acl/access_control.h"
 #include "base/log.h"
 #include "base/text/format.h"
-#include "commands/admin/persistence_commands.h"
 #include "commands/families.h"
 #include "config/version.h"
-#include "engine/engine.h"
 #include "metrics/metrics_port.h"
-#include "net/network.h"
-#include "persist/persistence.h"
-#include "replication/replication.h"
-#include "script/scripting.h"
+#include "server/parts.h"
 #include "server/process.h"
 #include "server/signals.h"
 
@@ -89,34 +83,31 @@ Outcome<> Serve(Settings& settings) {
   const SystemClock clock;
   CommandTable commands = AllCommands();
   EBB_TRY(commands.Rename(settings.config().renamed_commands));
-  Engine engine(settings, clock, commands, SecretSeed());
-  EBB_TRY(engine.acl->Start());
-  Scripting scripting(engine);
-  Network network(engine);
-  engine.services.network = &network;
-  const Signals signals(engine, network.first_reactor());
-
-  Reactor& reactor = network.first_reactor();
-  const auto persistence =
-      MakePersistence(engine, [&](std::function<void()> task) { reactor.Post(std::move(task)); });
-  Replication replication(engine);
+  Parts parts(settings, clock, commands, SecretSeed());
+  EBB_TRY(parts.acl.Start());
+  Reactor& reactor = parts.network.first_reactor();
+  const Signals signals(settings.config(), parts.replication.shutdown, reactor);
+  metrics::MetricsPort metrics_port(parts.admin);
+  for (const std::string_view name : {"metrics-bind", "metrics-port"})
+    settings.OnChange(name, [&] { return metrics_port.Listen(); });
 
   // The data loads inside the first turn, from where it can answer clients.
   Outcome<> started;
-  engine.loading = true;
+  parts.state.loading = true;
   reactor.Post([&] {
-    const Outcome<> loaded = persistence->Start();
-    if (engine.stopped()) return;
+    const Outcome<> loaded = parts.persistence.Start();
+    if (parts.state.stopped) return;
     started = loaded;
-    if (!started) return engine.Stop();
+    parts.state.stopped = !started;
+    if (!started) return;
     log::Notice("Ready to accept connections");
     process.AnnounceReady();
   });
-  EBB_TRY(network.Start());
-  metrics::MetricsPort metrics_port(engine);
+  EBB_TRY(parts.tls.Load());
+  EBB_TRY(parts.network.Listen());
   EBB_TRY(metrics_port.Listen());
   process.WritePidFile();
-  network.Run();
+  parts.network.Run();
   process.AnnounceStop();
   metrics_port.Stop();
   if (!started && !settings.config().logfile.empty()) log::Warning("{}", started.error());
@@ -134,11 +125,9 @@ Outcome<std::string> CheckFile(Settings& settings, const std::string& path) {
   const SystemClock clock;
   CommandTable commands = AllCommands();
   EBB_TRY(commands.Rename(settings.config().renamed_commands));
-  Engine engine(settings, clock, commands, SecretSeed());
-  Scripting scripting(engine);
-  const auto persistence = MakePersistence(engine, nullptr);
-  const Engine::Turn turn(engine);
-  return persistence->Check(path);
+  Parts parts(settings, clock, commands, SecretSeed());
+  const Turn turn(parts.dispatcher.lock);
+  return parts.persistence.Check(path);
 }
 
 }  // namespace ebb

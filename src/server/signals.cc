@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "base/log.h"
-#include "replication/replication.h"
 
 namespace ebb {
 namespace {
@@ -22,7 +21,8 @@ Shutdown::Options OptionsFor(Flags<ShutdownOption> chosen) {
 
 }  // namespace
 
-Signals::Signals(Engine& engine, Reactor& reactor) : engine_(engine), reactor_(reactor) {
+Signals::Signals(const Config& config, Shutdown& shutdown, Reactor& reactor)
+    : config_(config), shutdown_(shutdown), reactor_(reactor) {
   for (const int ignored : {SIGPIPE, SIGHUP, SIGXFSZ}) std::signal(ignored, SIG_IGN);
   sigset_t stopping;
   sigemptyset(&stopping);
@@ -39,12 +39,10 @@ void Signals::OnReady(uint32_t /*events*/) {
   const bool is_interrupt = signal.ssi_signo == SIGINT;
   log::Notice("Received {}; shutting down", is_interrupt ? "SIGINT" : "SIGTERM");
   reactor_.Post([this, is_interrupt] {
-    Shutdown& shutdown = engine_.services.replication->shutdown;
-    const Config& config = engine_.config;
     Shutdown::Options options =
-        OptionsFor(is_interrupt ? config.shutdown_on_sigint : config.shutdown_on_sigterm);
-    options.now |= is_interrupt && shutdown.waiting();  // A second Ctrl-C cuts the wait short.
-    std::ignore = shutdown.Begin(options);  // A failure is in the log, and the server goes on.
+        OptionsFor(is_interrupt ? config_.shutdown_on_sigint : config_.shutdown_on_sigterm);
+    options.now |= is_interrupt && shutdown_.waiting();  // A second Ctrl-C cuts the wait short.
+    std::ignore = shutdown_.Begin(options);  // A failure is in the log, and the server goes on.
   });
 }
 

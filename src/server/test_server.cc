@@ -2,20 +2,11 @@
 
 #include "base/text/format.h"
 #include "base/text/words.h"
-#include "commands/admin/persistence_commands.h"
 #include "commands/families.h"
-#include "persist/persistence.h"
-#include "replication/replication.h"
 #include "resp/request_parser.h"
-#include "script/scripting.h"
 
 namespace ebb {
 namespace {
-
-const CommandTable& SharedCommands() {
-  static const CommandTable kCommands = AllCommands();
-  return kCommands;
-}
 
 std::string TakeReply(std::string_view& resp) {
   const char type = resp.front();
@@ -38,20 +29,25 @@ std::string TakeReply(std::string_view& resp) {
 
 }  // namespace
 
-TestClient::TestClient(Engine& engine) : engine_(engine) {
-  client_.flags.Set(ClientFlag::kLocal);
-  engine_.Attach(client_);
+const CommandTable& SharedCommands() {
+  static const CommandTable kCommands = AllCommands();
+  return kCommands;
 }
 
-TestClient::~TestClient() { engine_.Detach(client_); }
+TestClient::TestClient(Parts& server) : server_(server) {
+  client_.flags.Set(ClientFlag::kLocal);
+  server_.dispatcher.Attach(client_);
+}
+
+TestClient::~TestClient() { server_.dispatcher.Detach(client_); }
 
 std::string TestClient::Run(std::string_view line) { return RunWords(SplitWords(line).value()); }
 
 std::string TestClient::RunWords(const std::vector<std::string>& words) {
   const std::vector<std::string_view> views(words.begin(), words.end());
   const Args args(views);
-  const Engine::Turn turn(engine_);
-  std::ignore = engine_.Execute(client_, {engine_.commands.Resolve(args), args});
+  const Turn turn(server_.dispatcher.lock);
+  std::ignore = server_.dispatcher.Execute(client_, {server_.env.commands.Resolve(args), args});
   return Read();
 }
 
@@ -67,24 +63,21 @@ std::string TestClient::Read() {
   return Join(replies, " ");
 }
 
-TestEngine::TestEngine() : engine(settings, clock, SharedCommands(), 1) {
-  scripting_ = std::make_shared<Scripting>(engine);
+TestServer::TestServer() : Parts(settings, clock, SharedCommands(), 1) {
   config.save.clear();
   config.appendonly = false;
-  persistence_ = MakePersistence(engine, nullptr);
-  replication_ = std::make_shared<Replication>(engine);
-  engine.journal.AddReader(*this);
+  store.journal.AddReader(*this);
   Connect();
 }
 
-void TestEngine::RunDueWork() {
+void TestServer::RunDueWork() {
   for (Nanos until_more = 0ns; until_more == 0ns;) {
-    const Engine::Turn turn(engine);
-    until_more = engine.RunUpkeep();
+    const Turn turn(dispatcher.lock);
+    until_more = dispatcher.RunUpkeep();
   }
 }
 
-std::string TestEngine::TakeJournal() {
+std::string TestServer::TakeJournal() {
   std::vector<std::string> records;
   for (std::string_view rest = journal_; !rest.empty();) {
     RequestWords words;

@@ -2,25 +2,24 @@
 
 #include <chrono>
 #include <deque>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/clock.h"
 #include "config/settings.h"
-#include "engine/engine.h"
+#include "server/parts.h"
 
 namespace ebb {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-// A client of a TestEngine. Replies are read as text: a bulk string bare, a null as nil, other
+// A client of a TestServer. Replies are read as text: a bulk string bare, a null as nil, other
 // scalars after their RESP type byte (+OK, :7, -ERR ..., ,1.5), and aggregates as [a b], {k v},
 // ~[a b] and >[a b]. Several are joined by spaces.
 class TestClient {
  public:
-  explicit TestClient(Engine& engine);
+  explicit TestClient(Parts& server);
   TestClient(const TestClient&) = delete;
   TestClient& operator=(const TestClient&) = delete;
   ~TestClient();
@@ -33,20 +32,30 @@ class TestClient {
   Client& client() { return client_; }
 
  private:
-  Engine& engine_;
+  Parts& server_;
   Client client_;
 };
 
-// An engine with every command, on a clock that moves only when told to.
-class TestEngine : private JournalReader {
+// Every command.
+const CommandTable& SharedCommands();
+
+// What a TestServer is built on.
+struct TestSurroundings {
+  ManualClock clock;
+  Settings settings;
+  Config& config = settings.config();
+};
+
+// A server with every command and no listening socket, on a clock that moves only when told to.
+class TestServer : public TestSurroundings, public Parts, private JournalReader {
  public:
-  TestEngine();
+  TestServer();
 
   std::string Run(std::string_view line) { return clients_.front().Run(line); }
   std::string RunWords(const std::vector<std::string>& words) {
     return clients_.front().RunWords(words);
   }
-  TestClient& Connect() { return clients_.emplace_back(engine); }
+  TestClient& Connect() { return clients_.emplace_back(*this); }
 
   // Does all the upkeep that is due, as a reactor would.
   void RunDueWork();
@@ -58,17 +67,11 @@ class TestEngine : private JournalReader {
   // The records since the last call, such as "SET k v; DEL k". The first SELECT 0 is left out.
   std::string TakeJournal();
 
-  ManualClock clock;
-  Settings settings;
-  Config& config = settings.config();
-  Engine engine;
+  Partition& partition = store.partition;
 
  private:
   void Consume(std::string_view records) override { journal_ += records; }
 
-  std::shared_ptr<Scripting> scripting_;
-  std::shared_ptr<Persistence> persistence_;
-  std::shared_ptr<Replication> replication_;
   std::string journal_;
   bool journal_taken_ = false;
   std::deque<TestClient> clients_;

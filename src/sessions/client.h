@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,7 +20,7 @@ class Fieldsets;
 class Transaction;
 class User;
 
-// What the engine needs of a client's connection. Called under the engine lock.
+// What the server needs of a client's connection. Called under the engine lock.
 class Link {
  public:
   virtual ~Link() = default;
@@ -163,5 +164,8 @@ class Client final : private GrowthGuard {
   Outbox interjections_;
   RespWriter interjections_writer_{interjections_, *this};
 };
+
+// By id.
+using Clients = std::map<uint64_t, Client*>;
 
 }  // namespace ebb

@@ -4,16 +4,16 @@
 #include <cstdint>
 #include <string_view>
 
-namespace ebb {
+#include "sessions/client.h"
+#include "state/env.h"
 
-class Client;
-class Engine;
+namespace ebb {
 
 // Closes clients that hold too much memory or stay idle too long. What clients hold is counted
 // here and never as data, so a slow reader costs no keys.
 class ClientLimits {
  public:
-  explicit ClientLimits(Engine& engine) : engine_(engine) {}
+  ClientLimits(Env& env, const Clients& clients) : env_(env), clients_(clients) {}
 
   // Whether `more` bytes may join the client's output. If not, the client has been closed.
   bool AdmitOutput(Client& client, size_t more);
@@ -31,7 +31,8 @@ class ClientLimits {
   void EvictLargest();
   void Close(Client& client, std::string_view limit, uint64_t& tally);
 
-  Engine& engine_;
+  Env& env_;
+  const Clients& clients_;
   size_t total_bytes_ = 0;  // The sum of every client's `counted_bytes`.
   uint64_t last_patrolled_id_ = 0;
 };

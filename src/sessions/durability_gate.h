@@ -15,7 +15,7 @@ class Client;
 // the client runs nothing more; other clients go on.
 class DurabilityGate {
  public:
-  // For the engine. `begin` is where the reply starts in the client's output.
+  // For the server. `begin` is where the reply starts in the client's output.
   bool wanted() const { return wanted_; }
   void Note(Client& client, size_t begin);
   // Decides on those noted since the last call. Requires: the journal has been flushed, and their

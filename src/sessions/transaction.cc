@@ -2,19 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "acl/access_control.h"
-#include "engine/engine.h"
-
 namespace ebb {
-namespace {
-
-// The client's user, or its permissions, may have changed since the command was queued.
-Status RunIfStillAllowed(Call& call) {
-  EBB_TRY(call.engine.acl->Authorize(call.client, call.command, call.args, call.origin));
-  return call.engine.RunNested(call);
-}
-
-}  // namespace
 
 size_t Transaction::bytes() const {
   return (items_.size() * sizeof(Item)) + text_.size() +
@@ -49,9 +37,7 @@ void Transaction::Add(const Request& request, Flags<CommandFlag> flags) {
   }
 }
 
-void Transaction::Run(Call& exec) const {
-  Engine& engine = exec.engine;
-  exec.reply.Array(items_.size());
+void Transaction::ForEach(absl::FunctionRef<void(const Request&)> visit) const {
   absl::InlinedVector<std::string_view, 16> words;
   const char* text = text_.view().data();
   size_t first_word = 0;
@@ -61,10 +47,7 @@ void Transaction::Run(Call& exec) const {
       words[i] = {text, sizes_[first_word + i]};
       text += words[i].size();
     }
-    Call call(engine, exec.client, *item.command, Args(words.data(), words.size()), exec.reply,
-              Call::Origin::kTransaction, &hashes_[first_word]);
-    if (const Status status = RunIfStillAllowed(call); !status) [[unlikely]]
-      engine.SendError(exec.reply, status.error().Message());
+    visit({item.command, Args(words.data(), words.size()), &hashes_[first_word]});
     first_word += item.word_count;
   }
 }

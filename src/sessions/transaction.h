@@ -9,8 +9,6 @@
 
 namespace ebb {
 
-struct Request;
-
 // The commands that one client has queued since MULTI. Their keys keep the hashes that they came
 // with, and were fetched into the cache as they were queued.
 class Transaction {
@@ -29,8 +27,7 @@ class Transaction {
   Flags<CommandFlag> FlagsFor(const Command& exec) const;
 
   void Add(const Request& request, Flags<CommandFlag> flags);
-  // Runs the commands inside `exec`, and writes the array of their replies.
-  void Run(Call& exec) const;
+  void ForEach(absl::FunctionRef<void(const Request&)> visit) const;
   void Clear();
 
  private:

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <functional>
 
-#include "base/clock.h"
 #include "catalog/command.h"
-#include "state/timers.h"
+#include "state/env.h"
 
 namespace ebb {
-
-class Client;
-class Engine;
 
 // CLIENT PAUSE, and the pause of writes in a failover or a shutdown. While one lasts the data does
 // not change: commands that it holds are postponed, and due keys are hidden rather than removed.
@@ -18,7 +14,7 @@ class Pause {
  public:
   enum class Scope : uint8_t { kNothing, kWrites, kAll };
 
-  explicit Pause(Engine& engine) : engine_(engine) {}
+  explicit Pause(Env& env) : env_(env) {}
 
   Scope scope() const { return scope_; }
   bool active() const { return scope_ != Scope::kNothing; }
@@ -36,19 +32,16 @@ class Pause {
   void HoldWrites();
   void ReleaseWrites();
 
-  // The client runs nothing until the pause narrows or ends.
-  void Postpone(Client& client);
-  void Forget(Client& client) { std::erase(postponed_, &client); }
+  std::function<void()> after_easing;  // When it has narrowed or ended.
 
  private:
-  void Settle();
+  void UpdateScope();
 
-  Engine& engine_;
+  Env& env_;
   Scope scope_ = Scope::kNothing;  // The wider of what clients asked for and what the holds need.
   Scope asked_ = Scope::kNothing;
   int holds_ = 0;
   Timers::Id timer_;
-  std::vector<Client*> postponed_;
 };
 
 }  // namespace ebb

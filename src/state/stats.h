@@ -38,9 +38,15 @@ struct CommandStats {
   SlowTally slow;
 };
 
-// The engine's counters since the start or CONFIG RESETSTAT. The keyspace has its own.
+// The server's counters since the start or CONFIG RESETSTAT. The keyspace has its own.
 struct Stats {
   explicit Stats(size_t command_count) : commands(command_count) {}
+
+  void ReadRates(Nanos steady_now) {
+    command_rate.Read(commands_processed, steady_now);
+    input_rate.Read(bytes_received, steady_now);
+    output_rate.Read(bytes_sent, steady_now);
+  }
 
   std::vector<CommandStats> commands;  // By Command::id.
   std::map<std::string, uint64_t, std::less<>> errors_by_code;

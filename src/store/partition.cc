@@ -1,106 +1,104 @@
 #include "store/partition.h"
 
 #include <array>
-#include <vector>
-
-#include "engine/engine.h"
-#include "store/notifier.h"
-#include "store/tracking.h"
-#include "store/watches.h"
+#include <chrono>
 
 namespace ebb {
-namespace {
 
-std::string_view MemberRemovalCommand(Type type) {
-  if (type == Type::kHash) return "HDEL";
-  return type == Type::kSet ? "SREM" : "ZREM";
+Partition::Partition(Env& env, Sessions& sessions, Journal& journal, const RuleBook& rules,
+                     Feed::Dump dump, uint64_t seed)
+    : storage(seed),
+      effects(journal),
+      feed_(keyspace, rules, evictor, env.clock, dump),
+      keyspace(env.config, storage, effects, rules, feed_, *this),
+      expirer(keyspace, env.clock, *this),
+      evictor(keyspace, expirer, *this),
+      compactor(keyspace),
+      leases(keyspace, compactor, env.clock),
+      lock_tokens(keyspace, compactor, env.clock),
+      waiters(env, sessions, keyspace),
+      watches(keyspace),
+      tracking(env.config, sessions.clients(), storage),
+      env_(env),
+      sessions_(sessions),
+      notifier_(env.config, sessions.pubsub),
+      usage_keeper_(keyspace, env.steady_now) {
+  compactor.Include(tracking.readers());
 }
 
-}  // namespace
-
-void ChangeRelay::OnChange(Db& db, const Key& key, const Event& event, MemberNames members) {
-  engine_.waiters.KeyChanged(db.index(), key.name);
-  engine_.leases.Drop(db.index(), key);
-  if (!KeepsValue(event)) engine_.lock_tokens.Drop(db.index(), key);
-  engine_.watches->KeyChanged(db, key, event);
-  engine_.tracking->KeyChanged(key, engine_.current_client());
-  if (engine_.config.notify_keyspace_events.HasAny(event.kind)) OnNotice(db, key, event, members);
+void Partition::CommitRare() {
+  Effects::Rare& rare = effects.rare_;
+  for (const auto& [key, deadline] : std::exchange(rare.ruled_deadlines, {})) {
+    const NumberText when(deadline.unix_ms());
+    effects.Record(key.db, std::array<std::string_view, 3>{"PEXPIREAT", key.name, when});
+  }
+  feed_.Deliver(rare.deaths);
+  changes_ += std::exchange(effects.changes, 0) + (std::exchange(rare.rules_acted, false) ? 1 : 0);
+  for (const auto& [db, name] : rare.ready_keys) waiters.MarkReady(db, name);
+  rare.ready_keys.clear();
+  rare.unit.reset();
+  effects.has_rare_ = false;
 }
 
-void ChangeRelay::OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) {
-  engine_.notifier->Notify(db.index(), key.name, event, members);
+void Partition::RunUpkeep(Nanos slice) {
+  const auto run = [&](auto work) {
+    Budget budget(env_.clock, slice);
+    work(budget);
+  };
+  if (expirer.TimeUntilDue(env_.steady_now) == Nanos::zero()) {
+    const Nanos began = env_.clock.Stopwatch();
+    run([&](Budget& budget) { expirer.Run(budget, env_.steady_now); });
+    env_.latency_log.Note("expire-cycle", env_.clock.Stopwatch() - began);
+  }
+  if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });
+  if (evictor.HasWork()) run([&](Budget& budget) { evictor.Run(budget); });
+  if (usage_keeper_.HasWork(env_.steady_now))
+    run([&](Budget& budget) { usage_keeper_.Run(budget); });
+  // It would move entries that are about to go, so it waits if it can.
+  if ((!IsAmidMassDeath() || env_.config.maxmemory != 0) && compactor.HasWork())
+    run([&](Budget& budget) { compactor.Run(budget); });
 }
 
-void ChangeRelay::OnDeath(Db& db, const Key& key, Death cause) {
-  engine_.tracking->KeyChanged(key, nullptr);  // Not the doing of the client that came upon it.
-  const bool lazy = cause == Death::kExpired ? engine_.config.lazyfree_lazy_expire
-                                             : engine_.config.lazyfree_lazy_eviction;
-  JournalRemoval(db, std::array<std::string_view, 2>{lazy ? "UNLINK" : "DEL", key.name});
+Nanos Partition::TimeUntilUpkeep() {
+  const bool has_work = IsAmidMassDeath() || evictor.HasWork() ||
+                        usage_keeper_.HasWork(env_.steady_now) || compactor.HasWork() ||
+                        tracking.HasWork();
+  return has_work ? Nanos::zero() : expirer.TimeUntilDue(env_.steady_now);
 }
 
-void ChangeRelay::OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) {
-  engine_.tracking->KeyChanged(key, nullptr);
-  std::vector<std::string_view> words = {MemberRemovalCommand(type), key.name};
-  words.insert(words.end(), members.begin(), members.end());
-  JournalRemoval(db, Args(words));
+bool Partition::IsAmidMassDeath() const {
+  return storage.freer.pending() > 0 || expirer.TimeUntilDue(env_.steady_now) == Nanos::zero();
 }
 
-// A removal and its entries in a feed are one unit: this one, or that of the command that is
-// running.
-void ChangeRelay::JournalRemoval(const Db& db, Args words) {
-  const Journal::Unit atomic(engine_.journal);
-  engine_.journal.Append(db.index(), words);
-  if (engine_.current_client() == nullptr) EndCommand();
+bool Partition::FreeSpare() {
+  if (leases.FreeLapsed()) return true;
+  if (!feed_.FreeAcknowledged()) return false;
+  Commit();
+  return true;
 }
 
-void ChangeRelay::OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) {
-  feed_.NoteKey(db, rule, entry, cause);
-  has_rule_work_ = true;
+void Partition::OnChange(Db& db, const Key& key, const Event& event, MemberNames members) {
+  waiters.KeyChanged(db.index(), key.name);
+  leases.Drop(db.index(), key);
+  if (!KeepsValue(event)) lock_tokens.Drop(db.index(), key);
+  watches.KeyChanged(db, key, event);
+  tracking.KeyChanged(key, sessions_.current);
+  if (env_.config.notify_keyspace_events.HasAny(event.kind)) OnNotice(db, key, event, members);
 }
 
-void ChangeRelay::OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
-                                 const DyingMember& member) {
-  feed_.NoteMember(db, rule, collection, member);
-  has_rule_work_ = true;
+void Partition::OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) {
+  notifier_.Notify(db.index(), key.name, event, members);
 }
 
-bool ChangeRelay::FreeSpare() { return engine_.leases.FreeLapsed() || feed_.FreeAcknowledged(); }
+// It is not the doing of the client that came upon it.
+void Partition::OnDeath(const Key& key) { tracking.KeyChanged(key, nullptr); }
 
-// At once, since the command may go on to copy the deadline.
-void ChangeRelay::OnRenewal(Db& db, const Key& key, Deadline deadline) {
-  JournalDeadline(db.index(), key.name, deadline);
-  has_rule_work_ = true;
-}
-
-void ChangeRelay::OnRuledWrite(Db& db, const Key& key, Deadline deadline) {
-  if (engine_.journal.has_readers())
-    ruled_writes_.push_back({db.index(), std::string(key.name), deadline});
-  has_rule_work_ = true;
-}
-
-void ChangeRelay::JournalDeadline(size_t db, std::string_view key, Deadline deadline) {
-  if (!engine_.journal.has_readers()) return;
-  const NumberText when(deadline.unix_ms());
-  engine_.journal.Append(db, std::array<std::string_view, 3>{"PEXPIREAT", key, when});
-}
-
-void ChangeRelay::FinishRuleWork() {
-  has_rule_work_ = false;
-  for (const auto& [db, key, deadline] : ruled_writes_) JournalDeadline(db, key, deadline);
-  ruled_writes_.clear();
-  const uint64_t changes_before = engine_.keyspace.changes();
-  // Not sooner, or a command that changed nothing itself would be journalled.
-  engine_.keyspace.CountChange();
-  feed_.Deliver();
-  changes_by_rules_ += engine_.keyspace.changes() - changes_before;
-}
-
-void ChangeRelay::OnContentsLeaving(Db& db, const Db* incoming) {
-  engine_.waiters.DbChanged(db.index());
-  engine_.leases.DropAll(db.index());
-  engine_.lock_tokens.DropAll(db.index());
-  engine_.watches->ContentsLeaving(db, incoming);
-  engine_.tracking->AllKeysChanged();
+void Partition::OnContentsLeaving(Db& db, const Db* incoming) {
+  waiters.DbChanged(db.index());
+  leases.DropAll(db.index());
+  lock_tokens.DropAll(db.index());
+  watches.ContentsLeaving(db, incoming);
+  tracking.AllKeysChanged();
 }
 
 }  // namespace ebb

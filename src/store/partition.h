@@ -1,64 +1,79 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <utility>
 
-#include "keyspace/observer.h"
-#include "resp/args.h"
+#include "keyspace/compactor.h"
+#include "keyspace/effects.h"
+#include "keyspace/eviction/evictor.h"
+#include "keyspace/eviction/usage_keeper.h"
+#include "keyspace/expirer.h"
+#include "keyspace/keyspace.h"
 #include "rules/feed.h"
+#include "rules/token_table.h"
+#include "sessions/sessions.h"
+#include "store/notifier.h"
+#include "store/tracking.h"
+#include "store/waiters.h"
+#include "store/watches.h"
 
 namespace ebb {
 
-class Engine;
-
-// Passes what happens in the keyspace to each part that must know: blocked clients, leases, locks,
-// WATCH, tracking and notifications. It also journals what no command did: deaths, and the work of
-// rules.
-class ChangeRelay final : public KeyspaceObserver {
+// Keys with all that hangs on them: their memory, their expiry and eviction, and the clients that
+// watch, await or cache them. Guarded by the engine lock, except `storage.hash`.
+class Partition final : private KeyspaceObserver, private UpkeepHost {
  public:
-  explicit ChangeRelay(Engine& engine) : engine_(engine), feed_(engine) {}
+  Partition(Env& env, Sessions& sessions, Journal& journal, const RuleBook& rules, Feed::Dump dump,
+            uint64_t seed);
 
-  // Does what rules have left for the end of a command. Requires: the command is journalled.
-  void EndCommand() {
-    if (has_rule_work_) [[unlikely]]
-      FinishRuleWork();
+  // Ends a command or a step of upkeep: acts on its effects, and clears them.
+  void Commit() override {
+    changes_ += std::exchange(effects.changes, 0);
+    if (effects.has_rare_) [[unlikely]]
+      CommitRare();
   }
-  // The part of Keyspace::changes() that no command asked for.
-  uint64_t changes_by_rules() const { return changes_by_rules_; }
+  // How often the data has changed, for save points. Expiry and eviction do not count.
+  uint64_t changes() const { return changes_ + effects.changes; }
+  // For a change outside any command.
+  void CountChange() { ++changes_; }
+
+  // Gives each kind of upkeep that is due a slice of this length.
+  void RunUpkeep(Nanos slice);
+  // Zero if some is left.
+  Nanos TimeUntilUpkeep();
+
+  Storage storage;
+  Effects effects;
 
  private:
-  struct RuledWrite {
-    size_t db;
-    std::string key;
-    Deadline deadline;
-  };
+  Feed feed_;  // Before the keyspace, which is given it as a DeathFeed.
 
+ public:
+  Keyspace keyspace;
+  Expirer expirer;
+  Evictor evictor;
+  Compactor compactor;
+  TokenTable leases;
+  TokenTable lock_tokens;
+  Waiters waiters;
+  Watches watches;
+  Tracking tracking;
+
+ private:
   void OnChange(Db& db, const Key& key, const Event& event, MemberNames members) override;
   void OnNotice(Db& db, const Key& key, const Event& event, MemberNames members) override;
-  void OnDeath(Db& db, const Key& key, Death cause) override;
-  void OnMemberDeaths(Db& db, const Key& key, Type type, MemberNames members) override;
-  void OnKeyToFeed(Db& db, ActiveRule& rule, const Entry& entry, Death cause) override;
-  void OnMemberToFeed(Db& db, ActiveRule& rule, const Entry& collection,
-                      const DyingMember& member) override;
-  bool FeedsHaveRoom(Death cause) override { return feed_.HasRoomFor(cause); }
-  uint64_t BytesFed() const override { return feed_.bytes_delivered(); }
-  bool FreeSpare() override;
-  void OnRenewal(Db& db, const Key& key, Deadline deadline) override;
-  void OnRuledWrite(Db& db, const Key& key, Deadline deadline) override;
+  void OnDeath(const Key& key) override;
   void OnContentsLeaving(Db& db, const Db* incoming) override;
+  bool FreeSpare() override;
 
-  void JournalRemoval(const Db& db, Args words);
-  void JournalDeadline(size_t db, std::string_view key, Deadline deadline);
-  void FinishRuleWork();
+  void CommitRare();
+  bool IsAmidMassDeath() const;
 
-  Engine& engine_;
-  Feed feed_;
-  std::vector<RuledWrite> ruled_writes_;  // To be journalled after the command's own record.
-  uint64_t changes_by_rules_ = 0;
-  bool has_rule_work_ = false;
+  Env& env_;
+  const Sessions& sessions_;
+  Notifier notifier_;
+  UsageKeeper usage_keeper_;
+  uint64_t changes_ = 0;
 };
 
 }  // namespace ebb

@@ -6,8 +6,6 @@
 #include <ranges>
 #include <utility>
 
-#include "engine/engine.h"
-
 namespace ebb {
 namespace {
 
@@ -27,8 +25,6 @@ auto ReadersIn(const Entry& entry) {
 size_t BytesOf(std::string_view prefix) { return 2 * (sizeof(std::string) + prefix.size()); }
 
 }  // namespace
-
-Tracking::Tracking(Engine& engine) : engine_(engine) { engine.compactor.Include(readers_); }
 
 const Tracking::Tracker* Tracking::Find(const Client& client) const {
   const auto found = trackers_.find(client.id);
@@ -68,17 +64,17 @@ void Tracking::Disable(Client& client) {
   if (trackers_.empty()) ForgetReaders();
 }
 
-void Tracking::NoteReads(const Call& call) {
+void Tracking::NoteReads(const Client& client, const Request& request, Origin origin) {
+  const Command& command = *request.command;
   // A script's reads are those of the commands that it runs, whatever keys it declares.
-  if (!call.command.flags.HasAny(kReadOnly) || call.command.acl.HasAny(Acl::kScripting)) return;
-  const TrackingOptions& options = Find(call.client)->options;
-  const bool chosen = call.client.Is(ClientFlag::kCachingChosen);
+  if (!command.flags.HasAny(kReadOnly) || command.acl.HasAny(Acl::kScripting)) return;
+  const TrackingOptions& options = Find(client)->options;
+  const bool chosen = client.Is(ClientFlag::kCachingChosen);
   // A command that blocked has outlived its CLIENT CACHING. Tracking too much does no harm.
-  const bool opted_out =
-      call.origin != Call::Origin::kResumed && (chosen ? options.opt_out : options.opt_in);
+  const bool opted_out = origin != Origin::kResumed && (chosen ? options.opt_out : options.opt_in);
   if (options.broadcast || opted_out) return;
-  call.command.ForEachKey(call.args, [&](size_t index, Flags<Access> /*access*/) {
-    Remember(call.key(index), call.client.id);
+  command.ForEachKey(request.args, [&](size_t index, Flags<Access> /*access*/) {
+    Remember(storage_.hash(request.args[index]), client.id);
   });
 }
 
@@ -102,12 +98,12 @@ void Tracking::Run(Budget& budget) {
   constexpr int64_t kStepsPerKey = 4;
   while (IsOverLimit() && budget.Spend(kStepsPerKey)) {
     const std::string name(readers_->RandomEntry().key());
-    TellReaders(engine_.storage.hash(name), 0);
+    TellReaders(storage_.hash(name), 0);
   }
 }
 
 void Tracking::Remember(const Key& key, uint64_t reader) {
-  if (!readers_) readers_ = engine_.storage.heap.New<Table>(engine_.storage, Table::Role::kMembers);
+  if (!readers_) readers_ = storage_.heap.New<Table>(storage_, Table::Role::kMembers);
   EntryRef ref = readers_->Find(key);
   if (!ref.exists()) ref.Assign(Type::kString, std::string_view(), kNever);
   const auto readers = ReadersIn(ref.entry());
@@ -188,8 +184,8 @@ void Tracking::Send(Tracker& tracker, KeyNames keys) {
   Client* target = tracker.client;
   const uint64_t redirect = tracker.options.redirect;
   if (redirect != 0) {
-    const auto found = engine_.clients().find(redirect);
-    if (found == engine_.clients().end()) {
+    const auto found = clients_.find(redirect);
+    if (found == clients_.end()) {
       tracker.redirect_broken = true;
       if (!target->reply.resp3()) return;
       RespWriter& out = target->Interject();
@@ -213,12 +209,12 @@ void Tracking::Send(Tracker& tracker, KeyNames keys) {
 }
 
 void Tracking::ForgetReaders() {
-  if (readers_) engine_.storage.freer.Discard(std::move(readers_));
+  if (readers_) storage_.freer.Discard(std::move(readers_));
   item_count_ = 0;
 }
 
 bool Tracking::IsOverLimit() const {
-  const int64_t limit = engine_.config.tracking_table_max_keys;
+  const int64_t limit = config_.tracking_table_max_keys;
   return limit != 0 && std::cmp_greater(key_count(), limit);
 }
 

@@ -14,13 +14,11 @@
 #include <vector>
 
 #include "base/budget.h"
+#include "catalog/command.h"
+#include "sessions/client.h"
 #include "table/table.h"
 
 namespace ebb {
-
-class Call;
-class Client;
-class Engine;
 
 struct TrackingOptions {
   bool broadcast = false;  // Told of every key under its prefixes, read or not.
@@ -41,7 +39,11 @@ class Tracking {
     bool redirect_broken = false;
   };
 
-  explicit Tracking(Engine& engine);
+  Tracking(const Config& config, const Clients& clients, Storage& storage)
+      : config_(config), clients_(clients), storage_(storage) {}
+
+  // For compaction.
+  const Owned<Table>& readers() const { return readers_; }
 
   size_t client_count() const { return trackers_.size(); }
   size_t key_count() const { return readers_ ? readers_->size() : 0; }
@@ -58,7 +60,7 @@ class Tracking {
   void Disable(Client& client);
 
   // Remembers the keys that the command has read. Requires: tracking is on for its client.
-  void NoteReads(const Call& call);
+  void NoteReads(const Client& client, const Request& request, Origin origin);
   // `author` is null if no client asked for the change.
   void KeyChanged(const Key& key, const Client* author) {
     if (!trackers_.empty()) [[unlikely]]
@@ -89,7 +91,9 @@ class Tracking {
   void ForgetReaders();
   bool IsOverLimit() const;
 
-  Engine& engine_;
+  const Config& config_;
+  const Clients& clients_;
+  Storage& storage_;
   absl::btree_map<uint64_t, Tracker> trackers_;  // By client id.
   // From a key to the ids of its readers, in ascending order. Some may have gone since.
   Owned<Table> readers_;

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/engine.h"
-#include "sessions/client.h"
-
 namespace ebb {
 
 size_t Waiters::timeout_count() const {
@@ -53,21 +50,20 @@ void Waiters::Enlist(Client& client, Waiter& waiter, const Wait& wait) {
     if (!wait.type) ++queue->second.waiting_for_any_change;
   }
   if (wait.timeout != Nanos::zero()) {
-    waiter.timer = engine_.timers.At(engine_.clock.Steady() + wait.timeout,
-                                     [this, &client] { TimeOut(client); });
+    waiter.timer =
+        env_.timers.At(env_.clock.Steady() + wait.timeout, [this, &client] { TimeOut(client); });
   }
 }
 
 // The earliest wish stands. Those who asked for later ask again when they are retried.
 void Waiters::RetryAfter(Queues::iterator queue, Nanos delay) {
   Timers::Id& timer = queue->second.retry_timer;
-  const Nanos when = engine_.clock.Steady() + delay;
+  const Nanos when = env_.clock.Steady() + delay;
   if (timer != Timers::Id() && timer.when <= when) return;
-  engine_.timers.Cancel(timer);
-  timer = engine_.timers.At(when, [this, queue] {
+  env_.timers.Cancel(timer);
+  timer = env_.timers.At(when, [this, queue] {
     queue->second.retry_timer = {};
     MarkReady(queue);
-    ServeReady();
   });
 }
 
@@ -83,7 +79,7 @@ void Waiters::PauseEased() {
 }
 
 void Waiters::TimeOut(Client& client) {
-  waiters_.at(&client).on_timeout(engine_.ReplyFor(client));
+  waiters_.at(&client).on_timeout(sessions_.ReplyFor(client));
   Release(client);
 }
 
@@ -93,19 +89,19 @@ void Waiters::NoteCommandsQueued(Client& client) {
 }
 
 void Waiters::FailWith(Client& client, std::string_view error) {
-  ++engine_.stats.commands[waiters_.at(&client).command->id].failed;
-  engine_.SendError(engine_.ReplyFor(client), error);
+  ++env_.stats.commands[waiters_.at(&client).command->id].failed;
+  sessions_.SendError(sessions_.ReplyFor(client), error);
   Release(client);
 }
 
 void Waiters::Forget(Client& client) {
   const Waiter waiter = std::move(waiters_.extract(&client).mapped());
-  engine_.timers.Cancel(waiter.timer);
+  env_.timers.Cancel(waiter.timer);
   for (const auto& [queue, place] : waiter.places) {
     queue->second.clients.erase(place);
     if (!waiter.type) --queue->second.waiting_for_any_change;
     if (!queue->second.clients.empty()) continue;
-    engine_.timers.Cancel(queue->second.retry_timer);
+    env_.timers.Cancel(queue->second.retry_timer);
     queues_.erase(queue);
   }
   client.flags.Set(ClientFlag::kBlocked, false);
@@ -128,18 +124,18 @@ void Waiters::MarkReady(Queues::iterator queue) {
 }
 
 // Serving one client may ready more keys.
-void Waiters::ServeEachReady() {
-  for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front());
-  engine_.keyspace.EndCommand();  // Looking at a key may have hidden its due members.
+void Waiters::ServeReady(const Pause& pause, Resume resume) {
+  for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front(), pause, resume);
+  keyspace_.EndCommand();  // Looking at a key may have hidden its due members.
 }
 
-void Waiters::Serve(const KeyId& key) {
+void Waiters::Serve(const KeyId& key, const Pause& pause, Resume resume) {
   const auto found = queues_.find(key);
   if (found == queues_.end()) return;
   Queue& queue = found->second;
   queue.ready = false;
-  Db& db = engine_.keyspace.db(key.first);
-  const Key hashed = engine_.storage.hash(key.second);
+  Db& db = keyspace_.db(key.first);
+  const Key hashed = keyspace_.storage().hash(key.second);
 
   // The queue goes with its last client, so nothing of it is read after that one has run.
   auto next = queue.clients.begin();
@@ -151,25 +147,25 @@ void Waiters::Serve(const KeyId& key) {
     const Waiter& waiter = waiters_.at(&client);
     const bool satisfied = !waiter.type || (entry != nullptr && entry->type() == *waiter.type);
     if (!satisfied || client.Is(ClientFlag::kCloseNow)) continue;
-    if (engine_.pause.Holds(waiter.command->flags)) queue.held = true;
-    else if (Retry(client) && waiter.in_turn && queue.sole_command != nullptr) return;
+    if (pause.Holds(waiter.command->flags)) queue.held = true;
+    else if (Retry(client, resume) && waiter.in_turn && queue.sole_command != nullptr) return;
   }
 }
 
-bool Waiters::Retry(Client& client) {
+bool Waiters::Retry(Client& client, Resume resume) {
   Waiter& waiter = waiters_.at(&client);
   const std::vector<std::string_view> words(waiter.words.begin(), waiter.words.end());
   waiter.blocked_again = false;
-  const bool ran = engine_.Resume(client, *waiter.command, Args(words));
+  const bool ran = resume(client, {waiter.command, Args(words)});
   if (waiter.blocked_again) return true;
   Release(client, ran);
   return false;
 }
 
 void Waiters::Release(Client& client, bool counts_as_call) {
-  if (counts_as_call) engine_.CountCall(client, *waiters_.at(&client).command);
+  if (counts_as_call) sessions_.CountCall(client, *waiters_.at(&client).command);
   Forget(client);
-  client.active_at = engine_.steady_now();  // Waiting was not idleness.
+  client.active_at = env_.steady_now;  // Waiting was not idleness.
   client.Wake();
 }
 

@@ -11,22 +11,25 @@
 #include <utility>
 #include <vector>
 
+#include "keyspace/keyspace.h"
 #include "resp/args.h"
+#include "sessions/sessions.h"
+#include "state/pause.h"
 #include "state/timers.h"
 #include "store/wait.h"
 
 namespace ebb {
-
-class Client;
-class Engine;
-struct Command;
 
 // Clients whose last command waits. When a key that one waits on changes, its command runs again,
 // in the order in which the clients came; if it blocks again, it keeps its place and its timeout.
 // A pause holds such a command as it would a new one.
 class Waiters {
  public:
-  explicit Waiters(Engine& engine) : engine_(engine) {}
+  // Runs a waiter's command again. False if it was refused.
+  using Resume = absl::FunctionRef<bool(Client&, const Request&)>;
+
+  Waiters(Env& env, Sessions& sessions, Keyspace& keyspace)
+      : env_(env), sessions_(sessions), keyspace_(keyspace) {}
 
   size_t client_count() const { return waiters_.size(); }
   size_t key_count() const { return queues_.size(); }
@@ -38,17 +41,17 @@ class Waiters {
 
   void Block(Client& client, const Command& command, Args args, const Wait& wait);
 
-  // These only take note. ServeReady() acts, once the command or transaction is over.
+  // Adds the key to the Effects, if anybody waits on it.
   void KeyChanged(size_t db, std::string_view key) {
-    if (!queues_.empty()) [[unlikely]]
-      MarkReady(db, key);
+    if (!queues_.empty() && queues_.contains(KeyOrder::View(db, key))) [[unlikely]]
+      keyspace_.effects().rare().ready_keys.push_back({db, std::string(key)});
   }
+  // These only take note. ServeReady() acts, once the command or transaction is over.
+  void MarkReady(size_t db, std::string_view key);
   void DbChanged(size_t db);
   void PauseEased();
-  void ServeReady() {
-    if (!ready_.empty()) [[unlikely]]
-      ServeEachReady();
-  }
+  bool any_ready() const { return !ready_.empty(); }
+  void ServeReady(const Pause& pause, Resume resume);
 
   // These require: the client is blocked.
   void TimeOut(Client& client);
@@ -92,16 +95,16 @@ class Waiters {
   };
 
   void Enlist(Client& client, Waiter& waiter, const Wait& wait);
-  void MarkReady(size_t db, std::string_view key);
   void MarkReady(Queues::iterator queue);
   void RetryAfter(Queues::iterator queue, Nanos delay);
-  void ServeEachReady();
-  void Serve(const KeyId& key);
+  void Serve(const KeyId& key, const Pause& pause, Resume resume);
   // Says whether the client waits on.
-  bool Retry(Client& client);
+  bool Retry(Client& client, Resume resume);
   void Release(Client& client, bool counts_as_call = true);
 
-  Engine& engine_;
+  Env& env_;
+  Sessions& sessions_;
+  Keyspace& keyspace_;
   std::map<Client*, Waiter> waiters_;
   Queues queues_;
   std::deque<KeyId> ready_;

@@ -78,11 +78,11 @@ struct alignas(kCacheLine) Bucket {
   uint32_t Compare(uint8_t tag) const {
 #if defined(__aarch64__)
     const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    const uint8x16_t bits = vandq_u8(vceqq_u8(Load<uint8x16_t>(this), vdupq_n_u8(tag)), weights);
+    const uint8x16_t bits = vandq_u8(vceqq_u8(LoadAt<uint8x16_t>(this), vdupq_n_u8(tag)), weights);
     return vaddv_u8(vget_low_u8(bits)) | (vaddv_u8(vget_high_u8(bits)) << 8);
 #else
     const __m128i wanted = _mm_set1_epi8(static_cast<char>(tag));
-    return _mm_movemask_epi8(_mm_cmpeq_epi8(Load<__m128i>(this), wanted));
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(LoadAt<__m128i>(this), wanted));
 #endif
   }
 };

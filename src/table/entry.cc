@@ -18,10 +18,10 @@ std::string_view TypeName(Type type) {
 }
 
 Loan Entry::LendValue() const {
-  auto spill = Load<Spill>(value_area());
+  auto spill = LoadAt<Spill>(value_area());
   if (spill.lent == nullptr) {
     spill.lent = SharedBlock::Share(spill.data).release();
-    Store(value_area(), spill);
+    StoreAt(value_area(), spill);
   }
   return {spill.view(), spill.lent->Borrow()};
 }
@@ -34,8 +34,8 @@ void Entry::Spill::Release(Heap& heap) const {
 
 size_t Entry::MemoryUsage(size_t samples) const {
   size_t total = size_classes::SlotSizeFor(size());
-  if (key_size_ == kSpilledKey) total += Load<Spill>(key_area()).capacity;
-  if (form() == Form::kSpilled) total += Load<Spill>(value_area()).capacity;
+  if (key_size_ == kSpilledKey) total += LoadAt<Spill>(key_area()).capacity;
+  if (form() == Form::kSpilled) total += LoadAt<Spill>(value_area()).capacity;
   if (form() == Form::kObject) total += object().MemoryUsage(samples);
   return total;
 }

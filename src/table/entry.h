@@ -35,7 +35,7 @@ class Entry {
 
   std::string_view key() const {
     if (key_size_ == kSpilledKey) [[unlikely]]
-      return Load<Spill>(key_area()).view();
+      return LoadAt<Spill>(key_area()).view();
     return {key_area(), key_size_};
   }
 
@@ -43,7 +43,7 @@ class Entry {
   // Requires: !holds_object().
   std::string_view value() const {
     if (form() == Form::kSpilled) [[unlikely]]
-      return Load<Spill>(value_area()).view();
+      return LoadAt<Spill>(value_area()).view();
     return {value_area(), value_size_};
   }
   // The value, which a change to the entry will then leave alone.
@@ -52,7 +52,7 @@ class Entry {
   // Requires: holds_object(), and that it is a T.
   template <class T = Object>
   T& object() const {
-    return static_cast<T&>(*Load<Object*>(value_area()));
+    return static_cast<T&>(*LoadAt<Object*>(value_area()));
   }
 
   // Starts to fetch the first 48 bytes or more, without reading any.
@@ -68,7 +68,7 @@ class Entry {
     }
     Prefetch(bytes() + last);
     if (!holds_object()) return;
-    const auto* first = Load<const char*>(value_area());
+    const auto* first = LoadAt<const char*>(value_area());
     Prefetch(first);
     Prefetch(first + kCacheLine);
   }
@@ -80,7 +80,7 @@ class Entry {
   Deadline deadline() const {
     if (deadline_width() == Width::kNone) return kNever;
     // Reading the eight bytes that end at the key stays inside the slot for either width.
-    const auto bits = Load<uint64_t>(key_area() - sizeof(uint64_t));
+    const auto bits = LoadAt<uint64_t>(key_area() - sizeof(uint64_t));
     if (deadline_width() == Width::kWide) [[unlikely]]
       return Deadline::FromBits(bits);
     return bits >> 16 == kNarrowNever ? kNever : Deadline::FromBits(bits >> 16);
@@ -88,7 +88,7 @@ class Entry {
   // Never later than any member's deadline, but it may be earlier.
   Deadline EarliestMemberDeadline() const {
     if (holds_object()) return object().EarliestMemberDeadline();
-    return timed() ? Load<Deadline>(value().data() + value().size() - sizeof(Deadline)) : kNever;
+    return timed() ? LoadAt<Deadline>(value().data() + value().size() - sizeof(Deadline)) : kNever;
   }
   // The earlier of its own deadline and the bound on its members'.
   Deadline EarliestDeadline() const { return std::min(deadline(), EarliestMemberDeadline()); }
@@ -103,8 +103,8 @@ class Entry {
   bool pinned() const { return pinned_; }
 
   // The eviction policy's record of this key, which survives its replacement. Members have none.
-  uint16_t usage() const { return Load<uint16_t>(bytes() + sizeof(Entry)); }
-  void set_usage(uint16_t usage) { Store(bytes() + sizeof(Entry), usage); }
+  uint16_t usage() const { return LoadAt<uint16_t>(bytes() + sizeof(Entry)); }
+  void set_usage(uint16_t usage) { StoreAt(bytes() + sizeof(Entry), usage); }
 
   // Its slot and whatever it owns. `samples` is as for Object::MemoryUsage().
   size_t MemoryUsage(size_t samples) const;
@@ -158,7 +158,7 @@ class Entry {
   void WriteDeadline(Deadline deadline) {
     const uint64_t bits = deadline.bits();
     if (deadline_width() == Width::kNarrow) std::memcpy(key_area() - 6, &bits, 6);
-    else if (deadline_width() == Width::kWide) Store(key_area() - 8, bits);
+    else if (deadline_width() == Width::kWide) StoreAt(key_area() - 8, bits);
   }
 
   uint32_t key_size_ : 9;

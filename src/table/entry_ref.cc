@@ -21,7 +21,7 @@ void EntryRef::Assign(Type type, std::string_view value, Deadline deadline) {
 }
 
 void EntryRef::Assign(Type type, Owned<Object> object, Deadline deadline) {
-  Store(Replace(type, Form::kObject, sizeof(Object*), deadline), object.release());
+  StoreAt(Replace(type, Form::kObject, sizeof(Object*), deadline), object.release());
   CoverMembers();
 }
 
@@ -31,14 +31,14 @@ char* EntryRef::AssignUninitialized(Type type, size_t size, Deadline deadline) {
   }
   Spill spill{};
   if (exists() && entry_->form() == Form::kSpilled && TakeBackSpill())
-    spill = Load<Spill>(entry_->value_area());
+    spill = LoadAt<Spill>(entry_->value_area());
   if (size <= spill.capacity && spill.capacity - size <= size / 4) {
     entry_->form_ = static_cast<uint32_t>(Form::kInline);  // So that Replace() leaves the block.
     spill.size = size;
   } else {
     spill = NewSpill(size);
   }
-  Store(Replace(type, Form::kSpilled, sizeof(Spill), deadline), spill);
+  StoreAt(Replace(type, Form::kSpilled, sizeof(Spill), deadline), spill);
   return spill.data;
 }
 
@@ -79,7 +79,7 @@ char* EntryRef::Splice(size_t offset, size_t removed, size_t inserted) {
   const Handle vacated = spills ? MoveTo(Form::kSpilled, sizeof(Spill), entry_->deadline_width())
                                 : MoveTo(Form::kInline, size, entry_->deadline_width());
   entry_->WriteDeadline(deadline);
-  if (spills) Store(entry_->value_area(), NewSpill(size));
+  if (spills) StoreAt(entry_->value_area(), NewSpill(size));
   value = mutable_value();
   CopyBytes(CopyBytes(value, old.substr(0, offset)) + inserted, tail);
   table_->ReleaseValue(table_->EntryAt(vacated));
@@ -99,7 +99,7 @@ char* EntryRef::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
   std::memmove(spill.data + offset + inserted, spill.data + offset + removed, tail_size);
   if (size < spill.capacity / 2) reallocate(size);
   spill.size = size;
-  Store(entry_->value_area(), spill);
+  StoreAt(entry_->value_area(), spill);
   return spill.data + offset;
 }
 
@@ -167,7 +167,7 @@ bool EntryRef::ResizeInPlace(size_t area_size) {
 Handle EntryRef::MoveTo(Form form, size_t area_size, Width width) {
   Entry header{};
   if (exists()) {
-    Store(&header, Load<uint32_t>(entry_));
+    StoreAt(&header, LoadAt<uint32_t>(entry_));
   } else {
     header.key_size_ = std::min(key_.name.size(), Entry::kSpilledKey);
     header.has_usage_ = table_->role_ == Table::Role::kKeys;
@@ -178,7 +178,7 @@ Handle EntryRef::MoveTo(Form form, size_t area_size, Width width) {
 
   const Handle handle = storage().entries.Allocate(header.size());
   auto* entry = new (storage().entries.At(handle)) Entry;
-  Store(entry, Load<uint32_t>(&header));
+  StoreAt(entry, LoadAt<uint32_t>(&header));
   if (entry->has_usage_) entry->set_usage(exists() ? entry_->usage() : 0);
 
   if (exists()) {
@@ -188,7 +188,7 @@ Handle EntryRef::MoveTo(Form form, size_t area_size, Width width) {
     char* name = entry->key_area();
     if (entry->key_size_ == Entry::kSpilledKey) [[unlikely]] {
       const Spill spill = NewSpill(key_.name.size());
-      Store(std::exchange(name, spill.data), spill);
+      StoreAt(std::exchange(name, spill.data), spill);
     }
     CopyBytes(name, key_.name);
     table_->Add(key_.hash, handle);
@@ -199,24 +199,24 @@ Handle EntryRef::MoveTo(Form form, size_t area_size, Width width) {
 
 // False while the value is on loan.
 bool EntryRef::TakeBackSpill() {
-  auto spill = Load<Spill>(entry_->value_area());
+  auto spill = LoadAt<Spill>(entry_->value_area());
   if (spill.lent == nullptr) return true;
   if (!SharedBlock::TakeBack(spill.lent)) return false;
   spill.lent = nullptr;
-  Store(entry_->value_area(), spill);
+  StoreAt(entry_->value_area(), spill);
   return true;
 }
 
 // Gives the value's block, after moving the value out of one that is on loan.
 EntryRef::Spill EntryRef::OwnSpill() {
   if (!TakeBackSpill()) {
-    const auto lent = Load<Spill>(entry_->value_area());
+    const auto lent = LoadAt<Spill>(entry_->value_area());
     const Spill copy = NewSpill(lent.size);
     CopyBytes(copy.data, lent.view());
-    Store(entry_->value_area(), copy);
+    StoreAt(entry_->value_area(), copy);
     lent.Release(storage().heap);
   }
-  return Load<Spill>(entry_->value_area());
+  return LoadAt<Spill>(entry_->value_area());
 }
 
 EntryRef::Spill EntryRef::NewSpill(size_t size) const {

@@ -76,14 +76,14 @@ void Table::Destroy(Handle handle) {
   const Entry& entry = EntryAt(handle);
   ReleaseValue(entry);
   if (entry.key_size_ == Entry::kSpilledKey) [[unlikely]] {
-    Load<Entry::Spill>(entry.key_area()).Release(storage_.heap);
+    LoadAt<Entry::Spill>(entry.key_area()).Release(storage_.heap);
   }
   storage_.entries.Free(handle);
 }
 
 void Table::ReleaseOwned(const Entry& entry) {
   if (entry.holds_object()) storage_.freer.Discard({&entry.object(), HeapDeleter{&storage_.heap}});
-  else Load<Entry::Spill>(entry.value_area()).Release(storage_.heap);
+  else LoadAt<Entry::Spill>(entry.value_area()).Release(storage_.heap);
 }
 
 void Table::Append(BucketId id, uint8_t tag, Handle handle) {

@@ -20,7 +20,7 @@ void SplicePacked(EntryRef& ref, Packed::Iterator position, size_t removed,
   const size_t offset = position.at() - held.bytes().data();
   const size_t old_size = last.at() - position.at();
   char* at = size == old_size ? ref.mutable_value() + offset : ref.Splice(offset, old_size, size);
-  Store<uint16_t>(at - offset, count);
+  StoreAt<uint16_t>(at - offset, count);
   at += new_header;
   for (const EncodedElement& element : inserted) at = element.WriteTo(at);
 }

@@ -36,10 +36,10 @@ constexpr size_t WidthOf(int64_t value) {
 
 inline uint64_t LoadUnsigned(const char* at, size_t width) {
   if (width >= 4) {
-    return Load<uint32_t>(at) | (uint64_t{Load<uint32_t>(at + width - 4)} << (8 * (width - 4)));
+    return LoadAt<uint32_t>(at) | (uint64_t{LoadAt<uint32_t>(at + width - 4)} << (8 * (width - 4)));
   }
-  if (width == 1) return Load<uint8_t>(at);
-  return Load<uint16_t>(at) | (uint64_t{Load<uint16_t>(at + width - 2)} << (8 * (width - 2)));
+  if (width == 1) return LoadAt<uint8_t>(at);
+  return LoadAt<uint16_t>(at) | (uint64_t{LoadAt<uint16_t>(at + width - 2)} << (8 * (width - 2)));
 }
 
 inline int64_t LoadSigned(const char* at, size_t width) {
@@ -123,7 +123,7 @@ class EncodedElement {
 
   // Whether it equals the element that starts there.
   bool IsAt(const char* at) const {
-    if (Load<uint8_t>(at++) != lead_) return false;
+    if (LoadAt<uint8_t>(at++) != lead_) return false;
     if (width_ != 0 && packed::LoadUnsigned(at, width_) != number_) return false;
     // Names in one collection tend to share their start, so the last byte is tried first.
     const std::string_view held(at + width_, text_.size());
@@ -187,7 +187,7 @@ class Packed {
   explicit Packed(std::string_view bytes) : bytes_(bytes) {}
 
   bool empty() const { return bytes_.empty(); }
-  size_t size() const { return empty() ? 0 : Load<uint16_t>(bytes_.data()); }
+  size_t size() const { return empty() ? 0 : LoadAt<uint16_t>(bytes_.data()); }
   std::string_view bytes() const { return bytes_; }
   bool HasRoomFor(size_t elements, size_t bytes) const {
     return size() + elements <= kMostElements && bytes_.size() + bytes <= kMostBytes;

@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "base/text/glob.h"
+#include "catalog/command_table.h"
 #include "catalog/flag_names.h"
 #include "commands/admin/syntax.h"
-#include "engine/engine.h"
+#include "dispatch/call.h"
 
 namespace ebb {
 namespace command_commands {
@@ -141,7 +142,7 @@ void WriteDocs(std::span<const Command* const> commands, const CommandTable& tab
 
 // Those that the call names, with null for an unknown one; or else all but the subcommands.
 Rows ChosenRows(const Call& call) {
-  const CommandTable& table = call.engine.commands;
+  const CommandTable& table = call.commands();
   Rows rows;
   for (size_t index = 2; index < call.args.size(); ++index)
     rows.push_back(table.FindOffered(call.args[index]));
@@ -157,7 +158,7 @@ Status Info(Call& call) {
   call.reply.Array(rows.size());
   for (const Command* command : rows) {
     if (command == nullptr) call.reply.Null();
-    else WriteInfo(*command, call.engine.commands, call.reply);
+    else WriteInfo(*command, call.commands(), call.reply);
   }
   return {};
 }
@@ -165,7 +166,7 @@ Status Info(Call& call) {
 Status Docs(Call& call) {
   Rows rows = ChosenRows(call);
   std::erase(rows, nullptr);
-  WriteDocs(rows, call.engine.commands, call.reply);
+  WriteDocs(rows, call.commands(), call.reply);
   return {};
 }
 
@@ -190,8 +191,8 @@ Result<std::function<bool(const Command&)>> ParseListFilter(Args args) {
 Status List(Call& call) {
   const auto passes = EBB_TRY(ParseListFilter(call.args.From(2)));
   Names names;
-  for (const Command& command : call.engine.commands.rows()) {
-    if (passes(command) && !call.engine.commands.IsDisabled(command)) names.push_back(command.name);
+  for (const Command& command : call.commands().rows()) {
+    if (passes(command) && !call.commands().IsDisabled(command)) names.push_back(command.name);
   }
   return call.reply.BulkArray(names);
 }
@@ -199,7 +200,7 @@ Status List(Call& call) {
 template <bool kWithFlags>
 Status GetKeys(Call& call) {
   const Args words = call.args.From(2);
-  const Command* command = call.engine.commands.Resolve(words);
+  const Command* command = call.commands().Resolve(words);
   if (command == nullptr) return Fail("ERR Invalid command specified");
   const KeySpec& first = command->keys[0];
   if ((first.first == 0 && command->find_keys == nullptr) || first.access.HasAny(Access::kNotKey)) {

@@ -2,48 +2,46 @@
 #include <span>
 #include <vector>
 
-#include "acl/access_control.h"
+#include "admin/context.h"
 #include "base/log.h"
 #include "config/config_file.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace config_commands {
 namespace {
 
-Status Get(Call& call) {
-  const auto found = call.engine.settings.Get(call.args.From(2));
+Status Get(AdminCall& call) {
+  const auto found = call.admin.env.settings.Get(call.args.From(2));
   call.reply.Map(found.size());
   for (const auto& [name, value] : found) call.reply.Field(name).Bulk(value);
   return {};
 }
 
-Status Set(Call& call) {
+Status Set(AdminCall& call) {
   if (call.args.size() % 2 != 0) return Fail(errors::kSyntax);
   std::vector<Settings::Assignment> assignments;
   for (size_t index = 2; index < call.args.size(); index += 2) {
     assignments.emplace_back(call.args[index], call.args[index + 1]);
   }
   const bool trusted = call.client.IsIn(call.config.enable_protected_configs);
-  const Outcome<> outcome = call.engine.settings.Set(assignments, trusted);
+  const Outcome<> outcome = call.admin.env.settings.Set(assignments, trusted);
   if (!outcome) return call.FailWith(outcome.error());
   return call.reply.Ok();
 }
 
 // A misspelt name may have been meant for a password, so its value is hidden too.
-bool IsSecretValue(const Call& call, size_t index) {
+bool IsSecretValue(const AdminCall& call, size_t index) {
   if (index < 3 || index % 2 == 0) return false;
-  const Setting* setting = call.engine.settings.Find(call.args[index - 1]);
+  const Setting* setting = call.admin.env.settings.Find(call.args[index - 1]);
   return setting == nullptr || setting->traits.HasAny(SettingTrait::kSecret);
 }
 
-Status Rewrite(Call& call) {
-  Settings& settings = call.engine.settings;
+Status Rewrite(AdminCall& call) {
+  Settings& settings = call.admin.env.settings;
   if (settings.file_path().empty()) return Fail("ERR The server is running without a config file");
-  call.engine.acl->UpdateUserLines();
+  call.admin.acl.UpdateUserLines();
   // During a load, those in force are only some of them.
-  if (!call.engine.loading)
-    settings.config().rules.assign_range(call.engine.keyspace.rules().all());
+  if (!call.admin.state.loading) settings.config().rules.assign_range(call.admin.store.rules.all());
   if (const Outcome<> outcome = RewriteConfigFile(settings); !outcome) {
     log::Warning("CONFIG REWRITE failed: {}", outcome.error());
     return call.FailWith("ERR Rewriting config file: " + outcome.error());
@@ -52,12 +50,12 @@ Status Rewrite(Call& call) {
   return call.reply.Ok();
 }
 
-Status ResetStat(Call& call) {
-  Engine& engine = call.engine;
-  engine.stats = Stats(engine.commands.rows().size());
-  engine.stats.freed_in_slices_at_reset = engine.storage.freer.freed_in_slices();
-  engine.keyspace.stats() = {};
-  for (ActiveRule& rule : engine.keyspace.rules().all()) rule.tally = {};
+Status ResetStat(AdminCall& call) {
+  AdminContext& admin = call.admin;
+  admin.env.stats = Stats(admin.env.commands.rows().size());
+  admin.env.stats.freed_in_slices_at_reset = admin.store.partition.storage.freer.freed_in_slices();
+  admin.store.partition.keyspace.stats() = {};
+  for (ActiveRule& rule : admin.store.rules.all()) rule.tally = {};
   return call.reply.Ok();
 }
 

@@ -6,15 +6,14 @@
 #include <thread>
 #include <utility>
 
+#include "admin/context.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "commands/admin/data_digest.h"
 #include "commands/admin/persistence_commands.h"
 #include "commands/keys/db_index.h"
 #include "commands/string/strings.h"
-#include "engine/engine.h"
 #include "persist/rdb/payload.h"
-#include "replication/replication.h"
 #include "types/encoding.h"
 #include "types/members/member_table.h"
 
@@ -28,7 +27,7 @@ Status Sleep(Call& call) {
 }
 
 Status SetActiveExpire(Call& call) {
-  call.engine.expirer.set_enabled(EBB_TRY(ToInteger(call.args[2])) != 0);
+  call.partition.expirer.set_enabled(EBB_TRY(ToInteger(call.args[2])) != 0);
   return call.reply.Ok();
 }
 
@@ -38,8 +37,8 @@ Status Log(Call& call) {
 }
 
 template <bool Config::* kFlag>
-Status SetFlag(Call& call) {
-  call.engine.settings.config().*kFlag = EBB_TRY(ToInteger(call.args[2])) != 0;
+Status SetFlag(AdminCall& call) {
+  call.admin.env.settings.config().*kFlag = EBB_TRY(ToInteger(call.args[2])) != 0;
   return call.reply.Ok();
 }
 
@@ -48,24 +47,24 @@ Status SendError(Call& call) { return Fail("{}", call.args[2]); }
 // For a lever of machinery that Ebb lacks.
 Status Ignore(Call& call) { return call.reply.Ok(); }
 
-Status ChangeReplicationId(Call& call) {
-  History& history = call.engine.services.replication->history;
+Status ChangeReplicationId(AdminCall& call) {
+  History& history = call.admin.replication.history;
   history.id = call.storage().random.HexDigits(kReplicationIdSize);
   history.ancestor.reset();
   return call.reply.Ok();
 }
 
 // Each key is journalled as a SET, so that replicas and the log agree.
-Status Populate(Call& call) {
+Status Populate(AdminCall& call) {
   if (call.args.size() > 5) return call.FailSubcommand();
   const int64_t count = EBB_TRY(ToIntegerIn(call.args[2], 0, INT64_MAX, errors::kNotPositive));
   const std::string_view prefix = call.args.size() > 3 ? call.args[3] : "key";
   const int64_t size = call.args.size() > 4
                            ? EBB_TRY(ToIntegerIn(call.args[4], 0, INT64_MAX, errors::kNotPositive))
                            : 0;
-  if (call.engine.loading) return Fail(errors::kLoadingData);
+  if (call.admin.state.loading) return Fail(errors::kLoadingData);
   EBB_TRY(CheckStringSize(call, size, 0));
-  EBB_TRY(call.engine.CheckWrite(call.client, kWrite | kDenyOom));
+  EBB_TRY(call.admin.dispatcher.admission.CheckEffects(call.client, kWrite | kDenyOom));
   for (int64_t number = 0; number < count; ++number) {
     const std::string name = Format("{}:{}", prefix, number);
     KeyWriter key = call.db.Write(call.storage().hash(name));
@@ -115,7 +114,7 @@ Status DescribeMemberTable(Call& call) {
   return Describe(call.reply, members->table());
 }
 
-Status DigestData(Call& call) { return call.reply.Simple(DigestOfData(call.engine.keyspace)); }
+Status DigestData(Call& call) { return call.reply.Simple(DigestOfData(call.partition.keyspace)); }
 
 Status DigestValues(Call& call) {
   call.reply.Array(call.args.size() - 2);
@@ -209,7 +208,7 @@ constexpr Command kLevers[] = {
     {.name = "replybuffer", .run = Ignore, .arity = 4},
 };
 
-Status Debug(Call& call) {
+Status Debug(AdminCall& call) {
   if (!call.client.IsIn(call.config.enable_debug_command)) {
     return Fail(
         "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", "

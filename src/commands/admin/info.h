@@ -10,7 +10,7 @@
 
 namespace ebb {
 
-class Engine;
+struct AdminContext;
 
 // The text of an INFO reply. A value cannot break out of its line.
 class InfoText {
@@ -39,19 +39,19 @@ class InfoText {
 // Each of these writes the fields of one section.
 namespace info {
 
-void Server(Engine& engine, InfoText& out);
-void Clients(Engine& engine, InfoText& out);
-void Memory(Engine& engine, InfoText& out);
-void Persistence(Engine& engine, InfoText& out);
-void Stats(Engine& engine, InfoText& out);
-void Replication(Engine& engine, InfoText& out);
-void Cpu(Engine& engine, InfoText& out);
-void CommandStats(Engine& engine, InfoText& out);
-void ErrorStats(Engine& engine, InfoText& out);
-void LatencyStats(Engine& engine, InfoText& out);
-void Keyspace(Engine& engine, InfoText& out);
+void Server(AdminContext& admin, InfoText& out);
+void Clients(AdminContext& admin, InfoText& out);
+void Memory(AdminContext& admin, InfoText& out);
+void Persistence(AdminContext& admin, InfoText& out);
+void Stats(AdminContext& admin, InfoText& out);
+void Replication(AdminContext& admin, InfoText& out);
+void Cpu(AdminContext& admin, InfoText& out);
+void CommandStats(AdminContext& admin, InfoText& out);
+void ErrorStats(AdminContext& admin, InfoText& out);
+void LatencyStats(AdminContext& admin, InfoText& out);
+void Keyspace(AdminContext& admin, InfoText& out);
 // It reads every key.
-void KeySizes(Engine& engine, InfoText& out);
+void KeySizes(AdminContext& admin, InfoText& out);
 
 }  // namespace info
 }  // namespace ebb

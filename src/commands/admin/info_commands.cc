@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
+#include "admin/context.h"
 #include "commands/admin/info.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace {
@@ -15,7 +15,7 @@ enum class Shown : uint8_t { kByDefault, kWithAll, kOnlyByName };
 
 struct Section {
   std::string_view title;
-  void (*write)(Engine&, InfoText&);
+  void (*write)(AdminContext&, InfoText&);
   Shown shown = Shown::kByDefault;
 };
 
@@ -27,11 +27,11 @@ constexpr Section kSections[] = {
     {"Stats", info::Stats},
     {"Replication", info::Replication},
     {"CPU", info::Cpu},
-    {"Modules", [](Engine&, InfoText&) {}},
+    {"Modules", [](AdminContext&, InfoText&) {}},
     {"Commandstats", info::CommandStats, Shown::kWithAll},
     {"Errorstats", info::ErrorStats},
     {"Latencystats", info::LatencyStats, Shown::kWithAll},
-    {"Cluster", [](Engine&, InfoText& out) { out.Add("cluster_enabled", false); }},
+    {"Cluster", [](AdminContext&, InfoText& out) { out.Add("cluster_enabled", false); }},
     {"Keyspace", info::Keyspace},
     {"Keysizes", info::KeySizes, Shown::kOnlyByName},
 };
@@ -54,12 +54,12 @@ bool IsWanted(const Section& section, Args names) {
   });
 }
 
-Status Info(Call& call) {
+Status Info(AdminCall& call) {
   InfoText out;
   for (const Section& section : kSections) {
     if (!IsWanted(section, call.args.From(1))) continue;
     out.BeginSection(section.title);
-    section.write(call.engine, out);
+    section.write(call.admin, out);
   }
   return call.reply.Text(out.text());
 }

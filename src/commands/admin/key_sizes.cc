@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "admin/context.h"
 #include "base/text/format.h"
 #include "commands/admin/info.h"
-#include "engine/engine.h"
 #include "types/list/list.h"
 #include "types/members/members.h"
 
@@ -42,8 +42,8 @@ std::string DescribeBins(const Bins& bins) {
 
 }  // namespace
 
-void info::KeySizes(Engine& engine, InfoText& out) {
-  for (const Db& db : engine.keyspace.open_dbs()) {
+void info::KeySizes(AdminContext& admin, InfoText& out) {
+  for (const Db& db : admin.store.partition.keyspace.open_dbs()) {
     std::array<Bins, kNames.size()> by_type{};
     db.table().ForEach([&](const Entry& entry) {
       const auto type = static_cast<size_t>(entry.type());

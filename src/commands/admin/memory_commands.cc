@@ -3,9 +3,9 @@
 #include <span>
 #include <utility>
 
+#include "admin/context.h"
 #include "base/text/format.h"
 #include "dispatch/call.h"
-#include "engine/engine.h"
 #include "memory/region.h"
 #include "metrics/advice/advice.h"
 
@@ -49,14 +49,14 @@ class Figures {
   size_t count_ = 0;
 };
 
-Status MemoryStats(Call& call) {
-  Engine& engine = call.engine;
-  const Storage& storage = engine.storage;
+Status MemoryStats(AdminCall& call) {
+  AdminContext& admin = call.admin;
+  const Storage& storage = admin.store.partition.storage;
   const size_t used = storage.used_bytes();
-  const size_t peak = std::max(used, engine.stats.peak_memory);
-  const size_t keys = engine.keyspace.key_count();
+  const size_t peak = std::max(used, admin.env.stats.peak_memory);
+  const size_t keys = admin.store.partition.keyspace.key_count();
   size_t buffers = 0;
-  for (const auto& [id, client] : engine.clients())
+  for (const auto& [id, client] : admin.sessions.clients())
     buffers += client->buffer_capacity + client->output.capacity();
 
   Figures figures(call.reply);
@@ -64,7 +64,7 @@ Status MemoryStats(Call& call) {
   figures.Add("total.allocated", used);
   figures.Add("clients.normal", buffers);
   size_t overhead = 0;
-  for (const Db& db : engine.keyspace.open_dbs()) {
+  for (const Db& db : admin.store.partition.keyspace.open_dbs()) {
     overhead += db.table().overhead_bytes();
     if (db.table().empty()) continue;
     Figures of_db(figures.Name(Format("db.{}", db.index())));
@@ -86,14 +86,14 @@ Status MemoryStats(Call& call) {
   return figures.End();
 }
 
-Status MemoryDoctor(Call& call) {
-  Engine& engine = call.engine;
+Status MemoryDoctor(AdminCall& call) {
+  AdminContext& admin = call.admin;
   return call.reply.Text(metrics::DiagnoseMemory(
-      {metrics::ReadFigures(engine), metrics::ReadRules(engine), metrics::ReadFootprint(engine)}));
+      {metrics::ReadFigures(admin), metrics::ReadRules(admin), metrics::ReadFootprint(admin)}));
 }
 
 Status MemoryPurge(Call& call) {
-  call.engine.compactor.Purge();
+  call.partition.compactor.Purge();
   return call.reply.Ok();
 }
 

@@ -8,19 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "admin/context.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace observing_commands {
 namespace {
 
-Status SlowlogGet(Call& call) {
+Status SlowlogGet(AdminCall& call) {
   if (call.args.size() > 3) return call.FailSubcommand();
   constexpr const char* kBadCount = "ERR count should be greater than or equal to -1";
   const size_t wanted =
       call.args.size() == 3 ? EBB_TRY(ToIntegerIn(call.args[2], -1, INT64_MAX, kBadCount)) : 10;
-  const auto& records = call.engine.slow_log.records();
+  const auto& records = call.admin.dispatcher.slow_log.records();
   const size_t count = std::min(wanted, records.size());
 
   Reply& reply = call.reply;
@@ -38,18 +38,18 @@ Status SlowlogGet(Call& call) {
   return {};
 }
 
-Status SlowlogLen(Call& call) {
-  return call.reply.Integer(std::ssize(call.engine.slow_log.records()));
+Status SlowlogLen(AdminCall& call) {
+  return call.reply.Integer(std::ssize(call.admin.dispatcher.slow_log.records()));
 }
 
-Status SlowlogReset(Call& call) {
-  call.engine.slow_log.Clear();
+Status SlowlogReset(AdminCall& call) {
+  call.admin.dispatcher.slow_log.Clear();
   return call.reply.Ok();
 }
 
-Status LatencyLatest(Call& call) {
-  call.reply.Array(call.engine.latency_log.events.size());
-  for (const auto& [event, history] : call.engine.latency_log.events) {
+Status LatencyLatest(AdminCall& call) {
+  call.reply.Array(call.admin.env.latency_log.events.size());
+  for (const auto& [event, history] : call.admin.env.latency_log.events) {
     call.reply.Array(4);
     call.reply.Bulk(event);
     call.reply.Integer(history.samples.back().unix_seconds);
@@ -59,13 +59,13 @@ Status LatencyLatest(Call& call) {
   return {};
 }
 
-const LatencyLog::History* FindHistory(const Call& call) {
-  const auto& events = call.engine.latency_log.events;
+const LatencyLog::History* FindHistory(const AdminCall& call) {
+  const auto& events = call.admin.env.latency_log.events;
   const auto found = events.find(call.args[2]);
   return found == events.end() ? nullptr : &found->second;
 }
 
-Status LatencyHistory(Call& call) {
+Status LatencyHistory(AdminCall& call) {
   const LatencyLog::History* history = FindHistory(call);
   if (history == nullptr) return call.reply.Array(0);
   call.reply.Array(history->samples.size());
@@ -84,7 +84,7 @@ std::string Summarise(std::string_view event, const LatencyLog::History& history
                 low.milliseconds, history.worst_milliseconds);
 }
 
-Status LatencyGraph(Call& call) {
+Status LatencyGraph(AdminCall& call) {
   constexpr int64_t kLongestBar = 60;
   const LatencyLog::History* history = FindHistory(call);
   if (history == nullptr) return Fail("ERR No samples available for event '{}'", call.args[2]);
@@ -96,8 +96,8 @@ Status LatencyGraph(Call& call) {
   return call.reply.Text(text);
 }
 
-Status LatencyDoctor(Call& call) {
-  const auto& events = call.engine.latency_log.events;
+Status LatencyDoctor(AdminCall& call) {
+  const auto& events = call.admin.env.latency_log.events;
   if (events.empty()) {
     return call.reply.Text(call.config.latency_monitor_threshold == 0
                                ? "Latency monitoring is disabled. CONFIG SET "
@@ -112,8 +112,8 @@ Status LatencyDoctor(Call& call) {
   return call.reply.Text(text);
 }
 
-Status LatencyReset(Call& call) {
-  auto& events = call.engine.latency_log.events;
+Status LatencyReset(AdminCall& call) {
+  auto& events = call.admin.env.latency_log.events;
   const int64_t before = std::ssize(events);
   if (call.args.size() == 2) events.clear();
   for (const std::string_view event : call.args.From(2)) events.erase(std::string(event));
@@ -137,8 +137,8 @@ void WriteHistogram(const Histogram& nanos, Reply& reply) {
   }
 }
 
-Status LatencyHistogram(Call& call) {
-  const CommandTable& table = call.engine.commands;
+Status LatencyHistogram(AdminCall& call) {
+  const CommandTable& table = call.commands();
   std::set<const Command*> named;
   for (const std::string_view name : call.args.From(2)) {
     const Command* command = table.Find(name);
@@ -149,7 +149,7 @@ Status LatencyHistogram(Call& call) {
   const Reply::Mark mark = call.reply.BeginUncounted();
   size_t count = 0;
   for (const Command& command : table.rows()) {
-    const Histogram* nanos = call.engine.stats.commands[command.id].nanos.get();
+    const Histogram* nanos = call.admin.env.stats.commands[command.id].nanos.get();
     if (nanos == nullptr || (call.args.size() > 2 && !named.contains(&command))) continue;
     WriteHistogram(*nanos, call.reply.Field(command.name));
     ++count;
@@ -157,9 +157,9 @@ Status LatencyHistogram(Call& call) {
   return call.reply.EndUncounted(mark, Aggregate::kMap, count);
 }
 
-Status Monitor(Call& call) {
+Status Monitor(AdminCall& call) {
   if (!call.may_block()) return Fail("ERR MONITOR isn't allowed for DENY BLOCKING client");
-  call.engine.monitors.Add(call.client);
+  call.admin.dispatcher.monitors.Add(call.client);
   return call.reply.Ok();
 }
 

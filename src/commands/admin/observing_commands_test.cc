@@ -12,7 +12,7 @@ using ::testing::Not;
 using ::testing::StartsWith;
 
 TEST(Slowlog, KeepsTheNewestOfThoseThatReachTheThreshold) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET slowlog-max-len 2");
   ebb.clock.set_cost_of_work(10ms);
   for (const char* line : {"GET a", "GET b", "GET c"}) ebb.Run(line);
@@ -23,7 +23,7 @@ TEST(Slowlog, KeepsTheNewestOfThoseThatReachTheThreshold) {
 }
 
 TEST(Slowlog, CutsLongCommandsShort) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run(
       "CONFIG SET slowlog-log-slower-than 0 slowlog-entry-max-argc 3 "
       "slowlog-entry-max-string-len 4");
@@ -33,7 +33,7 @@ TEST(Slowlog, CutsLongCommandsShort) {
 }
 
 TEST(Secrets, ReachNeitherSlowlogNorMonitor) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& monitor = ebb.Connect();
   monitor.Run("MONITOR");
   ebb.Run("CONFIG SET slowlog-log-slower-than 0");
@@ -47,7 +47,7 @@ TEST(Secrets, ReachNeitherSlowlogNorMonitor) {
 }
 
 TEST(Monitor, ShowsEachCommandOnOneLineUntilReset) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& monitor = ebb.Connect();
   monitor.Run("MONITOR");
   ebb.Run("CONFIG GET hz");
@@ -59,7 +59,7 @@ TEST(Monitor, ShowsEachCommandOnOneLineUntilReset) {
 }
 
 TEST(Latency, KeepsTheWorstOfEachSecond) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET latency-monitor-threshold 5");
   const auto stall = [&](Nanos length) {
     ebb.clock.set_cost_of_work(length);
@@ -78,7 +78,7 @@ TEST(Latency, KeepsTheWorstOfEachSecond) {
 }
 
 TEST(Info, CountsWhatHappenedUntilResetstat) {
-  TestEngine ebb;
+  TestServer ebb;
   for (const char* line :
        {"SET a x PX 10", "SET b x PX 1013", "GET a", "GET c", "INCR a", "INCR"}) {
     ebb.Run(line);
@@ -97,7 +97,7 @@ TEST(Info, CountsWhatHappenedUntilResetstat) {
 }
 
 TEST(Info, GivesTheRecentRateOfCommands) {
-  TestEngine ebb;
+  TestServer ebb;
   for (int tick = 0; tick < 40; ++tick) {
     if (tick >= 20) ebb.Run("PING");
     ebb.Advance(100ms);
@@ -106,7 +106,7 @@ TEST(Info, GivesTheRecentRateOfCommands) {
 }
 
 TEST(CommandDocs, TurnsSyntaxIntoArguments) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_THAT(ebb.Run("COMMAND DOCS config|set"),
               HasSubstr("arguments [[name group type block flags [+multiple] arguments "
                         "[[name name type string] [name value type string]]]]"));
@@ -115,7 +115,7 @@ TEST(CommandDocs, TurnsSyntaxIntoArguments) {
 }
 
 TEST(CommandGetKeys, RefusesACountOfKeysThatTheWordsDoNotBearOut) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("COMMAND GETKEYS ZUNIONSTORE out 1 a"), "[out a]");
   EXPECT_EQ(ebb.Run("COMMAND GETKEYS ZUNIONSTORE out 2 a"),
             "-ERR Invalid arguments specified for command");
@@ -123,7 +123,7 @@ TEST(CommandGetKeys, RefusesACountOfKeysThatTheWordsDoNotBearOut) {
 }
 
 TEST(Debug, IsOffByDefault) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_THAT(ebb.Run("DEBUG SLEEP 0"), StartsWith("-ERR DEBUG command not allowed"));
   ebb.config.enable_debug_command = Audience::kLocal;
   TestClient& remote = ebb.Connect();

@@ -4,32 +4,30 @@
 #include <chrono>
 #include <span>
 
+#include "admin/context.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "commands/admin/info.h"
-#include "engine/engine.h"
-#include "persist/persistence.h"
 #include "persist/saved_rules.h"
-#include "script/scripting.h"
 
 namespace ebb {
 namespace {
 
 constexpr const char* kSaveInProgress = "ERR Background save already in progress";
 
-Persistence& Files(const Call& call) { return *call.engine.services.persistence; }
+Persistence& Files(const AdminCall& call) { return call.admin.persistence; }
 
 Status Answer(Call& call, const Outcome<>& outcome, std::string_view success = "OK") {
   if (!outcome) return call.FailWith("ERR " + outcome.error());
   return call.reply.Simple(success);
 }
 
-Status Save(Call& call) {
+Status Save(AdminCall& call) {
   if (Files(call).snapshots.in_progress()) return Fail(kSaveInProgress);
   return Answer(call, Files(call).snapshots.Save());
 }
 
-Status BackgroundSave(Call& call) {
+Status BackgroundSave(AdminCall& call) {
   Args args = call.args.From(1);
   const bool may_wait = args.Eat("SCHEDULE") || call.nested();
   if (!args.empty()) return Fail(errors::kSyntax);
@@ -47,7 +45,7 @@ Status BackgroundSave(Call& call) {
   return call.reply.Simple("Background saving scheduled");
 }
 
-Status RewriteLog(Call& call) {
+Status RewriteLog(AdminCall& call) {
   Persistence& files = Files(call);
   if (files.log.rewriting()) {
     return Fail("ERR Background append only file rewriting already in progress");
@@ -59,40 +57,41 @@ Status RewriteLog(Call& call) {
                     : "Background append only file rewriting started");
 }
 
-Status LastSave(Call& call) {
+Status LastSave(AdminCall& call) {
   return call.reply.Integer(Files(call).snapshots.last_saved() / 1000);
 }
 
-Status CheckMayLoad(const Call& call) {
-  if (call.engine.loading) return Fail(errors::kLoadingData);
+Status CheckMayLoad(const AdminCall& call) {
+  if (call.admin.state.loading) return Fail(errors::kLoadingData);
   if (call.nested()) return Fail("ERR Command not allowed inside a transaction");
   return {};
 }
 
 // Adds what the server holds to a snapshot. Where both have a key or library, the snapshot's stands
 // if they `may_overlap`. Its rules always do.
-Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overlap) {
-  snapshot.tables.resize(std::max(snapshot.tables.size(), engine.keyspace.open_db_count()));
+Outcome<> AddPresentData(AdminContext& admin, rdb::Snapshot& snapshot, bool may_overlap) {
+  snapshot.tables.resize(
+      std::max(snapshot.tables.size(), admin.store.partition.keyspace.open_db_count()));
   bool overlaps = false;
-  for (const Db& db : engine.keyspace.open_dbs()) {
+  for (const Db& db : admin.store.partition.keyspace.open_dbs()) {
     Owned<Table>& table = snapshot.tables[db.index()];
-    if (!table) table = engine.keyspace.NewTable();
+    if (!table) table = admin.store.partition.keyspace.NewTable();
     db.table().ForEach([&](const Entry& entry) {
-      EntryRef ref = table->Find(engine.storage.hash(entry.key()));
+      EntryRef ref = table->Find(admin.store.partition.storage.hash(entry.key()));
       overlaps |= ref.exists();
       if (ref.exists()) return;
       ref.AssignCopy(entry);
       if (db.blessings().Has(entry.key()))
-        snapshot.blessings[db.index()].Add(engine.storage, ref.key());
+        snapshot.blessings[db.index()].Add(admin.store.partition.storage, ref.key());
     });
   }
   if (overlaps && !may_overlap) return Problem("it holds a key that exists already");
 
   std::string& rules = snapshot.aux[std::string(kRulesField)];
-  rules.insert(0, FormatRules(engine.keyspace.rules()));
+  rules.insert(0, FormatRules(admin.store.rules));
   EBB_TRY(ParseRules(rules));  // Before the libraries change.
 
-  FunctionLibraries& libraries = engine.services.scripting->libraries;
+  FunctionLibraries& libraries = admin.scripting.libraries;
   const std::vector<std::string_view> saved(snapshot.libraries.begin(), snapshot.libraries.end());
   EBB_TRY(libraries.Load(saved, may_overlap ? LoadPolicy::kReplace : LoadPolicy::kAppend, true));
   const std::vector<std::string_view> all = libraries.Codes();
@@ -102,11 +101,11 @@ Outcome<> AddPresentData(Engine& engine, rdb::Snapshot& snapshot, bool may_overl
 
 int64_t Seconds(std::optional<Nanos> time) { return time ? *time / std::chrono::seconds(1) : -1; }
 
-void DescribeJob(const Engine& engine, const JobRecord& record, std::string_view last_time,
+void DescribeJob(const AdminContext& admin, const JobRecord& record, std::string_view last_time,
                  std::string_view current_time, std::string_view status, std::string_view runs,
                  InfoText& out) {
   out.Add(last_time, Seconds(record.last_took));
-  out.Add(current_time, record.began ? Seconds(engine.steady_now() - *record.began) : -1);
+  out.Add(current_time, record.began ? Seconds(admin.env.steady_now - *record.began) : -1);
   out.Add(status, record.failures_in_a_row == 0 ? "ok" : "err");
   out.Add(runs, record.runs);
   out.Add(Format("{}_consecutive_failures", runs), record.failures_in_a_row);
@@ -142,24 +141,11 @@ constexpr Command kPersistenceRows[] = {
 
 std::span<const Command> PersistenceCommands() { return kPersistenceRows; }
 
-std::unique_ptr<Persistence> MakePersistence(Engine& engine, Post post) {
-  FunctionLibraries& libraries = engine.services.scripting->libraries;
-  const LibraryAccess access = {
-      .codes = [&libraries] { return libraries.Codes(); },
-      .replace = [&libraries](std::span<const std::string_view> codes) -> Outcome<> {
-        if (!codes.empty()) return libraries.Load(codes, LoadPolicy::kFlush, true);
-        libraries.Clear();
-        return {};
-      },
-  };
-  return std::make_unique<Persistence>(engine, access, std::move(post));
+void SaveAfterFlushAll(const AdminCall& call) {
+  if (!call.admin.state.loading) Files(call).AfterFlushingAll(call.nested() || call.replaying());
 }
 
-void SaveAfterFlushAll(const Call& call) {
-  if (!call.engine.loading) Files(call).AfterFlushingAll(call.nested() || call.replaying());
-}
-
-Status DebugReload(Call& call) {
+Status DebugReload(AdminCall& call) {
   bool saves = true, flushes = true, merges = false;
   for (Args args = call.args.From(2); !args.empty();) {
     if (args.Eat("NOSAVE")) saves = false;
@@ -168,7 +154,7 @@ Status DebugReload(Call& call) {
     else return Fail("ERR DEBUG RELOAD only supports the MERGE, NOFLUSH and NOSAVE options.");
   }
   const auto amend = [&](rdb::Snapshot& snapshot) {
-    return flushes ? Outcome<>() : AddPresentData(call.engine, snapshot, merges);
+    return flushes ? Outcome<>() : AddPresentData(call.admin, snapshot, merges);
   };
   EBB_TRY(CheckMayLoad(call));
   Persistence& files = Files(call);
@@ -183,7 +169,7 @@ Status DebugReload(Call& call) {
   }));
 }
 
-Status DebugLoadLog(Call& call) {
+Status DebugLoadLog(AdminCall& call) {
   EBB_TRY(CheckMayLoad(call));
   Persistence& files = Files(call);
   return Answer(call, files.WhileLoading([&]() -> Outcome<> {
@@ -193,17 +179,17 @@ Status DebugLoadLog(Call& call) {
   }));
 }
 
-void info::Persistence(Engine& engine, InfoText& out) {
-  const ebb::Persistence& files = *engine.services.persistence;
-  out.Add("loading", engine.loading);
+void info::Persistence(AdminContext& admin, InfoText& out) {
+  const ebb::Persistence& files = admin.persistence;
+  out.Add("loading", admin.state.loading);
   out.Add("async_loading", false);
-  if (engine.loading) DescribeLoad(files.dataset.progress(), out);
+  if (admin.state.loading) DescribeLoad(files.dataset.progress(), out);
 
   out.Add("rdb_changes_since_last_save", files.snapshots.unsaved_changes());
   out.Add("rdb_bgsave_in_progress",
           files.snapshots.in_progress() || files.child.IsFor(Purpose::kReplica));
   out.Add("rdb_last_save_time", files.snapshots.last_saved() / 1000);
-  DescribeJob(engine, files.snapshots.record(), "rdb_last_bgsave_time_sec",
+  DescribeJob(admin, files.snapshots.record(), "rdb_last_bgsave_time_sec",
               "rdb_current_bgsave_time_sec", "rdb_last_bgsave_status", "rdb_saves", out);
   out.Add("rdb_last_load_keys_expired", files.dataset.due_keys_loaded());
   out.Add("rdb_last_load_keys_loaded",
@@ -213,9 +199,9 @@ void info::Persistence(Engine& engine, InfoText& out) {
   out.Add("aof_enabled", log.enabled());
   out.Add("aof_rewrite_in_progress", log.rewriting() && !log.scheduled());
   out.Add("aof_rewrite_scheduled", log.scheduled());
-  DescribeJob(engine, log.record(), "aof_last_rewrite_time_sec", "aof_current_rewrite_time_sec",
+  DescribeJob(admin, log.record(), "aof_last_rewrite_time_sec", "aof_current_rewrite_time_sec",
               "aof_last_bgrewrite_status", "aof_rewrites", out);
-  out.Add("aof_last_write_status", engine.durability.failure().empty() ? "ok" : "err");
+  out.Add("aof_last_write_status", admin.sessions.durability.failure().empty() ? "ok" : "err");
   if (!log.enabled()) return;
   out.Add("aof_current_size", log.size());
   out.Add("aof_base_size", log.size_after_rewrite());

@@ -25,7 +25,7 @@ std::string TableRow(const Command& command) {
 std::string CommandReference(const CommandTable& table) {
   std::map<std::string_view, std::map<std::string_view, const Command*>> groups;
   for (const Command& command : table.rows()) {
-    if (command.run != nullptr && !command.name.ends_with("|help"))
+    if (command.run && !command.name.ends_with("|help"))
       groups[command.group][command.name] = &command;
   }
   std::string page =

@@ -9,17 +9,15 @@
 #include <string>
 #include <vector>
 
-#include "engine/engine.h"
-#include "persist/persistence.h"
-#include "replication/replication.h"
+#include "admin/context.h"
 
 namespace ebb {
 namespace replication_commands {
 namespace {
 
-Replication& ReplicationOf(const Call& call) { return *call.engine.services.replication; }
+Replication& ReplicationOf(const AdminCall& call) { return call.admin.replication; }
 
-Status ReplicaOf(Call& call) {
+Status ReplicaOf(AdminCall& call) {
   Replication& replication = ReplicationOf(call);
   if (replication.failing_over()) return Fail("ERR REPLICAOF not allowed while failing over.");
   if (call.client.Is(ClientFlag::kReplica | ClientFlag::kReplaying))
@@ -37,7 +35,7 @@ Status ReplicaOf(Call& call) {
   return call.reply.Ok();
 }
 
-Status Acknowledge(Call& call, Args args) {
+Status Acknowledge(AdminCall& call, Args args) {
   const std::optional<uint64_t> offset = ParseUnsigned(args.Take());
   if (!offset || !call.client.Is(ClientFlag::kReplica)) return {};
   const uint64_t durable = args.Eat("FACK", 1) ? ParseUnsigned(args.front()).value_or(0) : 0;
@@ -77,7 +75,7 @@ Status TakeOption(Args& args, Replica& replica) {
 }
 
 // ACK and GETACK have no reply. A replica's link answers GETACK itself.
-Status ReplConf(Call& call) {
+Status ReplConf(AdminCall& call) {
   Args args = call.args.From(1);
   if (args.size() % 2 != 0) return Fail(errors::kSyntax);
   if (args.Eat("ACK")) return Acknowledge(call, args);
@@ -91,8 +89,9 @@ Status ReplConf(Call& call) {
   return call.reply.Ok();
 }
 
-Status TakeOver(const Call& call) {
-  if (!call.engine.role.is_replica) return Fail("ERR PSYNC FAILOVER can't be sent to a master.");
+Status TakeOver(const AdminCall& call) {
+  if (!call.admin.state.role.is_replica)
+    return Fail("ERR PSYNC FAILOVER can't be sent to a master.");
   if (call.args[1] != ReplicationOf(call).history.id)
     return Fail("ERR PSYNC FAILOVER replid must match my replid.");
   ReplicationOf(call).Lead();
@@ -100,17 +99,17 @@ Status TakeOver(const Call& call) {
 }
 
 template <bool kMayContinue>
-Status Sync(Call& call) {
+Status Sync(AdminCall& call) {
   if (call.client.Is(ClientFlag::kReplica | ClientFlag::kReplaying)) return {};
   // The offset is that of the first byte wanted, counting from 1.
   const int64_t wanted = kMayContinue ? EBB_TRY(ToInteger(call.args[2])) : 0;
   if (call.args.size() > 3 && EqualsIgnoringCase(call.args[3], "FAILOVER")) EBB_TRY(TakeOver(call));
   Replication& replication = ReplicationOf(call);
   if (replication.failing_over()) return Fail("NOMASTERLINK Can't SYNC while failing over");
-  if (call.engine.role.is_cut_off)
+  if (call.admin.state.role.is_cut_off)
     return Fail("NOMASTERLINK Can't SYNC while not connected with my master");
 
-  Stats& stats = call.engine.stats;
+  Stats& stats = call.admin.env.stats;
   if (wanted > 0 && replication.replicas.Continue(call.client, call.args[1], wanted - 1)) {
     ++stats.partial_syncs;
     return {};
@@ -121,7 +120,7 @@ Status Sync(Call& call) {
   return {};
 }
 
-Status Role(Call& call) {
+Status Role(AdminCall& call) {
   const Replication& replication = ReplicationOf(call);
   Reply& reply = call.reply;
   const auto offset = static_cast<int64_t>(replication.history.offset());
@@ -133,7 +132,7 @@ Status Role(Call& call) {
     reply.Bulk(primary->host);
     reply.Integer(primary->port);
     reply.Bulk(kStages[link == nullptr ? 0 : static_cast<size_t>(link->stage())]);
-    return reply.Integer(call.engine.role.is_cut_off ? -1 : offset);
+    return reply.Integer(call.admin.state.role.is_cut_off ? -1 : offset);
   }
   reply.Array(3);
   reply.Bulk("master");
@@ -149,8 +148,8 @@ Status Role(Call& call) {
 }
 
 // Counts the replicas whose `progress` covers every write so far.
-auto CounterOf(const Call& call, uint64_t Replica::* progress) {
-  call.engine.journal.Flush();
+auto CounterOf(const AdminCall& call, uint64_t Replica::* progress) {
+  call.admin.store.journal.Flush();
   const Replication& replication = ReplicationOf(call);
   return [&replication, progress, target = replication.replicas.written_offset()]() -> int64_t {
     return std::ranges::count_if(replication.replicas.all(), [&](const Replica& replica) {
@@ -161,7 +160,7 @@ auto CounterOf(const Call& call, uint64_t Replica::* progress) {
 }
 
 // The answer is the same whether the wait is over or has timed out.
-Status Await(Call& call, Nanos timeout, const Replication::Condition& over,
+Status Await(AdminCall& call, Nanos timeout, const Replication::Condition& over,
              const std::function<void(Reply&)>& answer) {
   if (over() || !call.may_block()) {
     answer(call.reply);
@@ -170,13 +169,13 @@ Status Await(Call& call, Nanos timeout, const Replication::Condition& over,
   // The wait holds the only strong reference, so a client that has gone is never released.
   const auto owned = std::make_shared<Replication::Condition>(over);
   ReplicationOf(call).ReleaseWhen(call.client, owned);
-  if (!call.engine.pause.active()) ReplicationOf(call).replicas.AskForAcknowledgements();
+  if (!call.admin.state.pause.active()) ReplicationOf(call).replicas.AskForAcknowledgements();
   return call.Block(
       {.timeout = timeout, .on_timeout = [owned, answer](Reply& reply) { answer(reply); }});
 }
 
-Status WaitForReplicas(Call& call) {
-  if (call.engine.role.is_replica) {
+Status WaitForReplicas(AdminCall& call) {
+  if (call.admin.state.role.is_replica) {
     return Fail(
         "ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if "
         "a replica is configured to be writable (which is not the default) writes to replicas are "
@@ -190,14 +189,14 @@ Status WaitForReplicas(Call& call) {
       [=](Reply& reply) { reply.Integer(count()); });
 }
 
-Status WaitForLogs(Call& call) {
+Status WaitForLogs(AdminCall& call) {
   EBB_TRY(ToInteger(call.args[1]));
   const int64_t wanted_here = EBB_TRY(
       ToIntegerIn(call.args[1], 0, 1, "ERR value is out of range, value must between 0 and 1"));
   const int64_t wanted = EBB_TRY(
       ToIntegerIn(call.args[2], 0, INT64_MAX, "ERR value is out of range, must be positive"));
   const Nanos timeout = EBB_TRY(ParseTimeoutMillis(call.args[3]));
-  if (call.engine.role.is_replica) {
+  if (call.admin.state.role.is_replica) {
     return Fail(
         "ERR WAITAOF cannot be used with replica instances. Please also note that writes to "
         "replicas are just local and are not propagated.");
@@ -211,7 +210,7 @@ Status WaitForLogs(Call& call) {
   if (lacks_log()) return Fail(kNoLog);
 
   const auto count = CounterOf(call, &Replica::durable);
-  Appender& appender = call.engine.services.persistence->log.appender;
+  Appender& appender = call.admin.persistence.log.appender;
   const auto count_here = [&appender, target = appender.offset()]() -> int64_t {
     return appender.IsOnDisk(target) ? 1 : 0;
   };
@@ -220,8 +219,8 @@ Status WaitForLogs(Call& call) {
   const auto over = [=] {
     return lacks_log() || (count_here() >= wanted_here && count() >= wanted);
   };
-  const auto answer = [=, &engine = call.engine](Reply& reply) {
-    if (lacks_log()) return engine.SendError(reply, kNoLog);
+  const auto answer = [=, &admin = call.admin](Reply& reply) {
+    if (lacks_log()) return admin.sessions.SendError(reply, kNoLog);
     reply.Array(2);
     reply.Integer(count_here());
     reply.Integer(count());
@@ -248,7 +247,7 @@ Result<Replication::Failover> ParseFailover(Args args) {
   return failover;
 }
 
-Status Failover(Call& call) {
+Status Failover(AdminCall& call) {
   Replication& replication = ReplicationOf(call);
   if (call.args.size() == 2 && EqualsIgnoringCase(call.args[1], "ABORT")) {
     if (!replication.failing_over()) return Fail("ERR No failover in progress.");
@@ -257,7 +256,7 @@ Status Failover(Call& call) {
   }
   const Replication::Failover failover = EBB_TRY(ParseFailover(call.args.From(1)));
   if (replication.failing_over()) return Fail("ERR FAILOVER already in progress.");
-  if (call.engine.role.is_replica)
+  if (call.admin.state.role.is_replica)
     return Fail("ERR FAILOVER is not valid when server is a replica.");
   if (replication.replicas.count() == 0) return Fail("ERR FAILOVER requires connected replicas.");
   if (failover.force && (!failover.target || failover.timeout == Nanos::zero()))
@@ -296,7 +295,7 @@ constexpr Command kRows[] = {
      .acl = Acl::kConnection, .syntax = "numlocal numreplicas timeout",
      .summary = "Waits until every write so far is on disk, here and on that many replicas."},
     {.name = "replconf", .run = ReplConf, .arity = AtLeast(1),
-     .flags = kAdmin | kNoScript | kLoading | kStale | kAllowBusy,
+     .flags = kAdmin | kNoScript | kLoading | kStale | kAllowBusy | kPeersApply,
      .syntax = "[option value [option value ...]]",
      .summary = "For a replica to describe itself, and say how far it has come."},
     {.name = "psync", .run = Sync<true>, .arity = AtLeast(3), .flags = kSyncs,

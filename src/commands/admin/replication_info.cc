@@ -3,25 +3,24 @@
 #include <optional>
 #include <string>
 
+#include "admin/context.h"
 #include "base/text/format.h"
 #include "commands/admin/info.h"
-#include "engine/engine.h"
-#include "replication/replication.h"
 
 namespace ebb::info {
 namespace {
 
-void DescribeLink(const Engine& engine, const PrimaryLink* link, InfoText& out) {
+void DescribeLink(const AdminContext& admin, const PrimaryLink* link, InfoText& out) {
   const auto seconds_since = [&](std::optional<Nanos> then) -> int64_t {
-    return then ? (engine.steady_now() - *then) / std::chrono::seconds(1) : -1;
+    return then ? (admin.env.steady_now - *then) / std::chrono::seconds(1) : -1;
   };
   const bool is_syncing = link != nullptr && link->stage() == PrimaryLink::Stage::kSyncing;
-  out.Add("master_link_status", engine.role.is_cut_off ? "down" : "up");
+  out.Add("master_link_status", admin.state.role.is_cut_off ? "down" : "up");
   out.Add("master_last_io_seconds_ago",
           seconds_since(link != nullptr ? link->heard_at() : std::nullopt));
   out.Add("master_sync_in_progress", is_syncing);
   if (is_syncing) out.Add("master_sync_read_bytes", link->snapshot_bytes());
-  if (!engine.role.is_cut_off) return;
+  if (!admin.state.role.is_cut_off) return;
   out.Add("master_link_down_since_seconds",
           seconds_since(link != nullptr ? link->down_since() : std::nullopt));
   if (link != nullptr && !link->last_problem().empty())
@@ -59,15 +58,15 @@ void DescribeHistory(const Config& config, const History& history, InfoText& out
 
 }  // namespace
 
-void Replication(Engine& engine, InfoText& out) {
-  engine.journal.Flush();
-  const Config& config = engine.config;
-  const ebb::Replication& replication = *engine.services.replication;
+void Replication(AdminContext& admin, InfoText& out) {
+  admin.store.journal.Flush();
+  const Config& config = admin.env.config;
+  const ebb::Replication& replication = admin.replication;
   out.Add("role", config.replicaof ? "slave" : "master");
   if (config.replicaof) {
     out.Add("master_host", config.replicaof->host);
     out.Add("master_port", config.replicaof->port);
-    DescribeLink(engine, replication.link(), out);
+    DescribeLink(admin, replication.link(), out);
     out.Add("slave_repl_offset", replication.history.offset());
     out.Add("slave_priority", config.replica_priority);
     out.Add("slave_read_only", config.replica_read_only);

@@ -3,19 +3,17 @@
 #include <chrono>
 #include <span>
 
+#include "admin/context.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "config/version.h"
-#include "engine/engine.h"
-#include "persist/persistence.h"
-#include "replication/replication.h"
 
 namespace ebb {
 namespace server_commands {
 namespace {
 
 Status Time(Call& call) {
-  const int64_t micros = call.engine.keyspace.wall_time() / std::chrono::microseconds(1);
+  const int64_t micros = call.partition.keyspace.wall_time() / std::chrono::microseconds(1);
   return call.reply.BulkArray(
       std::array{NumberText(micros / 1'000'000), NumberText(micros % 1'000'000)});
 }
@@ -40,16 +38,16 @@ Result<ShutdownOptions> ParseShutdown(Args args) {
 }
 
 // Success has no reply: the connection closes.
-Status ShutDown(Call& call) {
+Status ShutDown(AdminCall& call) {
   const ShutdownOptions how = EBB_TRY(ParseShutdown(call.args.From(1)));
-  Shutdown& shutdown = call.engine.services.replication->shutdown;
+  Shutdown& shutdown = call.admin.replication.shutdown;
   if (how.abort) {
     if (!shutdown.waiting()) return Fail("ERR No shutdown in progress.");
     shutdown.Abort();
     return call.reply.Ok();
   }
-  if (call.engine.busy() && !call.engine.loading && !how.no_save)
-    return Fail(call.engine.busy_refusal());
+  if (call.admin.state.busy() && !call.admin.state.loading && !how.no_save)
+    return Fail(call.admin.state.busy_refusal);
   log::Notice("A client has asked for a shutdown");
   using enum Persistence::FinalSave;
   const auto save = how.save ? kAlways : (how.no_save ? kNever : kIfSavePoints);

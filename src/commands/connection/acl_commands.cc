@@ -5,21 +5,20 @@
 #include <span>
 #include <vector>
 
-#include "acl/access_control.h"
+#include "admin/context.h"
 #include "base/log.h"
 #include "base/text/format.h"
 #include "base/text/hex.h"
 #include "catalog/flag_names.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace acl_commands {
 namespace {
 
-Status SetUser(Call& call) {
+Status SetUser(AdminCall& call) {
   if (const Status valid = CheckUserName(call.args[2]); !valid)
     return Fail("ERR {}", valid.error().text);
-  const auto applied = call.engine.acl->SetUser(call.args[2], call.args.From(3));
+  const auto applied = call.admin.acl.SetUser(call.args[2], call.args.From(3));
   if (applied) return call.reply.Ok();
   const auto& [why, rule] = applied.error();
   if (why == std::string_view(RuleError::kUnclosed)) {
@@ -35,9 +34,9 @@ void WritePermissions(const Selector& selector, Reply& reply) {
   reply.Field("channels").Bulk(selector.DescribeChannels());
 }
 
-Status GetUser(Call& call) {
+Status GetUser(AdminCall& call) {
   Reply& reply = call.reply;
-  const User* user = call.engine.acl->Find(call.args[2]);
+  const User* user = call.admin.acl.Find(call.args[2]);
   if (user == nullptr) return reply.Null();
   reply.Map(6);
   const std::vector<std::string_view> flags = user->flag_names();
@@ -54,24 +53,24 @@ Status GetUser(Call& call) {
   return {};
 }
 
-Status DelUser(Call& call) {
+Status DelUser(AdminCall& call) {
   const Args names = call.args.From(2);
   if (std::ranges::count(names, kDefaultUser) > 0)
     return Fail("ERR The 'default' user cannot be removed");
   int64_t deleted = 0;
-  for (const std::string_view name : names) deleted += call.engine.acl->DeleteUser(name) ? 1 : 0;
+  for (const std::string_view name : names) deleted += call.admin.acl.DeleteUser(name) ? 1 : 0;
   return call.reply.Integer(deleted);
 }
 
-Status List(Call& call) {
-  const AccessControl::Users& users = call.engine.acl->users();
+Status List(AdminCall& call) {
+  const AccessControl::Users& users = call.admin.acl.users();
   call.reply.Array(users.size());
   for (const auto& [name, user] : users) call.reply.Bulk("user " + user->Describe());
   return {};
 }
 
-Status ListNames(Call& call) {
-  const AccessControl::Users& users = call.engine.acl->users();
+Status ListNames(AdminCall& call) {
+  const AccessControl::Users& users = call.admin.acl.users();
   call.reply.Array(users.size());
   for (const auto& [name, user] : users) call.reply.Bulk(name);
   return {};
@@ -85,7 +84,7 @@ Status Categories(Call& call) {
   const Flags<Acl> category = FindCategory(call.args[2]);
   if (category.empty()) return Fail("ERR Unknown category '{}'", call.args[2].substr(0, 128));
   std::vector<std::string_view> names;
-  for (const Command& command : call.engine.commands.rows()) {
+  for (const Command& command : call.commands().rows()) {
     if (command.categories().HasAny(category)) names.push_back(command.name);
   }
   return call.reply.BulkArray(names);
@@ -120,9 +119,9 @@ void WriteRecord(const DenialLog::Record& record, Instant now, Reply& reply) {
   reply.Field("timestamp-last-updated").Integer(record.updated_at);
 }
 
-Status Log(Call& call) {
+Status Log(AdminCall& call) {
   if (call.args.size() > 3) return call.FailSubcommand();
-  DenialLog& denials = call.engine.acl->denials;
+  DenialLog& denials = call.admin.acl.denials;
   Args words = call.args.From(2);
   if (words.Eat("RESET")) {
     denials.Clear();
@@ -135,13 +134,13 @@ Status Log(Call& call) {
   return {};
 }
 
-Status DryRun(Call& call) {
-  const User* user = call.engine.acl->Find(call.args[2]);
+Status DryRun(AdminCall& call) {
+  const User* user = call.admin.acl.Find(call.args[2]);
   if (user == nullptr) return Fail("ERR User '{}' not found", call.args[2]);
   const Args words = call.args.From(3);
-  const Command* command = call.engine.commands.Resolve(words);
+  const Command* command = call.commands().Resolve(words);
   if (command == nullptr) return Fail("ERR Command '{}' not found", words.front());
-  EBB_TRY(call.engine.CheckForm({command, words}));
+  EBB_TRY(call.admin.dispatcher.admission.CheckForm({command, words}));
   const std::optional<Denial> denial = user->Check(*command, words);
   if (!denial) return call.reply.Ok();
   return call.reply.Bulk(Explain(*denial, *user, *command, words, /*in_full=*/true));
@@ -155,9 +154,9 @@ Status RequireFile(const Config& config) {
       "configuration file set) in order to store users in the Redis configuration.");
 }
 
-Status Load(Call& call) {
+Status Load(AdminCall& call) {
   EBB_TRY(RequireFile(call.config));
-  const Outcome<> loaded = call.engine.acl->LoadFile();
+  const Outcome<> loaded = call.admin.acl.LoadFile();
   if (loaded) return call.reply.Ok();
   return call.FailWith(Format(
       "ERR {}. WARNING: ACL errors detected, no change to the previously active ACL rules was "
@@ -165,9 +164,9 @@ Status Load(Call& call) {
       loaded.error()));
 }
 
-Status Save(Call& call) {
+Status Save(AdminCall& call) {
   EBB_TRY(RequireFile(call.config));
-  const Outcome<> saved = call.engine.acl->SaveFile();
+  const Outcome<> saved = call.admin.acl.SaveFile();
   if (saved) return call.reply.Ok();
   log::Warning("ACL SAVE failed: {}", saved.error());
   return Fail(
@@ -176,7 +175,7 @@ Status Save(Call& call) {
 }
 
 template <size_t kFirst>
-bool IsSecretFrom(const Call& /*call*/, size_t index) {
+bool IsSecretFrom(const AdminCall& /*call*/, size_t index) {
   return index >= kFirst;
 }
 

@@ -44,8 +44,8 @@ class AclTest : public ::testing::Test {
   std::vector<const Command*> GuardedRows() const {
     const std::set<std::string_view> open = {"auth", "hello", "quit", "reset"};
     std::vector<const Command*> rows;
-    for (const Command& command : ebb_.engine.commands.rows()) {
-      if (command.run != nullptr && !open.contains(command.name)) rows.push_back(&command);
+    for (const Command& command : ebb_.env.commands.rows()) {
+      if (command.run && !open.contains(command.name)) rows.push_back(&command);
     }
     EXPECT_GT(rows.size(), 300);
     return rows;
@@ -53,7 +53,7 @@ class AclTest : public ::testing::Test {
 
   static bool IsClosed(TestClient& client) { return client.client().Is(ClientFlag::kCloseNow); }
 
-  TestEngine ebb_;
+  TestServer ebb_;
 };
 
 TEST_F(AclTest, EveryCommandIsRefusedBeforeAuth) {
@@ -244,7 +244,7 @@ TEST_F(AclTest, PasswordsStayOutOfTheSlowLogAndTheListings) {
 TEST_F(AclTest, ACallerThatIsNoClientIsJudgedAsOneWouldBe) {
   const auto allows = [&](std::optional<Credentials> credentials) {
     constexpr std::string_view kInfo[] = {"INFO"};
-    return ebb_.engine.acl->WouldAllow(credentials, kInfo, "a test");
+    return ebb_.acl.WouldAllow(credentials, kInfo, "a test");
   };
   EXPECT_TRUE(allows(std::nullopt));
   ebb_.Run("ACL SETUSER watcher on >pw +info");

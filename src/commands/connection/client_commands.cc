@@ -5,10 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "acl/access_control.h"
 #include "acl/client_description.h"
+#include "admin/context.h"
 #include "commands/connection/client_name.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace client_commands {
@@ -36,20 +35,25 @@ Result<ClientType> ToClientType(std::string_view word) {
   return Fail("ERR Unknown client type '{}'", word);
 }
 
-Client* FindClient(const Engine& engine, int64_t id) {
-  const auto found = engine.clients().find(id);
-  return found != engine.clients().end() && found->second->connected() ? found->second : nullptr;
+std::string Describe(const Client& client, const AdminContext& admin) {
+  return DescribeClient(client, admin.env, admin.sessions, admin.store.partition);
+}
+
+Client* FindClient(const AdminContext& admin, int64_t id) {
+  const auto found = admin.sessions.clients().find(id);
+  return found != admin.sessions.clients().end() && found->second->connected() ? found->second
+                                                                               : nullptr;
 }
 
 struct ClientFilter {
-  std::vector<Client*> Apply(const Engine& engine) const {
+  std::vector<Client*> Apply(const AdminContext& admin) const {
     std::vector<Client*> chosen;
-    for (const auto& [its_id, client] : engine.clients()) {
+    for (const auto& [its_id, client] : admin.sessions.clients()) {
       if (client->connected() && client != spared && (!id || std::cmp_equal(*id, its_id)) &&
           (!type || *type == TypeOf(*client)) && (!address || *address == client->address) &&
           (!local_address || *local_address == client->local_address) &&
           (user == nullptr || (user == client->user.get() && !client->Is(kReplaying))) &&
-          SecondsSince(client->connected_at, engine) >= least_age) {
+          SecondsSince(client->connected_at, admin.env) >= least_age) {
         chosen.push_back(client);
       }
     }
@@ -72,7 +76,7 @@ Result<bool> ToChoice(std::string_view word, std::string_view yes, std::string_v
   return Fail(error);
 }
 
-Result<ClientFilter> ParseKillFilter(const Call& call) {
+Result<ClientFilter> ParseKillFilter(const AdminCall& call) {
   const Client& caller = call.client;
   ClientFilter filter{.spared = &caller};
   for (Args args = call.args.From(2); !args.empty();) {
@@ -91,7 +95,7 @@ Result<ClientFilter> ParseKillFilter(const Call& call) {
       filter.local_address = args.Take();
     } else if (args.Eat("USER", 1)) {
       const std::string_view name = args.Take();
-      filter.user = call.engine.acl->Find(name);
+      filter.user = call.admin.acl.Find(name);
       if (filter.user == nullptr) return Fail("ERR No such user '{}'", name);
     } else if (args.Eat("SKIPME", 1)) {
       filter.spared = EBB_TRY(ToChoice(args.Take(), "YES", "NO")) ? &caller : nullptr;
@@ -102,37 +106,37 @@ Result<ClientFilter> ParseKillFilter(const Call& call) {
   return filter;
 }
 
-Status Kill(Call& call) {
+Status Kill(AdminCall& call) {
   const bool by_address_alone = call.args.size() == 3;
   const ClientFilter filter =
       by_address_alone ? ClientFilter{.address = call.args[2]} : EBB_TRY(ParseKillFilter(call));
-  const std::vector<Client*> victims = filter.Apply(call.engine);
+  const std::vector<Client*> victims = filter.Apply(call.admin);
   if (by_address_alone && victims.empty()) return Fail("ERR No such client");
-  for (Client* victim : victims) call.engine.Disconnect(*victim);
+  for (Client* victim : victims) call.admin.sessions.Disconnect(*victim);
   return by_address_alone ? call.reply.Ok() : call.reply.Integer(std::ssize(victims));
 }
 
-Result<std::vector<Client*>> ChooseForList(Args args, const Engine& engine) {
-  if (args.empty()) return ClientFilter().Apply(engine);
+Result<std::vector<Client*>> ChooseForList(Args args, const AdminContext& admin) {
+  if (args.empty()) return ClientFilter().Apply(admin);
   if (args.size() == 2 && args.Eat("TYPE"))
-    return ClientFilter{.type = EBB_TRY(ToClientType(args.front()))}.Apply(engine);
+    return ClientFilter{.type = EBB_TRY(ToClientType(args.front()))}.Apply(admin);
   if (!args.Eat("ID", 1)) return Fail(errors::kSyntax);
   std::vector<Client*> chosen;
   for (const std::string_view word : args) {
-    if (Client* client = FindClient(engine, EBB_TRY(ToInteger(word, "ERR Invalid client ID"))))
+    if (Client* client = FindClient(admin, EBB_TRY(ToInteger(word, "ERR Invalid client ID"))))
       chosen.push_back(client);
   }
   return chosen;
 }
 
-Status List(Call& call) {
-  const std::vector<Client*> clients = EBB_TRY(ChooseForList(call.args.From(2), call.engine));
+Status List(AdminCall& call) {
+  const std::vector<Client*> clients = EBB_TRY(ChooseForList(call.args.From(2), call.admin));
   std::string text;
-  for (const Client* client : clients) text += DescribeClient(*client, call.engine) + '\n';
+  for (const Client* client : clients) text += Describe(*client, call.admin) + '\n';
   return call.reply.Text(text);
 }
 
-Status Info(Call& call) { return call.reply.Text(DescribeClient(call.client, call.engine) + '\n'); }
+Status Info(AdminCall& call) { return call.reply.Text(Describe(call.client, call.admin) + '\n'); }
 
 Status Id(Call& call) { return call.reply.Integer(static_cast<int64_t>(call.client.id)); }
 
@@ -176,31 +180,31 @@ Status ChooseReplies(Call& call) {
   return client.reply.Ok();
 }
 
-Status Unblock(Call& call) {
+Status Unblock(AdminCall& call) {
   if (call.args.size() > 4) return call.FailSubcommand();
   const bool with_error = call.args.size() == 4 &&
                           EBB_TRY(ToChoice(call.args[3], "ERROR", "TIMEOUT",
                                            "ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR"));
-  Client* client = FindClient(call.engine, EBB_TRY(ToInteger(call.args[2])));
+  Client* client = FindClient(call.admin, EBB_TRY(ToInteger(call.args[2])));
   if (client == nullptr || !client->Is(kBlocked)) return call.reply.Integer(0);
   if (with_error)
-    call.engine.waiters.FailWith(*client, "UNBLOCKED client unblocked via CLIENT UNBLOCK");
-  else call.engine.waiters.TimeOut(*client);
+    call.partition.waiters.FailWith(*client, "UNBLOCKED client unblocked via CLIENT UNBLOCK");
+  else call.partition.waiters.TimeOut(*client);
   return call.reply.Integer(1);
 }
 
-Status BeginPause(Call& call) {
+Status BeginPause(AdminCall& call) {
   if (call.args.size() > 4) return call.FailSubcommand();
   const bool only_writes =
       call.args.size() == 4 &&
       EBB_TRY(ToChoice(call.args[3], "WRITE", "ALL", "ERR CLIENT PAUSE mode must be WRITE or ALL"));
   const Nanos duration = EBB_TRY(ParseTimeoutMillis(call.args[2]));
-  call.engine.pause.Begin(only_writes ? Pause::Scope::kWrites : Pause::Scope::kAll, duration);
+  call.admin.state.pause.Begin(only_writes ? Pause::Scope::kWrites : Pause::Scope::kAll, duration);
   return call.reply.Ok();
 }
 
-Status EndPause(Call& call) {
-  call.engine.pause.End();
+Status EndPause(AdminCall& call) {
+  call.admin.state.pause.End();
   return call.reply.Ok();
 }
 

@@ -9,15 +9,15 @@ namespace {
 bool IsClosed(TestClient& client) { return client.client().Is(ClientFlag::kCloseNow); }
 
 TEST(ClientLimits, WithNoLimitSetAReplyStillEndsAtAGigabyte) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& greedy = ebb.Connect();
-  EXPECT_TRUE(ebb.engine.client_limits->AdmitOutput(greedy.client(), 1 << 30));
-  EXPECT_FALSE(ebb.engine.client_limits->AdmitOutput(greedy.client(), (1 << 30) + 1));
+  EXPECT_TRUE(ebb.sessions.limits.AdmitOutput(greedy.client(), 1 << 30));
+  EXPECT_FALSE(ebb.sessions.limits.AdmitOutput(greedy.client(), (1 << 30) + 1));
   EXPECT_TRUE(IsClosed(greedy));
 }
 
 TEST(ClientLimits, TheSoftLimitClosesOnlyAClientThatStaysOverIt) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET client-output-buffer-limit 'pubsub 0 1000 3'");
   TestClient& stuck = ebb.Connect();
   TestClient& slow = ebb.Connect();
@@ -34,7 +34,7 @@ TEST(ClientLimits, TheSoftLimitClosesOnlyAClientThatStaysOverIt) {
 }
 
 TEST(ClientLimits, TheLargestClientsGoFirstUnlessExempt) {
-  TestEngine ebb;
+  TestServer ebb;
   const auto queue = [&](size_t bytes, const char* exempt) -> TestClient& {
     TestClient& client = ebb.Connect();
     client.RunWords({"CLIENT", "NO-EVICT", exempt});
@@ -53,7 +53,7 @@ TEST(ClientLimits, TheLargestClientsGoFirstUnlessExempt) {
 }
 
 TEST(ClientLimits, TimeoutSparesThoseThatWaitByDesign) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.timeout = 2;
   TestClient& idle = ebb.Connect();
   TestClient& subscriber = ebb.Connect();

@@ -2,26 +2,26 @@
 #include <optional>
 #include <span>
 
-#include "acl/access_control.h"
+#include "admin/context.h"
 #include "commands/connection/client_name.h"
 #include "commands/keys/db_index.h"
 #include "config/version.h"
-#include "engine/engine.h"
 
 namespace ebb {
 namespace connection_commands {
 namespace {
 
-Status Auth(Call& call) {
+Status Auth(AdminCall& call) {
   if (call.args.size() > 3) return Fail(errors::kSyntax);
   const bool names_user = call.args.size() == 3;
-  AccessControl& acl = *call.engine.acl;
+  AccessControl& acl = call.admin.acl;
   if (!names_user && acl.Find(kDefaultUser)->takes_any_password()) {
     return Fail(
         "ERR AUTH <password> called without any password configured for the default user. Are you "
         "sure your configuration is correct?");
   }
-  EBB_TRY(acl.LogIn(call, {names_user ? call.args[1] : kDefaultUser, call.args.back()}));
+  EBB_TRY(acl.LogIn(call.client, {names_user ? call.args[1] : kDefaultUser, call.args.back()},
+                    call.args[0]));
   return call.reply.Ok();
 }
 
@@ -50,10 +50,11 @@ Result<Greeting> ParseGreeting(Args args) {
   return greeting;
 }
 
-Status Hello(Call& call) {
+Status Hello(AdminCall& call) {
   const Greeting greeting = EBB_TRY(ParseGreeting(call.args.From(1)));
-  if (greeting.credentials) EBB_TRY(call.engine.acl->LogIn(call, *greeting.credentials));
-  if (call.engine.NeedsAuthentication(call.client)) {
+  if (greeting.credentials)
+    EBB_TRY(call.admin.acl.LogIn(call.client, *greeting.credentials, call.args[0]));
+  if (call.admin.acl.NeedsAuthentication(call.client)) {
     return Fail(
         "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO "
         "<proto> AUTH <user> <pass> option can be used to authenticate the client and select the "
@@ -69,11 +70,11 @@ Status Hello(Call& call) {
   reply.Field("proto").Integer(static_cast<int64_t>(call.client.reply.protocol()));
   reply.Field("id").Integer(static_cast<int64_t>(call.client.id));
   reply.Field("mode").Bulk("standalone");
-  reply.Field("role").Bulk(call.engine.role.is_replica ? "replica" : "master");
+  reply.Field("role").Bulk(call.admin.state.role.is_replica ? "replica" : "master");
   return reply.Field("modules").Array(0);
 }
 
-bool FollowsAuth(const Call& call, size_t index) {
+bool FollowsAuth(const AdminCall& call, size_t index) {
   const auto is_auth = [&](size_t back) {
     return index > back && EqualsIgnoringCase(call.args[index - back], "AUTH");
   };
@@ -97,8 +98,8 @@ Status Select(Call& call) {
   return call.reply.Ok();
 }
 
-Status Reset(Call& call) {
-  call.engine.Reset(call.client);
+Status Reset(AdminCall& call) {
+  call.admin.dispatcher.Reset(call.client);
   return call.client.reply.Simple("RESET");  // Even if replies were off.
 }
 
@@ -118,14 +119,15 @@ constexpr Command kRows[] = {
      .summary = "Chooses the protocol, and describes the server.", .is_secret = FollowsAuth},
     {.name = "auth", .run = Auth, .arity = AtLeast(2), .flags = kAnyTime, .acl = Acl::kConnection,
      .syntax = "[username] password", .summary = "Logs the connection in.",
-     .is_secret = [](const Call&, size_t index) { return index > 0; }},
-    {.name = "ping", .run = Ping, .arity = AtLeast(1), .flags = kFast | kWhileSubscribed,
+     .is_secret = [](const AdminCall&, size_t index) { return index > 0; }},
+    {.name = "ping", .run = Ping, .arity = AtLeast(1),
+     .flags = kFast | kWhileSubscribed | kPeersApply,
      .acl = Acl::kConnection,
      .syntax = "[message]", .summary = "Answers PONG, or with the message."},
     {.name = "echo", .run = Echo, .arity = 2, .flags = kLoading | kStale | kFast,
      .acl = Acl::kConnection,
      .syntax = "message", .summary = "Answers with the message."},
-    {.name = "select", .run = Select, .arity = 2, .flags = kLoading | kStale | kFast,
+    {.name = "select", .run = Select, .arity = 2, .flags = kLoading | kStale | kFast | kPeersApply,
      .acl = Acl::kConnection,
      .syntax = "index", .summary = "Switches the connection to another database."},
     {.name = "reset", .run = Reset, .arity = 1,

@@ -11,14 +11,14 @@ using ::testing::Not;
 using ::testing::StartsWith;
 
 TEST(SwapDb, AWordThatIsNoIndexIsReportedBeforeAnIndexOutOfRange) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("SWAPDB 16 x"), "-ERR invalid second DB index");
   EXPECT_EQ(ebb.Run("SWAPDB 2147483648 16"), "-ERR invalid first DB index");
   EXPECT_EQ(ebb.Run("SWAPDB 0 16"), "-ERR DB index is out of range");
 }
 
 TEST(Auth, OnlyTheWholePasswordLetsAClientIn) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET requirepass abab");
   TestClient& guest = ebb.Connect();
   for (const char* guess : {"''", "ab", "ababab", "abaB", "nobody abab"}) {
@@ -32,7 +32,7 @@ TEST(Auth, OnlyTheWholePasswordLetsAClientIn) {
 }
 
 TEST(Hello, ChangesNothingUnlessItSucceeds) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET requirepass secret");
   TestClient& guest = ebb.Connect();
   EXPECT_THAT(guest.Run("HELLO 3 SETNAME a"), StartsWith("-NOAUTH"));
@@ -44,7 +44,7 @@ TEST(Hello, ChangesNothingUnlessItSucceeds) {
 }
 
 TEST(Client, RepliesCanBeSkippedOrTurnedOff) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("CLIENT REPLY SKIP"), "");
   EXPECT_EQ(ebb.Run("INCR n"), "");
   EXPECT_EQ(ebb.Run("INCR n"), ":2");
@@ -54,7 +54,7 @@ TEST(Client, RepliesCanBeSkippedOrTurnedOff) {
 }
 
 TEST(Client, KillTakesOnlyThoseThatMatchEveryFilterAndSparesTheCaller) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& old = ebb.Connect();
   ebb.Advance(5s);
   TestClient& young = ebb.Connect();
@@ -66,7 +66,7 @@ TEST(Client, KillTakesOnlyThoseThatMatchEveryFilterAndSparesTheCaller) {
 }
 
 TEST(Client, UnblockEndsAWaitEitherWay) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& waiter = ebb.Connect();
   EXPECT_EQ(ebb.Run("CLIENT UNBLOCK 2"), ":0");
   waiter.Run("BLPOP list 0");
@@ -78,7 +78,7 @@ TEST(Client, UnblockEndsAWaitEitherWay) {
 }
 
 TEST(Pause, HoldsWritesAndExpiryUntilItsLatestEnd) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& writer = ebb.Connect();
   ebb.Run("SET k v PX 10");
   ebb.Run("CLIENT PAUSE 100 WRITE");

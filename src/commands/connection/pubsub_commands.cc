@@ -2,9 +2,8 @@
 #include <span>
 #include <string>
 
+#include "admin/context.h"
 #include "base/text/glob.h"
-#include "engine/engine.h"
-#include "sessions/pubsub.h"
 
 namespace ebb {
 namespace pubsub_commands {
@@ -13,9 +12,9 @@ namespace {
 using enum Topic;
 
 // A confirmation is a push, so it is sent even while replies are off.
-void Confirm(Call& call, Topic topic, std::optional<std::string_view> name) {
+void Confirm(AdminCall& call, Topic topic, std::optional<std::string_view> name) {
   const auto count = [&](Topic of) {
-    return std::ssize(call.engine.pubsub->SubscriptionsOf(call.client, of));
+    return std::ssize(call.admin.sessions.pubsub.SubscriptionsOf(call.client, of));
   };
   Reply& out = call.client.reply;
   out.Push(3);
@@ -26,26 +25,26 @@ void Confirm(Call& call, Topic topic, std::optional<std::string_view> name) {
 }
 
 // Subscriptions are not data and cost no key its place, but together they must fit in maxmemory.
-Status CheckRoomToSubscribe(const Call& call) {
-  size_t bytes = call.engine.pubsub->bytes();
+Status CheckRoomToSubscribe(const AdminCall& call) {
+  size_t bytes = call.admin.sessions.pubsub.bytes();
   for (const std::string_view name : call.args.From(1)) bytes += PubSub::BytesOf(name);
-  if (call.engine.evictor.CanNeverFit(bytes)) return Fail(errors::kOutOfMemory);
+  if (call.partition.evictor.CanNeverFit(bytes)) return Fail(errors::kOutOfMemory);
   return {};
 }
 
 template <Topic kTopic>
-Status Subscribe(Call& call) {
+Status Subscribe(AdminCall& call) {
   EBB_TRY(CheckRoomToSubscribe(call));
   for (const std::string_view name : call.args.From(1)) {
-    call.engine.pubsub->Subscribe(call.client, kTopic, name);
+    call.admin.sessions.pubsub.Subscribe(call.client, kTopic, name);
     Confirm(call, kTopic, name);
   }
   return {};
 }
 
 template <Topic kTopic>
-Status Unsubscribe(Call& call) {
-  PubSub& pubsub = *call.engine.pubsub;
+Status Unsubscribe(AdminCall& call) {
+  PubSub& pubsub = call.admin.sessions.pubsub;
   const auto leave = [&](std::string_view name) {
     pubsub.Unsubscribe(call.client, kTopic, name);
     Confirm(call, kTopic, name);
@@ -61,18 +60,18 @@ Status Unsubscribe(Call& call) {
 }
 
 template <auto kPublish>
-Status Publish(Call& call) {
-  const size_t deliveries = (*call.engine.pubsub.*kPublish)(call.args[1], call.args[2]);
-  call.engine.journal.AppendMessage(call.db.index(), call.args);
+Status Publish(AdminCall& call) {
+  const size_t deliveries = (call.admin.sessions.pubsub.*kPublish)(call.args[1], call.args[2]);
+  call.admin.store.journal.AppendMessage(call.db.index(), call.args);
   return call.reply.Integer(static_cast<int64_t>(deliveries));
 }
 
 template <Topic kTopic>
-Status ListChannels(Call& call) {
+Status ListChannels(AdminCall& call) {
   if (call.args.size() > 3) return call.FailSubcommand();
   const Reply::Mark mark = call.reply.BeginUncounted();
   size_t count = 0;
-  for (const auto& [name, subscribers] : call.engine.pubsub->directory(kTopic)) {
+  for (const auto& [name, subscribers] : call.admin.sessions.pubsub.directory(kTopic)) {
     if (call.args.size() == 3 && !GlobMatches(call.args[2], name)) continue;
     call.reply.Bulk(name);
     ++count;
@@ -81,8 +80,8 @@ Status ListChannels(Call& call) {
 }
 
 template <Topic kTopic>
-Status CountSubscribers(Call& call) {
-  const PubSub::Directory& directory = call.engine.pubsub->directory(kTopic);
+Status CountSubscribers(AdminCall& call) {
+  const PubSub::Directory& directory = call.admin.sessions.pubsub.directory(kTopic);
   const Args names = call.args.From(2);
   call.reply.Array(2 * names.size());
   for (const std::string_view name : names) {
@@ -93,8 +92,8 @@ Status CountSubscribers(Call& call) {
   return {};
 }
 
-Status CountPatterns(Call& call) {
-  return call.reply.Integer(std::ssize(call.engine.pubsub->directory(kPattern)));
+Status CountPatterns(AdminCall& call) {
+  return call.reply.Integer(std::ssize(call.admin.sessions.pubsub.directory(kPattern)));
 }
 
 constexpr Flags<CommandFlag> kAsks = kPubSub | kLoading | kStale;
@@ -122,10 +121,11 @@ constexpr Command kRows[] = {
      .syntax = "[shardchannel [shardchannel ...]]",
      .summary = "Leaves some shard channels, or all."},
     {.name = "publish", .run = Publish<&PubSub::Publish>, .arity = 3,
-     .channels = Channels::kFirst, .flags = kPublishes,
+     .channels = Channels::kFirst, .flags = kPublishes | kPeersApply,
      .syntax = "channel message", .summary = "Sends a message to a channel's listeners."},
     {.name = "spublish", .run = Publish<&PubSub::PublishToShard>, .arity = 3,
-     .keys = KeyAt(1, Access::kNotKey), .channels = Channels::kFirst, .flags = kPublishes,
+     .keys = KeyAt(1, Access::kNotKey), .channels = Channels::kFirst,
+     .flags = kPublishes | kPeersApply,
      .syntax = "shardchannel message",
      .summary = "Sends a message to a shard channel's listeners."},
     {.name = "pubsub", .arity = AtLeast(2), .summary = "Tells who listens to what."},

@@ -6,7 +6,7 @@ namespace ebb {
 namespace {
 
 TEST(PubSub, EachSubscriberGetsAMessageInItsOwnProtocol) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& old = ebb.Connect();
   TestClient& modern = ebb.Connect();
   modern.Run("HELLO 3");
@@ -21,13 +21,13 @@ TEST(PubSub, EachSubscriberGetsAMessageInItsOwnProtocol) {
 }
 
 TEST(PubSub, AMessageNeverLandsInsideAReply) {
-  TestEngine ebb;
+  TestServer ebb;
   for (const char* line : {"HELLO 3", "SUBSCRIBE a", "MULTI", "PUBLISH a 1", "PING"}) ebb.Run(line);
   EXPECT_EQ(ebb.Run("EXEC"), "[:1 +PONG] >[message a 1]");
 }
 
 TEST(PubSub, AResp2SubscriberMayOnlyListenUntilItLeaves) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SUBSCRIBE a b");
   EXPECT_TRUE(ebb.Run("GET a").starts_with("-ERR Can't execute 'get'"));
   EXPECT_EQ(ebb.Run("PING hi"), "[pong hi]");
@@ -42,9 +42,9 @@ TEST(PubSub, MessagesAreJournalledOnlyForAReaderThatWantsThem) {
 
     std::string seen;
   } replica;
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("PUBLISH a 1");
-  ebb.engine.journal.AddReader(replica);
+  ebb.store.journal.AddReader(replica);
   ebb.Run("PUBLISH a 2");
   EXPECT_TRUE(replica.seen.ends_with("PUBLISH\r\n$1\r\na\r\n$1\r\n2\r\n"));
   EXPECT_EQ(replica.seen.find("PUBLISH"), replica.seen.rfind("PUBLISH"));
@@ -53,7 +53,7 @@ TEST(PubSub, MessagesAreJournalledOnlyForAReaderThatWantsThem) {
 }
 
 TEST(Notifications, AnExpiryIsAnnouncedJustAfterTheDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& listener = ebb.Connect();
   ebb.Run("CONFIG SET notify-keyspace-events KEA");
   listener.Run("PSUBSCRIBE __keyevent@*__:expired");
@@ -65,7 +65,7 @@ TEST(Notifications, AnExpiryIsAnnouncedJustAfterTheDeadline) {
 }
 
 TEST(Notifications, AnEventThatHadNoListenersReachesLaterOnes) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& listener = ebb.Connect();
   ebb.Run("CONFIG SET notify-keyspace-events KA");
   listener.Run("SUBSCRIBE __keyevent@0__:set");
@@ -78,7 +78,7 @@ TEST(Notifications, AnEventThatHadNoListenersReachesLaterOnes) {
 }
 
 TEST(Notifications, AMembersExpiryNamesTheMember) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& listener = ebb.Connect();
   ebb.Run("CONFIG SET notify-keyspace-events Th");
   listener.Run("SUBSCRIBE __subkeyevent@0__:hexpired");

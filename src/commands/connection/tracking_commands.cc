@@ -6,9 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "admin/context.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
-#include "store/tracking.h"
 
 namespace ebb {
 namespace tracking_commands {
@@ -21,7 +20,7 @@ struct Wanted {
   std::vector<std::string_view> prefixes;
 };
 
-Result<Wanted> ParseOptions(Args args, const Engine& engine) {
+Result<Wanted> ParseOptions(Args args, const AdminContext& admin) {
   Wanted wanted;
   TrackingOptions& options = wanted.options;
   while (!args.empty()) {
@@ -29,7 +28,7 @@ Result<Wanted> ParseOptions(Args args, const Engine& engine) {
       if (options.redirect != 0)
         return Fail("ERR A client can only redirect to a single other client");
       options.redirect = EBB_TRY(ToInteger(args.Take()));
-      if (!engine.clients().contains(options.redirect))
+      if (!admin.sessions.clients().contains(options.redirect))
         return Fail("ERR The client ID you want redirect to does not exist");
     } else if (args.Eat("PREFIX", 1)) {
       wanted.prefixes.push_back(args.Take());
@@ -97,9 +96,9 @@ Status CheckPrefixes(const Call& call, const Wanted& wanted, const Tracker* curr
   return {};
 }
 
-Status SetTracking(Call& call) {
-  Tracking& tracking = *call.engine.tracking;
-  Wanted wanted = EBB_TRY(ParseOptions(call.args.From(3), call.engine));
+Status SetTracking(AdminCall& call) {
+  Tracking& tracking = call.partition.tracking;
+  Wanted wanted = EBB_TRY(ParseOptions(call.args.From(3), call.admin));
   if (EqualsIgnoringCase(call.args[2], "OFF")) {
     tracking.Disable(call.client);
     return call.reply.Ok();
@@ -114,7 +113,7 @@ Status SetTracking(Call& call) {
 }
 
 Status Caching(Call& call) {
-  const Tracker* tracker = call.engine.tracking->Find(call.client);
+  const Tracker* tracker = call.partition.tracking.Find(call.client);
   if (tracker == nullptr) {
     return Fail(
         "ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or "
@@ -131,12 +130,12 @@ Status Caching(Call& call) {
 }
 
 Status GetRedirect(Call& call) {
-  return call.reply.Integer(call.engine.tracking->RedirectOf(call.client));
+  return call.reply.Integer(call.partition.tracking.RedirectOf(call.client));
 }
 
 Status Describe(Call& call) {
   const Tracker off;
-  const Tracker* found = call.engine.tracking->Find(call.client);
+  const Tracker* found = call.partition.tracking.Find(call.client);
   const Tracker& tracker = found == nullptr ? off : *found;
   const TrackingOptions& options = tracker.options;
   const bool chosen = call.client.Is(ClientFlag::kCachingChosen);
@@ -154,7 +153,7 @@ Status Describe(Call& call) {
   for (const auto& [name, on] : flags) {
     if (on) reply.Bulk(name);
   }
-  reply.Field("redirect").Integer(call.engine.tracking->RedirectOf(call.client));
+  reply.Field("redirect").Integer(call.partition.tracking.RedirectOf(call.client));
   return reply.Field("prefixes").BulkArray(tracker.prefixes);
 }
 

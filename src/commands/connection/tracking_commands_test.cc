@@ -7,7 +7,7 @@
 namespace ebb {
 namespace {
 
-TestClient& ConnectCache(TestEngine& ebb, std::string_view options = "") {
+TestClient& ConnectCache(TestServer& ebb, std::string_view options = "") {
   TestClient& cache = ebb.Connect();
   cache.Run("HELLO 3");
   EXPECT_EQ(cache.Run(Format("CLIENT TRACKING ON {}", options)), "+OK");
@@ -15,16 +15,16 @@ TestClient& ConnectCache(TestEngine& ebb, std::string_view options = "") {
 }
 
 TEST(Tracking, AReaderIsToldOnceForEachRead) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& cache = ConnectCache(ebb);
   for (const char* line : {"GET a", "MULTI", "MGET a b", "EXEC"}) cache.Run(line);
   for (const char* line : {"SET a 1", "SET a 2", "MSET b 1 c 1"}) ebb.Run(line);
   EXPECT_EQ(cache.Read(), ">[invalidate [a]] >[invalidate [b]]");
-  EXPECT_EQ(ebb.engine.tracking->item_count(), 0);
+  EXPECT_EQ(ebb.partition.tracking.item_count(), 0);
 }
 
 TEST(Tracking, ACopyIsInvalidatedAtItsDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& cache = ConnectCache(ebb);
   ebb.Run("SET a 1 PX 50");
   cache.Run("GET a");
@@ -33,7 +33,7 @@ TEST(Tracking, ACopyIsInvalidatedAtItsDeadline) {
 }
 
 TEST(Tracking, NoLoopHidesOwnWritesButNotDeaths) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& cache = ConnectCache(ebb, "NOLOOP");
   cache.Run("GET a");
   EXPECT_EQ(cache.Run("SET a 1 PX 5"), "+OK");
@@ -44,7 +44,7 @@ TEST(Tracking, NoLoopHidesOwnWritesButNotDeaths) {
 
 TEST(Tracking, AFlushOrSwapInvalidatesEverythingOnce) {
   for (const char* line : {"FLUSHALL", "FLUSHDB", "SWAPDB 0 1"}) {
-    TestEngine ebb;
+    TestServer ebb;
     TestClient& cache = ConnectCache(ebb);
     for (const char* read : {"SELECT 3", "GET a"}) cache.Run(read);
     ebb.Run(line);
@@ -54,7 +54,7 @@ TEST(Tracking, AFlushOrSwapInvalidatesEverythingOnce) {
 }
 
 TEST(Tracking, CachingAppliesToTheNextCommandOrTransaction) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& in = ConnectCache(ebb, "OPTIN");
   TestClient& out = ConnectCache(ebb, "OPTOUT");
   for (const char* line : {"CLIENT CACHING YES", "MULTI", "GET a", "GET b", "EXEC", "GET c"})
@@ -67,7 +67,7 @@ TEST(Tracking, CachingAppliesToTheNextCommandOrTransaction) {
 }
 
 TEST(Tracking, BroadcastsReachEveryPrefixOfAKey) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& all = ConnectCache(ebb, "BCAST NOLOOP");
   TestClient& wide = ConnectCache(ebb, "BCAST PREFIX a");
   TestClient& narrow = ConnectCache(ebb, "BCAST PREFIX ab PREFIX aa");
@@ -80,8 +80,8 @@ TEST(Tracking, BroadcastsReachEveryPrefixOfAKey) {
 }
 
 TEST(Tracking, ARedirectGoesToASubscriberUntilThatLeaves) {
-  TestEngine ebb;
-  auto listener = std::make_unique<TestClient>(ebb.engine);
+  TestServer ebb;
+  auto listener = std::make_unique<TestClient>(ebb);
   const uint64_t id = listener->client().id;
   listener->Run("SUBSCRIBE __redis__:invalidate");
   TestClient& cache = ConnectCache(ebb, Format("REDIRECT {}", id));
@@ -94,24 +94,24 @@ TEST(Tracking, ARedirectGoesToASubscriberUntilThatLeaves) {
 }
 
 TEST(Tracking, AKeyThatIsForgottenForRoomIsInvalidated) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.tracking_table_max_keys = 2;
   TestClient& cache = ConnectCache(ebb);
   cache.Run("MGET a b c d e");
   ebb.RunDueWork();
-  EXPECT_EQ(ebb.engine.tracking->key_count(), 2);
+  EXPECT_EQ(ebb.partition.tracking.key_count(), 2);
   EXPECT_EQ(std::ranges::count(cache.Read(), '>'), 3);
 }
 
 TEST(Tracking, AKeyThatNeverChangesDoesNotCollectDepartedReaders) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& cache = ConnectCache(ebb);
   cache.Run("GET a");
   for (int i = 0; i < 100; ++i) {
-    TestClient visitor(ebb.engine);
+    TestClient visitor(ebb);
     for (const char* line : {"CLIENT TRACKING ON", "GET a"}) visitor.Run(line);
   }
-  EXPECT_LE(ebb.engine.tracking->item_count(), 16);
+  EXPECT_LE(ebb.partition.tracking.item_count(), 16);
   ebb.Run("SET a 1");
   EXPECT_EQ(cache.Read(), ">[invalidate [a]]");
 }

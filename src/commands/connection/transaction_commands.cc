@@ -1,11 +1,10 @@
-// MULTI and its companions. Commands are queued, and refused, in Engine::Execute().
+// MULTI and its companions. Commands are queued, and refused, in Dispatcher::Execute().
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "engine/engine.h"
+#include "admin/context.h"
 #include "sessions/transaction.h"
-#include "store/watches.h"
 
 namespace ebb {
 namespace transaction_commands {
@@ -64,44 +63,47 @@ void FindConditionKeys(Args words, KeyVisitor visit) {
     visit(condition.key_index, use::kRead);
 }
 
-Status RunUnlessAborted(Call& call, const Conditions& conditions) {
+Status RunUnlessAborted(AdminCall& call, const Conditions& conditions) {
   const Transaction& transaction = *call.client.transaction;
   if (transaction.spoiled())
     return Fail("EXECABORT Transaction discarded because of previous errors.");
-  if (call.engine.watches->AnyChanged(call.client)) return call.reply.NullArray();
+  if (call.partition.watches.AnyChanged(call.client)) return call.reply.NullArray();
   for (const Condition& condition : conditions) {
     if (!EBB_TRY(condition.Holds(call))) return call.reply.NullArray();
   }
-  call.engine.watches->Forget(call.client);  // So that its own writes need not look for watchers.
-  transaction.Run(call);
+  call.partition.watches.Forget(call.client);  // So that its own writes need not look for watchers.
+  call.reply.Array(transaction.size());
+  transaction.ForEach([&](const Request& request) {
+    call.admin.dispatcher.ExecuteNested(call.client, request, call.reply);
+  });
   return {};
 }
 
-Status Exec(Call& call) {
+Status Exec(AdminCall& call) {
   const std::optional<Conditions> conditions = ParseConditions(call.args);
   if (conditions && !call.client.Is(kInMulti)) return Fail("ERR EXEC without MULTI");
   const Status status =
       conditions ? RunUnlessAborted(call, *conditions)
                  : Fail(kDiscardedBecause, "wrong number of arguments for 'exec' command");
-  call.engine.EndTransaction(call.client);
+  call.admin.dispatcher.EndTransaction(call.client);
   return status;
 }
 
-Status Discard(Call& call) {
+Status Discard(AdminCall& call) {
   if (!call.client.Is(kInMulti)) return Fail("ERR DISCARD without MULTI");
-  call.engine.EndTransaction(call.client);
+  call.admin.dispatcher.EndTransaction(call.client);
   return call.reply.Ok();
 }
 
 Status Watch(Call& call) {
   if (call.client.Is(kInMulti)) return Fail("ERR WATCH inside MULTI is not allowed");
   for (size_t i = 1; i < call.args.size(); ++i)
-    call.engine.watches->Add(call.client, call.db, call.key(i));
+    call.partition.watches.Add(call.client, call.db, call.key(i));
   return call.reply.Ok();
 }
 
 Status Unwatch(Call& call) {
-  call.engine.watches->Forget(call.client);
+  call.partition.watches.Forget(call.client);
   return call.reply.Ok();
 }
 
@@ -110,10 +112,11 @@ constexpr Flags<CommandFlag> kQuick = kAnyState | kFast | kAllowBusy;
 
 // clang-format off
 constexpr Command kRows[] = {
-    {.name = "multi", .run = Multi, .arity = 1, .flags = kQuick | kNeverQueued,
+    {.name = "multi", .run = Multi, .arity = 1, .flags = kQuick | kNeverQueued | kPeersApply,
      .acl = Acl::kTransaction, .summary = "Starts queueing commands, to run as one."},
     {.name = "exec", .run = Exec, .arity = AtLeast(1), .find_keys = FindConditionKeys,
-     .flags = kAnyState | kSkipSlowlog | kNeverQueued | kRunsQueue, .acl = Acl::kTransaction,
+     .flags = kAnyState | kSkipSlowlog | kNeverQueued | kRunsQueue | kPeersApply,
+     .acl = Acl::kTransaction,
      .syntax = "[<IFEQ key value|IFNE key value|NX key|XX key> "
                "[<IFEQ key value|IFNE key value|NX key|XX key> ...]]",
      .summary = "Runs the queued commands, unless a watched key has changed or a condition fails."},

@@ -8,28 +8,28 @@ namespace {
 
 using Lines = std::initializer_list<std::string_view>;
 
-std::string Transact(TestEngine& ebb, Lines lines = {"PING"}) {
+std::string Transact(TestServer& ebb, Lines lines = {"PING"}) {
   ebb.Run("MULTI");
   for (const std::string_view line : lines) ebb.Run(line);
   return ebb.Run("EXEC");
 }
 
 TEST(Transactions, RunPastAnErrorAndAreJournalledAsOne) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(Transact(ebb, {"SET a x", "INCR a", "INCR b"}),
             "[+OK -ERR value is not an integer or out of range :1]");
   EXPECT_EQ(ebb.TakeJournal(), "MULTI; SET a x; INCR b; EXEC");
 }
 
 TEST(Transactions, ARefusedCommandSpoilsOnlyItsOwnTransaction) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(Transact(ebb, {"SET a 1", "GET"}),
             "-EXECABORT Transaction discarded because of previous errors.");
   EXPECT_EQ(Transact(ebb, {"EXISTS a"}), "[:0]");
 }
 
 TEST(Transactions, ExecIsRefusedIfAnyQueuedCommandWouldBe) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET kept 1");
   for (const char* line : {"MULTI", "DEL kept", "SET added 1"}) ebb.Run(line);
   ebb.Connect().Run("CONFIG SET maxmemory 1");
@@ -38,7 +38,7 @@ TEST(Transactions, ExecIsRefusedIfAnyQueuedCommandWouldBe) {
 }
 
 TEST(Transactions, APauseOfWritesHoldsOnlyThoseThatWrite) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& writer = ebb.Connect();
   for (const char* line : {"MULTI", "SET a 1"}) writer.Run(line);
   ebb.Run("CLIENT PAUSE 100 WRITE");
@@ -49,7 +49,7 @@ TEST(Transactions, APauseOfWritesHoldsOnlyThoseThatWrite) {
 }
 
 TEST(Transactions, NeitherBlockNorServeWaitersMidway) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& waiter = ebb.Connect();
   waiter.Run("BLPOP jobs 0");
   EXPECT_EQ(Transact(ebb, {"BLPOP jobs 0", "RPUSH jobs a b", "LPOP jobs"}), "[nil :2 a]");
@@ -57,7 +57,7 @@ TEST(Transactions, NeitherBlockNorServeWaitersMidway) {
 }
 
 TEST(Transactions, AreReplayedInSilence) {
-  TestEngine ebb;
+  TestServer ebb;
   TestClient& log = ebb.Connect();
   log.client().flags.Set(ClientFlag::kReplaying);
   for (const char* line : {"MULTI", "SELECT 1", "SET a 1"}) EXPECT_EQ(log.Run(line), "");
@@ -70,7 +70,7 @@ TEST(Transactions, AreReplayedInSilence) {
 TEST(Watch, AnyChangeToTheKeyAborts) {
   for (const char* change : {"SET a 1", "DEL a", "EXPIRE a 5", "FLUSHALL", "SWAPDB 1 0",
                              "CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru"}) {
-    TestEngine ebb;
+    TestServer ebb;
     ebb.Run("SET a 1");
     ebb.Run("WATCH a");
     ebb.Connect().Run(change);
@@ -81,7 +81,7 @@ TEST(Watch, AnyChangeToTheKeyAborts) {
 }
 
 TEST(Watch, ADeadlineAbortsEvenBeforeTheKeyIsReclaimed) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET a 1 PX 10");
   ebb.Run("WATCH a");
   ebb.clock.Advance(11ms);
@@ -90,7 +90,7 @@ TEST(Watch, ADeadlineAbortsEvenBeforeTheKeyIsReclaimed) {
 
 TEST(Watch, TheRemovalOfAKeyThatWasAlreadyDeadIsNoChange) {
   for (const char* removal : {"GET a", "DEL a", "FLUSHDB", "SWAPDB 0 1"}) {
-    TestEngine ebb;
+    TestServer ebb;
     ebb.Run("SET a 1 PX 10");
     ebb.clock.Advance(11ms);
     ebb.Run("WATCH a");
@@ -102,11 +102,11 @@ TEST(Watch, TheRemovalOfAKeyThatWasAlreadyDeadIsNoChange) {
 
 TEST(Watch, LeavesNothingBehind) {
   for (const char* ending : {"UNWATCH", "RESET"}) {
-    TestEngine ebb;
+    TestServer ebb;
     ebb.Run("WATCH a b a");
-    EXPECT_EQ(ebb.engine.watches->key_count(), 2);
+    EXPECT_EQ(ebb.partition.watches.key_count(), 2);
     ebb.Run(ending);
-    EXPECT_EQ(ebb.engine.watches->key_count(), 0);
+    EXPECT_EQ(ebb.partition.watches.key_count(), 0);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "types/members/hash.h"
 
 namespace ebb {
+namespace hash_import_commands {
 namespace {
 
 Fieldsets& FieldsetsOf(Client& client) {
@@ -79,7 +80,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace hash_import_commands
 
-std::span<const Command> HashImportCommands() { return kRows; }
+std::span<const Command> HashImportCommands() { return hash_import_commands::kRows; }
 
 }  // namespace ebb

@@ -13,7 +13,7 @@ using testing::StartsWith;
 constexpr std::string_view kNoFieldset = "-ERR no such fieldset";
 
 TEST(HashImport, PairsValuesWithFieldsByPositionAndReplacesTheWholeKey) {
-  TestEngine t;
+  TestServer t;
   t.Run("HSETEX k EX 100 FIELDS 2 old 1 name 2");
   t.Run("EXPIRE k 100");
   EXPECT_EQ(t.Run("HIMPORT PREPARE user name email age"), "+OK");
@@ -24,7 +24,7 @@ TEST(HashImport, PairsValuesWithFieldsByPositionAndReplacesTheWholeKey) {
 }
 
 TEST(HashImport, ARefusalChangesNothing) {
-  TestEngine t;
+  TestServer t;
   t.Run("HIMPORT PREPARE pair a b");
   t.Run("HIMPORT SET k pair 1 2");
   t.Run("SET text v");
@@ -39,7 +39,7 @@ TEST(HashImport, ARefusalChangesNothing) {
 }
 
 TEST(HashImport, AFieldsetLastsUntilItsConnectionDiscardsIt) {
-  TestEngine t;
+  TestServer t;
   for (const std::string name : {"a", "b", "c"}) t.Run("HIMPORT PREPARE " + name + " f");
   EXPECT_EQ(t.Connect().Run("HIMPORT SET k a 1"), kNoFieldset);
   t.Run("SELECT 1");
@@ -53,7 +53,7 @@ TEST(HashImport, AFieldsetLastsUntilItsConnectionDiscardsIt) {
 }
 
 TEST(HashImport, EachRunOfAScriptHasItsOwnFieldsets) {
-  TestEngine t;
+  TestServer t;
   const std::string prepare = "redis.call('HIMPORT', 'PREPARE', 's', 'inner') ";
   const std::string set = "return redis.pcall('HIMPORT', 'SET', 'k', 's', 1)";
   t.Run("HIMPORT PREPARE s outer");
@@ -65,7 +65,7 @@ TEST(HashImport, EachRunOfAScriptHasItsOwnFieldsets) {
 }
 
 TEST(HashImport, FieldsetsCountAsTheClientsMemory) {
-  TestEngine t;
+  TestServer t;
   TestClient& importer = t.Connect();
   const size_t before = importer.client().memory();
   for (int i = 0; i < 2; ++i)

@@ -8,6 +8,7 @@
 #include "dispatch/call.h"
 
 namespace ebb {
+namespace bless_commands {
 namespace {
 
 constexpr std::string_view kNoEvict = "NO-EVICT";
@@ -79,7 +80,8 @@ constexpr Command kRows[] = {
 // clang-format on
 
 }  // namespace
+}  // namespace bless_commands
 
-std::span<const Command> BlessCommands() { return kRows; }
+std::span<const Command> BlessCommands() { return bless_commands::kRows; }
 
 }  // namespace ebb

@@ -18,16 +18,16 @@ using testing::StartsWith;
 
 constexpr std::string_view kBlessed = "[NO-EVICT]";
 
-class Bless : public testing::Test, public TestEngine {
+class Bless : public testing::Test, public TestServer {
  protected:
-  using TestEngine::Run;
+  using TestServer::Run;
 
   std::string Put(const std::string& key) { return RunWords({"SET", key, std::string(100, 'v')}); }
   void PutBlessed(const std::string& key) {
     Put(key);
     ASSERT_EQ(RunWords({"BLESS", "SET", key, "NO-EVICT"}), ":1");
   }
-  size_t blessed_in(size_t db) { return engine.keyspace.db(db).blessings().size(); }
+  size_t blessed_in(size_t db) { return partition.keyspace.db(db).blessings().size(); }
 };
 
 TEST_F(Bless, OnlyAChangeCountsAndIsJournalled) {
@@ -71,7 +71,7 @@ TEST_F(Bless, AStoreThatIsJournalledAsItsResultJournalsTheBlessingToo) {
 }
 
 TEST_F(Bless, ABlessingEndsWithItsKeyHoweverThatGoes) {
-  const size_t empty = engine.storage.used_bytes();
+  const size_t empty = partition.storage.used_bytes();
   for (const char* end : {"DEL k", "HDEL k f", "PEXPIRE k 5", "HPEXPIRE k 5 FIELDS 1 f", "FLUSHDB",
                           "SUNIONSTORE k nothing"}) {
     Run("HSET k f v");
@@ -82,7 +82,7 @@ TEST_F(Bless, ABlessingEndsWithItsKeyHoweverThatGoes) {
   }
   Run("FLUSHALL");
   RunDueWork();
-  EXPECT_EQ(engine.storage.used_bytes(), empty);
+  EXPECT_EQ(partition.storage.used_bytes(), empty);
 }
 
 TEST_F(Bless, AKeyThatIsMovedOrCopiedBringsItsBlessingOrItsLackOfOne) {
@@ -115,7 +115,7 @@ TEST_F(Bless, NoPolicyEvictsABlessedKey) {
     Run("FLUSHALL");
     for (int i = 0; i < 200; ++i) PutBlessed(Format("kept{}", i));
     for (int i = 0; i < 3000; ++i) ASSERT_EQ(Put(Format("passing{}", i)), "+OK");
-    EXPECT_LT(engine.keyspace.key_count(), 2000);
+    EXPECT_LT(partition.keyspace.key_count(), 2000);
     for (int i = 0; i < 200; ++i) ASSERT_EQ(Run(Format("BLESS GET kept{}", i)), kBlessed);
   }
 }
@@ -123,7 +123,7 @@ TEST_F(Bless, NoPolicyEvictsABlessedKey) {
 TEST_F(Bless, WhenAllAreBlessedWritesFailUntilSomeAreCleared) {
   for (int i = 0; i < 500; ++i) PutBlessed(Format("k{}", i));
   config.maxmemory_policy = EvictionPolicy::kAllKeysLru;
-  config.maxmemory = static_cast<int64_t>(engine.storage.used_bytes()) - 1000;
+  config.maxmemory = static_cast<int64_t>(partition.storage.used_bytes()) - 1000;
   EXPECT_THAT(Put("more"), StartsWith("-OOM"));
   EXPECT_EQ(Run("BLESS CLEAR k7 NO-EVICT"), ":1");
   for (int i = 8; i < 30; ++i) Run(Format("BLESS CLEAR k{} NO-EVICT", i));

@@ -25,7 +25,7 @@ Status FlushDb(Call& call) {
   return call.reply.Ok();
 }
 
-Status FlushAll(Call& call) {
+Status FlushAll(AdminCall& call) {
   EBB_TRY(CheckFlushMode(call.args.From(1)));
   Keyspace& keyspace = call.db.keyspace();
   for (Db& db : keyspace.open_dbs()) keyspace.Flush(db);
@@ -48,13 +48,13 @@ constexpr Command kRows[] = {
     {.name = "dbsize", .run = DbSize, .arity = 1, .flags = kReadOnly | kFast, .acl = Acl::kKeyspace,
      .summary = "Counts the keys of this database."},
     {.name = "flushdb", .run = FlushDb, .arity = AtLeast(1),
-     .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .flags = kWrite | kPeersApply, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "[ASYNC|SYNC]", .summary = "Empties this database."},
     {.name = "flushall", .run = FlushAll, .arity = AtLeast(1),
-     .flags = kWrite, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .flags = kWrite | kPeersApply, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "[ASYNC|SYNC]", .summary = "Empties every database."},
     {.name = "swapdb", .run = SwapDb, .arity = 3,
-     .flags = kWrite | kFast, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .flags = kWrite | kFast | kPeersApply, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "index1 index2", .summary = "Makes two databases trade their contents."},
 };
 // clang-format on

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "admin/context.h"
 #include "commands/lifetime.h"
-#include "engine/engine.h"
 #include "keyspace/keyspace.h"
 #include "net/blocking_client.h"
 #include "persist/rdb/payload.h"
@@ -138,7 +138,7 @@ void FindMigratedKeys(Args args, KeyVisitor visit) {
   for (size_t index = keys.begin; index < keys.end; ++index) visit(index, use::kReadAndDelete);
 }
 
-bool IsPassword(const Call& call, size_t index) {
+bool IsPassword(const AdminCall& call, size_t index) {
   constexpr size_t kFirstOption = 6;
   const auto follows = [&](size_t distance, std::string_view keyword) {
     return index >= kFirstOption + distance &&
@@ -174,7 +174,7 @@ Status AwaitSuccess(const Call& call, BlockingClient& target) {
 }
 
 // As in Redis, the server waits for the target, so that a key is never in both places or neither.
-Status Migrate(Call& call) {
+Status Migrate(AdminCall& call) {
   const MigrateOptions how = EBB_TRY(ParseMigrate(call.args));
   const int64_t timeout = std::min<int64_t>(EBB_TRY(ToInteger(call.args[5])), INT32_MAX);
   EBB_TRY(ToInteger(call.args[4]));
@@ -187,7 +187,7 @@ Status Migrate(Call& call) {
 
   // No key is sent until it is sure to reach the right database.
   EBB_TRY(target.Connect(std::string(call.args[1]), std::string(call.args[2]),
-                         call.engine.services.tls->for_migration()));
+                         call.admin.tls.for_migration()));
   if (!how.login.empty()) target.Queue(how.login);
   target.Queue(std::array<std::string_view, 2>{"SELECT", call.args[4]});
   if (!how.login.empty()) EBB_TRY(AwaitSuccess(call, target));
@@ -214,7 +214,7 @@ constexpr Command kRows[] = {
      .flags = kReadOnly | kOnlyLooks, .acl = Acl::kKeyspace,
      .syntax = "key", .summary = "Gives a value in the form that RESTORE takes."},
     {.name = "restore", .run = Restore, .arity = AtLeast(4), .keys = KeyAt(1, use::kOverwrite),
-     .flags = kWrite | kDenyOom, .acl = Acl::kKeyspace | Acl::kDangerous,
+     .flags = kWrite | kDenyOom | kCarriesPayload, .acl = Acl::kKeyspace | Acl::kDangerous,
      .syntax = "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
      .summary = "Makes a key from what DUMP gave, on Ebb, Redis or Valkey."},
     {.name = "restore-asking", .run = Restore, .arity = AtLeast(4),

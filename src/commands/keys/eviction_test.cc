@@ -12,7 +12,7 @@ using testing::StartsWith;
 
 constexpr int64_t kLimit = 256 << 10;  // About 2,000 of the keys below.
 
-class Cache : public TestEngine {
+class Cache : public TestServer {
  public:
   explicit Cache(EvictionPolicy policy) {
     config.maxmemory = kLimit;
@@ -29,14 +29,14 @@ class Cache : public TestEngine {
   }
   int Count(std::string_view prefix) {
     int found = 0;
-    for (const Db& db : engine.keyspace.open_dbs()) {
+    for (const Db& db : partition.keyspace.open_dbs()) {
       db.table().ForEach(
           [&](const Entry& entry) { found += entry.key().starts_with(prefix) ? 1 : 0; });
     }
     return found;
   }
-  int64_t used() { return static_cast<int64_t>(engine.storage.used_bytes()); }
-  uint64_t evicted() { return engine.keyspace.stats().evicted_keys; }
+  int64_t used() { return static_cast<int64_t>(partition.storage.used_bytes()); }
+  uint64_t evicted() { return partition.keyspace.stats().evicted_keys; }
 };
 
 TEST(Eviction, EveryAllKeysPolicyTakesEveryWriteAndHoldsTheLimit) {
@@ -130,7 +130,7 @@ TEST(Eviction, ATransactionMakesRoomForWhatItHasQueued) {
   ebb.Run("MULTI");
   for (int i = 0; i < 20; ++i) ebb.RunWords({"SET", std::to_string(i), std::string(1000, 'v')});
   ebb.Run("EXEC");
-  EXPECT_LT(ebb.engine.storage.used_bytes(), kLimit + 4000);
+  EXPECT_LT(ebb.partition.storage.used_bytes(), kLimit + 4000);
 }
 
 TEST(Eviction, ALargeValueThatFitsIsKeptAndCanBeRewritten) {
@@ -171,12 +171,12 @@ TEST(Eviction, AmongProtectedKeysEveryVictimIsFoundWithoutWalkingThemAgain) {
     for (int i = 0; i < 10; ++i) ebb.Run(Format("DEL keep{}", i));
     ebb.Fill("plain", 100, 100);
     ebb.Fill("ruled", 100);
-    EXPECT_TRUE(ebb.engine.keyspace.shortlist().is_open());
+    EXPECT_TRUE(ebb.partition.keyspace.shortlist().is_open());
     EXPECT_EQ(ebb.Count("keep"), kept - 10);
 
     for (int i = 10; i < kept; ++i) ebb.Run(Format("DEL keep{}", i));
     ebb.Fill("plain", 3000, 100);
-    EXPECT_FALSE(ebb.engine.keyspace.shortlist().is_open());
+    EXPECT_FALSE(ebb.partition.keyspace.shortlist().is_open());
   }
 }
 
@@ -191,7 +191,7 @@ TEST(Eviction, WithoutItReadsAndDeletesGoOnAtTheLimit) {
 }
 
 TEST(Usage, IdleTimeIsInSecondsAndOutlastsTheStampsWrap) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("MSET idle v used v");
   ebb.Advance(90s);
   ebb.Run("GET used");
@@ -203,7 +203,7 @@ TEST(Usage, IdleTimeIsInSecondsAndOutlastsTheStampsWrap) {
 }
 
 TEST(Usage, TheSecondOfLastUseStandsStillUntilTheNextUse) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.enable_debug_command = Audience::kLocal;
   const auto last_use = [&] {
     const std::string text = ebb.Run("DEBUG OBJECT k");
@@ -243,10 +243,10 @@ TEST(Usage, TheIdleTimeOfAForgottenKeyStopsRatherThanWraps) {
 TEST(Usage, FreshKeysStayWarmerThanIdleOnesThroughAChangeOfPolicy) {
   for (const auto& [from, to] : std::initializer_list<std::pair<const char*, const char*>>{
            {"lru", "lfu"}, {"lfu", "lru"}, {"lru", "adaptive"}, {"lfu", "adaptive"}}) {
-    TestEngine ebb;
+    TestServer ebb;
     const auto score = [&ebb](std::string_view key) {
-      return ebb.engine.keyspace.usage().Score(
-          *ebb.engine.keyspace.db(0).table().Get(ebb.engine.storage.hash(key)));
+      return ebb.partition.keyspace.usage().Score(
+          *ebb.partition.keyspace.db(0).table().Get(ebb.partition.storage.hash(key)));
     };
     ebb.Run(Format("CONFIG SET maxmemory-policy allkeys-{}", from));
     ebb.Run("SET stale v");
@@ -272,23 +272,23 @@ TEST(Usage, AKeyOfTheAdaptivePolicyIsFreshUnderTheOthers) {
 }
 
 TEST(Keyspace, AHighDatabaseOpensNoOtherAndItsKeysExpire) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.databases = 4096;
   ebb.Run("SELECT 4095");
   ebb.Run("SET k v PX 5");
-  EXPECT_EQ(ebb.engine.keyspace.open_dbs().size(), 2);
+  EXPECT_EQ(ebb.partition.keyspace.open_dbs().size(), 2);
   ebb.Advance(6ms);
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
 }
 
 TEST(Compaction, PagesGoBackWhenScatteredKeysSurvive) {
-  TestEngine ebb;
+  TestServer ebb;
   const std::string value(1000, 'v');
   for (int i = 0; i < 4000; ++i)
     ebb.RunWords({"SET", std::to_string(i), value, "EX", i % 20 == 0 ? "100" : "1"});
   ebb.Advance(2s);
-  EXPECT_LT(ebb.engine.storage.entries.held_bytes(), size_t{1} << 20);
-  EXPECT_TRUE(ebb.engine.keyspace.db(0).table().IsConsistent());
+  EXPECT_LT(ebb.partition.storage.entries.held_bytes(), size_t{1} << 20);
+  EXPECT_TRUE(ebb.partition.keyspace.db(0).table().IsConsistent());
   EXPECT_EQ(ebb.Run("GET 3980"), value);
 }
 

@@ -7,12 +7,12 @@
 namespace ebb {
 namespace {
 
-void Fill(TestEngine& ebb, int count, std::string_view prefix, std::string_view options) {
+void Fill(TestServer& ebb, int count, std::string_view prefix, std::string_view options) {
   for (int i = 0; i < count; ++i) ebb.Run(Format("SET {}{} v {}", prefix, i, options));
 }
 
 TEST(Expiry, AnUnreadKeyIsReclaimedJustAfterItsExtendedDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET lease holder PX 100");
   ebb.Run("PEXPIRE lease 250");
   ebb.Advance(250ms);  // Visits the stale leaf and must find nothing to reclaim.
@@ -22,40 +22,40 @@ TEST(Expiry, AnUnreadKeyIsReclaimedJustAfterItsExtendedDeadline) {
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");  // GET would expire the key itself and prove nothing.
   EXPECT_EQ(ebb.TakeJournal(),
             "SET lease holder PXAT 1800000000100; PEXPIREAT lease 1800000000250; DEL lease");
-  EXPECT_EQ(ebb.engine.keyspace.stats().expiry_lag_us.max(), 1000);
+  EXPECT_EQ(ebb.partition.keyspace.stats().expiry_lag_us.max(), 1000);
 }
 
 TEST(Expiry, UpkeepAsksToBeWokenTheMomentAKeyDies) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.clock.Advance(300us);
   ebb.Run("SET k v PX 7");
-  EXPECT_EQ(ebb.engine.RunUpkeep(), 7700us);
+  EXPECT_EQ(ebb.dispatcher.RunUpkeep(), 7700us);
 }
 
 TEST(Expiry, AMassExpiryGoesInSlices) {
-  TestEngine ebb;
+  TestServer ebb;
   Fill(ebb, 3000, "k", "PX 5");
   ebb.clock.Advance(6ms);
   ebb.clock.set_cost_of_work(40us);
   ebb.Run("PING");
-  EXPECT_EQ(ebb.engine.RunUpkeep(), 0ns);
-  EXPECT_GT(ebb.engine.keyspace.key_count(), 2000);
+  EXPECT_EQ(ebb.dispatcher.RunUpkeep(), 0ns);
+  EXPECT_GT(ebb.partition.keyspace.key_count(), 2000);
   ebb.RunDueWork();
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
 }
 
 TEST(Expiry, DeadlinesFollowKeysThroughRenameMoveCopyAndSwap) {
-  TestEngine ebb;
+  TestServer ebb;
   Fill(ebb, 4, "k", "PX 50");
   for (const char* line : {"RENAME k0 renamed", "MOVE k1 1", "COPY k2 copy DB 2", "SWAPDB 2 3"})
     ebb.Run(line);
-  EXPECT_EQ(ebb.engine.keyspace.key_count(), 5);
+  EXPECT_EQ(ebb.partition.keyspace.key_count(), 5);
   ebb.Advance(51ms);
-  EXPECT_EQ(ebb.engine.keyspace.key_count(), 0);
+  EXPECT_EQ(ebb.partition.keyspace.key_count(), 0);
 }
 
 TEST(Expiry, AJumpOfTheWallClockCounts) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET k v EX 3600");
   ebb.clock.JumpWall(2h);
   ebb.RunDueWork();
@@ -63,7 +63,7 @@ TEST(Expiry, AJumpOfTheWallClockCounts) {
 }
 
 TEST(Expiry, TheLazyStrategyWaitsForALookup) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.expiry_strategy = ExpiryStrategy::kLazy;
   Fill(ebb, 2, "k", "PX 5");
   ebb.Advance(1h);
@@ -79,7 +79,7 @@ TEST(Expiry, TheLazyStrategyWaitsForALookup) {
 }
 
 TEST(Expiry, ThePeriodicStrategyGoesOnOnlyWhileMuchIsDue) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.expiry_strategy = ExpiryStrategy::kPeriodic;
   Fill(ebb, 1000, "first", "PX 5");
   ebb.RunDueWork();
@@ -91,15 +91,15 @@ TEST(Expiry, ThePeriodicStrategyGoesOnOnlyWhileMuchIsDue) {
   Fill(ebb, 1000, "long", "EX 1000");
   Fill(ebb, 50, "short", "PX 5");
   ebb.Advance(100ms);
-  EXPECT_GT(ebb.engine.keyspace.key_count(), 1040);
+  EXPECT_GT(ebb.partition.keyspace.key_count(), 1040);
   for (int cycle = 0; cycle < 1000; ++cycle) ebb.Advance(100ms);
   EXPECT_EQ(ebb.Run("DBSIZE"), ":1000");
 }
 
 TEST(Expiry, AHiddenKeyIsInvisibleToReadersAndLiveToAReplay) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET k 1 PX 5");
-  ebb.engine.keyspace.set_due_keys(DueKeys::kHidden);
+  ebb.state.role.is_replica = true;
   ebb.Advance(1s);
   EXPECT_EQ(ebb.Run("GET k"), "nil");
   EXPECT_EQ(ebb.Run("RANDOMKEY"), "nil");
@@ -112,7 +112,7 @@ TEST(Expiry, AHiddenKeyIsInvisibleToReadersAndLiveToAReplay) {
 }
 
 TEST(Expiry, AWalkInATransactionCanBeToldToLeaveDeadKeysAlone) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET lazyexpire-nested-arbitrary-keys no");
   ebb.Run("SET k v PX 1");
   ebb.clock.Advance(2ms);
@@ -125,7 +125,7 @@ TEST(Expiry, AWalkInATransactionCanBeToldToLeaveDeadKeysAlone) {
 }
 
 TEST(Expiry, ADeadlineThatHasComeIsJournalledAsADeletion) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("MSET a 1 b 2 c 3");
   ebb.TakeJournal();
   for (const char* line : {"EXPIRE a 0", "GETEX b PXAT 1", "SET c 4 EXAT 1", "SET d 5 EXAT 1"})
@@ -135,7 +135,7 @@ TEST(Expiry, ADeadlineThatHasComeIsJournalledAsADeletion) {
 }
 
 TEST(Forecast, IsExactForFewKeysAndEachIntervalIncludesItsEnd) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("EXPIRY FORECAST 30 3"), "[:0 :0 :0]");
   Fill(ebb, 300, "lasting", "");
   Fill(ebb, 1, "a", "PX 1");
@@ -154,19 +154,19 @@ TEST(Forecast, IsExactForFewKeysAndEachIntervalIncludesItsEnd) {
 }
 
 TEST(Forecast, ScalesABoundedSampleToEachDatabase) {
-  TestEngine ebb;
+  TestServer ebb;
   const auto fill = [&](size_t db, int count, int64_t seconds) {
-    Keyspace& keyspace = ebb.engine.keyspace;
+    Keyspace& keyspace = ebb.partition.keyspace;
     for (int i = 0; i < count; ++i) {
       const std::string name = Format("{}:{}", seconds, i);
-      EntryRef ref = keyspace.db(db).raw_table().Find(ebb.engine.storage.hash(name));
+      EntryRef ref = keyspace.db(db).raw_table().Find(ebb.partition.storage.hash(name));
       ref.Assign(Type::kString, "v", Deadline::At(keyspace.now() + (seconds * 1000)));
     }
   };
   fill(0, 18'000, 5);
   fill(0, 12'000, 15);
   fill(3, 500, 25);
-  const std::vector<SampledKey> sample = SampleDeadlines(ebb.engine.keyspace);
+  const std::vector<SampledKey> sample = SampleDeadlines(ebb.partition.keyspace);
   EXPECT_LT(sample.size(), kDeadlinesSampled * 1.05);
   const std::vector<int64_t> forecast = Forecast(sample, 30'000, 3);
   EXPECT_NEAR(forecast[0], 18'000, 600);
@@ -175,7 +175,7 @@ TEST(Forecast, ScalesABoundedSampleToEachDatabase) {
 }
 
 TEST(Forecast, RefusesWhatIsOutOfRange) {
-  TestEngine ebb;
+  TestServer ebb;
   for (const char* seconds : {"0", "-1", "3153600001", "soon"}) {
     EXPECT_EQ(ebb.RunWords({"EXPIRY", "FORECAST", seconds, "1"}),
               "-ERR seconds must be between 1 and 3153600000");

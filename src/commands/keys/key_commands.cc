@@ -8,7 +8,7 @@
 #include "commands/keys/db_index.h"
 #include "commands/scan_options.h"
 #include "dispatch/call.h"
-#include "engine/engine.h"
+#include "keyspace/keyspace.h"
 
 namespace ebb {
 namespace key_commands {
@@ -122,8 +122,7 @@ bool Survives(const Call& call, std::string_view name) {
 // The keys that a walk comes upon die apart, so replicas need no transaction. But an entry in a
 // feed belongs with its death.
 void JournalDeathsApart(Call& call) {
-  if (call.origin == Call::Origin::kClient && call.db.keyspace().rules().empty())
-    call.engine.journal.Unbind();
+  if (call.origin == Origin::kClient && call.db.keyspace().rules().empty()) call.JournalApart();
 }
 
 // Gathers the names of live keys during a walk, and sends them after it.
@@ -210,10 +209,10 @@ Status RandomKey(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "del", .run = Del, .arity = AtLeast(2), .keys = KeyRange(1, -1, use::kRemove),
-     .flags = kWrite, .acl = Acl::kKeyspace,
+     .flags = kWrite | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "key [key ...]", .summary = "Deletes keys. Big values are freed in slices."},
     {.name = "unlink", .run = Del, .arity = AtLeast(2), .keys = KeyRange(1, -1, use::kRemove),
-     .flags = kWrite | kFast, .acl = Acl::kKeyspace,
+     .flags = kWrite | kFast | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "key [key ...]", .summary = "The same as DEL."},
     {.name = "exists", .run = CountPresent<&Db::Inspect>, .arity = AtLeast(2),
      .keys = KeyRange(1, -1, use::kInspect), .flags = kReadOnly | kFast, .acl = Acl::kKeyspace,
@@ -226,18 +225,18 @@ constexpr Command kRows[] = {
      .syntax = "key", .summary = "Names the kind of value under a key."},
     {.name = "rename", .run = Rename, .arity = 3,
      .keys = KeyAt(1, use::kReadAndDelete) + KeyAt(2, use::kOverwrite),
-     .flags = kWrite, .acl = Acl::kKeyspace,
+     .flags = kWrite | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "key newkey", .summary = "Moves a value and its deadline to another name."},
     {.name = "renamenx", .run = RenameNx, .arity = 3,
      .keys = KeyAt(1, use::kReadAndDelete) + KeyAt(2, use::kCreate),
-     .flags = kWrite | kFast, .acl = Acl::kKeyspace,
+     .flags = kWrite | kFast | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "key newkey", .summary = "Moves a value to another name, unless that is taken."},
     {.name = "move", .run = Move, .arity = AtLeast(3), .keys = KeyAt(1, use::kReadAndUpdate),
-     .flags = kWrite | kFast, .acl = Acl::kKeyspace,
+     .flags = kWrite | kFast | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "key db [REPLACE]", .summary = "Takes a key to another database."},
     {.name = "copy", .run = Copy, .arity = AtLeast(3),
      .keys = KeyAt(1, use::kRead) + KeyAt(2, use::kOverwrite),
-     .flags = kWrite | kDenyOom, .acl = Acl::kKeyspace,
+     .flags = kWrite | kDenyOom | kPeersApply, .acl = Acl::kKeyspace,
      .syntax = "source destination [DB index] [REPLACE]",
      .summary = "Duplicates a value and its deadline under another name."},
     {.name = "keys", .run = Keys, .arity = 2,

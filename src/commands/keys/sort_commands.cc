@@ -139,7 +139,7 @@ class Sorter {
 
   Status Run(const Entry* source) {
     if (source != nullptr) EBB_TRY(Arrange(*source));
-    return options_.store_at == 0 ? Send() : Store();
+    return options_.store_at == 0 ? Send() : StoreAt();
   }
 
  private:
@@ -164,7 +164,7 @@ class Sorter {
       return {};
     }
     // A set's own order differs from one server to the next, so no write may depend on it.
-    if (!options_.sorts && (options_.store_at != 0 || call_.origin == Call::Origin::kScript)) {
+    if (!options_.sorts && (options_.store_at != 0 || call_.origin == Origin::kScript)) {
       options_.sorts = options_.alphabetic = true;
       options_.by.reset();
     }
@@ -242,7 +242,7 @@ class Sorter {
     return {};
   }
 
-  Status Store() {
+  Status StoreAt() {
     std::vector<std::string_view> results;
     ForEachResult([&](const std::optional<Element>& value) {
       results.push_back(value ? Copy(value->text()) : "");
@@ -301,7 +301,7 @@ constexpr Flags<Acl> kSortCategories = Acl::kSet | Acl::kSortedSet | Acl::kList 
 constexpr Command kRows[] = {
     {.name = "sort", .run = Sort, .arity = AtLeast(2),
      .keys = KeyAt(1, use::kRead), .find_keys = FindSortKeys,
-     .flags = kWrite | kDenyOom, .acl = kSortCategories,
+     .flags = kWrite | kDenyOom | kPeersApply, .acl = kSortCategories,
      .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC] "
                "[ALPHA] [STORE destination]",
      .summary = "Puts a list, set or sorted set in order, and returns the result or stores it."},

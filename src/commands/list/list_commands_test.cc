@@ -6,7 +6,7 @@ namespace ebb {
 namespace {
 
 TEST(Lists, TheKeyGoesWithItsLastElementHoweverThatLeaves) {
-  TestEngine ebb;
+  TestServer ebb;
   for (const char* elements : {"a", "a a a"}) {
     ebb.config.encoding.list_max_listpack_size = 2;
     for (const char* command :
@@ -19,7 +19,7 @@ TEST(Lists, TheKeyGoesWithItsLastElementHoweverThatLeaves) {
 }
 
 TEST(Lists, TheSizeSettingDecidesTheEncodingBothWays) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.encoding.list_max_listpack_size = 4;
   ebb.Run("RPUSH k a b c d");
   EXPECT_EQ(ebb.Run("OBJECT ENCODING k"), "listpack");
@@ -30,7 +30,7 @@ TEST(Lists, TheSizeSettingDecidesTheEncodingBothWays) {
 }
 
 TEST(Lists, RotatingASingleElementKeepsTheDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RPUSH k only");
   ebb.Run("PEXPIRE k 500");
   EXPECT_EQ(ebb.Run("LMOVE k k LEFT RIGHT"), "only");
@@ -38,7 +38,7 @@ TEST(Lists, RotatingASingleElementKeepsTheDeadline) {
 }
 
 TEST(Lists, AMoveToAnotherTypeTakesNothing) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RPUSH source a");
   ebb.Run("SET target text");
   EXPECT_TRUE(ebb.Run("RPOPLPUSH source target").starts_with("-WRONGTYPE"));
@@ -46,7 +46,7 @@ TEST(Lists, AMoveToAnotherTypeTakesNothing) {
 }
 
 TEST(Lists, PopsAreJournalledAsWhatTheyTook) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RPUSH k a b c d e");
   ebb.TakeJournal();
   ebb.Run("LPOP k 0");
@@ -59,7 +59,7 @@ TEST(Lists, PopsAreJournalledAsWhatTheyTook) {
 }
 
 TEST(Bitmaps, AWriteThatChangesNothingIsNotJournalled) {
-  TestEngine ebb;
+  TestServer ebb;
   for (int round = 0; round < 2; ++round) {
     ebb.Run("SETBIT k 9 0");
     ebb.Run("BITFIELD k SET u8 #2 7");
@@ -68,14 +68,14 @@ TEST(Bitmaps, AWriteThatChangesNothingIsNotJournalled) {
 }
 
 TEST(Bitmaps, ABadLastStepStopsThemAll) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("BITFIELD k SET u8 0 1 INCRBY u8 0 x"),
             "-ERR value is not an integer or out of range");
   EXPECT_EQ(ebb.Run("EXISTS k"), ":0");
 }
 
 TEST(Bitmaps, TheTargetOfAnOperationMayBeItsSource) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET k ABC EX 100");
   ebb.RunWords({"SET", "spaces", "    "});
   EXPECT_EQ(ebb.Run("BITOP OR k k spaces k"), ":4");
@@ -84,7 +84,7 @@ TEST(Bitmaps, TheTargetOfAnOperationMayBeItsSource) {
 }
 
 TEST(HyperLogLogs, CountingIsJournalledOnlyWhenItFillsTheCache) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("PFADD k a b");
   EXPECT_EQ(ebb.Run("PFCOUNT k"), ":2");
   EXPECT_EQ(ebb.Run("PFCOUNT k"), ":2");
@@ -93,7 +93,7 @@ TEST(HyperLogLogs, CountingIsJournalledOnlyWhenItFillsTheCache) {
 }
 
 TEST(HyperLogLogs, ACorruptOneIsRefusedAndLeftAsItIs) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("PFADD k a b");
   ebb.Run("APPEND k hello");
   const std::string before = ebb.Run("GET k");
@@ -104,17 +104,17 @@ TEST(HyperLogLogs, ACorruptOneIsRefusedAndLeftAsItIs) {
   EXPECT_EQ(ebb.Run("EXISTS to"), ":0");
 }
 
-TEST(HyperLogLogs, TheSelfTestPasses) { EXPECT_EQ(TestEngine().Run("PFSELFTEST"), "+OK"); }
+TEST(HyperLogLogs, TheSelfTestPasses) { EXPECT_EQ(TestServer().Run("PFSELFTEST"), "+OK"); }
 
 TEST(Sorting, AListMayBeStoredOverItself) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RPUSH k 10 -1.5 2 inf");
   EXPECT_EQ(ebb.Run("SORT k DESC LIMIT 1 5 STORE k"), ":3");
   EXPECT_EQ(ebb.Run("LRANGE k 0 -1"), "[10 2 -1.5]");
 }
 
 TEST(Sorting, ADeadWeightIsMissing) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("RPUSH k a b");
   ebb.Run("SET weight:a 1");
   ebb.Run("SET weight:b 2 PX 10");

@@ -81,6 +81,11 @@ constexpr std::string_view ListSyntax(const MemberKind& kind) {
                                   : "key MEMBERS nummembers member [member ...]";
 }
 
+// Redis 8.8 and Valkey have deadlines only on the fields of hashes.
+constexpr Flags<CommandFlag> WriteFlags(const MemberKind& kind) {
+  return kind.type == Type::kHash ? kWrite | kFast | kPeersApply : kWrite | kFast;
+}
+
 template <const MemberKind& kKind, TimeForm kForm>
 constexpr Command ExpireRow(std::string_view name, std::string_view syntax,
                             std::string_view summary) {
@@ -89,7 +94,7 @@ constexpr Command ExpireRow(std::string_view name, std::string_view syntax,
           .arity = AtLeast(6),
           .keys = KeyAt(1, use::kUpdate),
           .member_at = 5,
-          .flags = kWrite | kFast,
+          .flags = WriteFlags(kKind),
           .acl = kKind.acl,
           .syntax = syntax,
           .summary = summary};
@@ -115,7 +120,7 @@ constexpr Command PersistRow(std::string_view name, std::string_view summary) {
           .arity = AtLeast(5),
           .keys = KeyAt(1, use::kUpdate),
           .member_at = 4,
-          .flags = kWrite | kFast,
+          .flags = WriteFlags(kKind),
           .acl = kKind.acl,
           .syntax = ListSyntax(kKind),
           .summary = summary};

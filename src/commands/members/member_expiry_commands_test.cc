@@ -29,7 +29,7 @@ class MemberExpiry : public testing::TestWithParam<Dialect> {
     return ebb_.Run(Spell(head, list));
   }
 
-  TestEngine ebb_;
+  TestServer ebb_;
 };
 
 TEST_P(MemberExpiry, AnUnreadMemberGoesJustAfterItsDeadlineAndTheKeyWithTheLast) {
@@ -79,16 +79,17 @@ TEST_P(MemberExpiry, AReplicaHidesDeadMembersButKeepsThemForItsPrimary) {
   Run("PEXPIRE k 10", "1 a");
   Run("PEXPIRE k 20", "1 b");
   ebb_.TakeJournal();
-  ebb_.engine.keyspace.set_due_keys(DueKeys::kHidden);
+  ebb_.state.role.is_replica = true;
   ebb_.Advance(11ms);
   EXPECT_EQ(Count(), ":1");
   ebb_.Advance(10ms);
   EXPECT_EQ(ebb_.Run("EXISTS k"), ":0");
   EXPECT_EQ(ebb_.TakeJournal(), "");
 
-  ebb_.engine.keyspace.set_due_keys(DueKeys::kLive);
+  ebb_.state.role.is_replica = false;
+  ebb_.partition.keyspace.set_replaying(true);
   EXPECT_EQ(Run("PERSIST k", "1 a"), "[:1]");
-  ebb_.engine.keyspace.set_due_keys(DueKeys::kReaped);
+  ebb_.partition.keyspace.set_replaying(false);
   ebb_.RunDueWork();
   EXPECT_EQ(Run("TTL k", "2 a b"), "[:-1 :-2]");
 }
@@ -97,7 +98,7 @@ TEST_P(MemberExpiry, AReaderBlockedOnAReplicaHidesNothingFromItsPrimary) {
   ebb_.Connect().Run("XREAD BLOCK 0 STREAMS k $");
   Add("a");
   Add("b");
-  ebb_.engine.keyspace.set_due_keys(DueKeys::kHidden);
+  ebb_.state.role.is_replica = true;
   TestClient& primary = ebb_.Connect();
   primary.client().flags.Set(ClientFlag::kReplaying);
   primary.Run(Spell("PEXPIREAT k 1", "1 a"));
@@ -130,7 +131,7 @@ INSTANTIATE_TEST_SUITE_P(
     [](const auto& test) { return test.param.name; });
 
 TEST(Hashes, WritesThatDependOnTimeOrRoundingAreJournalledByEffect) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("HSETEX k FIELDS 2 a 1 b 2 EX 5 FNX");
   EXPECT_EQ(ebb.TakeJournal(), "HSETEX k PXAT 1800000005000 FIELDS 2 a 1 b 2");
   ebb.Run("HINCRBYFLOAT k a 0.5");
@@ -145,7 +146,7 @@ TEST(Hashes, WritesThatDependOnTimeOrRoundingAreJournalledByEffect) {
 }
 
 TEST(Sets, SaddexRenewsWhileSaddAndSmoveKeepADeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("SADDEX k 5 a"), ":1");
   EXPECT_EQ(ebb.TakeJournal(), "MULTI; SADD k a; SPEXPIREAT k 1800000005000 MEMBERS 1 a; EXEC");
   EXPECT_EQ(ebb.Run("SADDEX k 9 a b"), ":1");
@@ -159,7 +160,7 @@ TEST(Sets, SaddexRenewsWhileSaddAndSmoveKeepADeadline) {
 }
 
 TEST(Sets, SpopJournalsTheMemberThatChancePicked) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SADD k a b c");
   ebb.TakeJournal();
   const std::string popped = ebb.Run("SPOP k");
@@ -169,7 +170,7 @@ TEST(Sets, SpopJournalsTheMemberThatChancePicked) {
 }
 
 TEST(Sets, ANegativeCountThatAsksForTooMuchIsRefused) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SADD small a");
   ebb.RunWords({"SADD", "large", std::string(100'000, 'x')});
   EXPECT_EQ(ebb.Run("SRANDMEMBER small -3"), "[a a a]");
@@ -179,7 +180,7 @@ TEST(Sets, ANegativeCountThatAsksForTooMuchIsRefused) {
 
 TEST(Info, CountsTheHashesThatHaveADeadlineOnAField) {
   for (const char* most_packed : {"128", "0"}) {
-    TestEngine ebb;
+    TestServer ebb;
     ebb.RunWords({"CONFIG", "SET", "hash-max-listpack-entries", most_packed});
     const auto after = [&](std::string_view line) {
       ebb.Run(line);

@@ -9,7 +9,7 @@ Result<MemberLookup> MemberLookup::Read(const Call& call, Type type) {
   const Entry* entry = call.db.ReadWithDueMembers(call.key(1), type);
   if (entry != nullptr && entry->type() != type) [[unlikely]]
     return Fail(errors::kWrongType);
-  return MemberLookup(entry, call.db.keyspace().due_keys() == DueKeys::kLive ? 0 : call.now);
+  return MemberLookup(entry, call.db.keyspace().replaying() ? 0 : call.now);
 }
 
 Status RemoveMembers(Call& call, const MemberKind& kind) {

@@ -11,9 +11,9 @@
 namespace ebb {
 namespace {
 
-class FeedMemory : public testing::Test, public TestEngine {
+class FeedMemory : public testing::Test, public TestServer {
  protected:
-  using TestEngine::Run;
+  using TestServer::Run;
   static constexpr size_t kLimit = 1 << 20;
 
   void Limit(std::string_view policy) {
@@ -25,8 +25,8 @@ class FeedMemory : public testing::Test, public TestEngine {
                      std::to_string(ttl_ms)});
   }
   int64_t Number(std::string_view command) { return std::stoll(Run(command).substr(1)); }
-  size_t used() const { return engine.storage.used_bytes(); }
-  const KeyspaceStats& stats() { return engine.keyspace.stats(); }
+  size_t used() const { return partition.storage.used_bytes(); }
+  const KeyspaceStats& stats() { return partition.keyspace.stats(); }
 
   // Reads every new entry, acknowledges all but the first `kept`, and says how many there were.
   int64_t ReadFeed(int kept = 0) {
@@ -88,7 +88,7 @@ TEST_F(FeedMemory, AGroupThatKeepsUpMissesNothingAndAReplicaFollowsTheTrimming) 
     EXPECT_THAT(Run("XREADGROUP GROUP g c STREAMS dead 0"), Not(testing::HasSubstr("nil")));
   }
   Run("CONFIG SET maxmemory 0");
-  TestEngine replica;
+  TestServer replica;
   TestClient& link = replica.Connect();
   link.client().flags.Set(ClientFlag::kReplaying);
   const std::string journal = TakeJournal();
@@ -123,7 +123,7 @@ TEST_F(FeedMemory, ExpiredKeysWaitUnseenForRoomAndEachGetsItsEntry) {
   // Keys that feed nothing do not wait with them.
   Advance(1s);
   for (int i = 0; i < 200; ++i) Advance(1ms);
-  EXPECT_EQ(engine.keyspace.db(0).table().Get(engine.storage.hash("plain")), nullptr);
+  EXPECT_EQ(partition.keyspace.db(0).table().Get(partition.storage.hash("plain")), nullptr);
 
   int64_t consumed = 0;
   for (int round = 0; round < 200 && consumed < keys; ++round) {

@@ -6,11 +6,9 @@
 #include <span>
 #include <string>
 
-#include "acl/access_control.h"
 #include "commands/lifetime.h"
 #include "commands/string/strings.h"
-#include "engine/engine.h"
-#include "script/scripting.h"
+#include "store/partition.h"
 
 namespace ebb {
 namespace lease_commands {
@@ -45,29 +43,14 @@ Status WaitUntil(Call& call, const TokenTable& tokens, Deadline deadline, Nanos 
                      .waits_for_itself = is_holder});
 }
 
-// Admits what a command turns out to need beyond the flags in its row.
-Status AdmitAs(const Call& call, Flags<CommandFlag> flags) {
-  if (call.origin != Call::Origin::kScript) return call.engine.CheckWrite(call.client, flags);
-  return call.engine.services.scripting->running()->AdmitEffects(flags);
-}
-
-// A lease is the right to run SETLEASE, so whoever could not run that gets none.
-Status AdmitToFill(const Call& call) {
-  const auto words = std::to_array<std::string_view>({"setlease", call.args[1], "", ""});
-  const Command& fill = *call.engine.commands.Resolve(words);
-  const Call::Origin origin =
-      call.origin == Call::Origin::kScript ? call.origin : Call::Origin::kClient;
-  EBB_TRY(call.engine.acl->Authorize(call.client, fill, words, origin));
-  return AdmitAs(call, fill.flags);
-}
-
 Replied ReplyWithLease(Reply& reply, std::string_view state, std::string_view detail) {
   return reply.BulkArray(std::array{state, detail});
 }
 
-Replied ReplyBusy(Reply& reply, const Engine& engine, size_t db, std::string_view name) {
-  const std::optional<TokenTable::Claim> lease = engine.leases.Find(db, engine.storage.hash(name));
-  const int64_t left = lease ? lease->deadline.unix_ms() - engine.keyspace.now() : 0;
+Replied ReplyBusy(Reply& reply, const Partition& partition, size_t db, std::string_view name) {
+  const std::optional<TokenTable::Claim> lease =
+      partition.leases.Find(db, partition.storage.hash(name));
+  const int64_t left = lease ? lease->deadline.unix_ms() - partition.keyspace.now() : 0;
   return ReplyWithLease(reply, "busy", NumberText(left));
 }
 
@@ -78,24 +61,26 @@ Status GetLease(Call& call) {
   const Nanos wait = EBB_TRY(ParseWait(call, call.args.From(3)));
   // A caller that waits is one miss, however often it is woken.
   const Key key = call.key(1);
-  const bool still_missing = call.origin == Call::Origin::kResumed && call.db.Peek(key) == nullptr;
+  const bool still_missing = call.origin == Origin::kResumed && call.db.Peek(key) == nullptr;
   if (const Entry* entry = still_missing ? nullptr : EBB_TRY(call.Read(1, Type::kString)))
     return ReplyWithLease(call.reply, "hit", entry->value());
 
-  Engine& engine = call.engine;
+  Partition& partition = call.partition;
   const size_t db = call.db.index();
-  const std::optional<TokenTable::Claim> last = engine.leases.FindEvenIfLapsed(db, key);
+  const std::optional<TokenTable::Claim> last = partition.leases.FindEvenIfLapsed(db, key);
   if (last && !last->deadline.PassedAt(call.now)) {
-    if (wait == Nanos::zero()) return ReplyBusy(call.reply, engine, db, key.name);
-    return WaitUntil(call, engine.leases, last->deadline, wait,
-                     [&engine, db, name = std::string(key.name)](Reply& reply) {
-                       ReplyBusy(reply, engine, db, name);
+    if (wait == Nanos::zero()) return ReplyBusy(call.reply, partition, db, key.name);
+    return WaitUntil(call, partition.leases, last->deadline, wait,
+                     [&partition, db, name = std::string(key.name)](Reply& reply) {
+                       ReplyBusy(reply, partition, db, name);
                      });
   }
-  EBB_TRY(AdmitToFill(call));
-  const int64_t token = engine.leases.NextToken();
-  engine.leases.Sweep(kSweptPerLease);
-  engine.leases.Put(db, key, {token, last ? last->first_token : token, call.client.id, deadline});
+  // A lease is the right to run SETLEASE, so whoever could not run that gets none.
+  EBB_TRY(call.AdmitAs(std::to_array<std::string_view>({"setlease", key.name, "", ""})));
+  const int64_t token = partition.leases.NextToken();
+  partition.leases.Sweep(kSweptPerLease);
+  partition.leases.Put(db, key,
+                       {token, last ? last->first_token : token, call.client.id, deadline});
   return ReplyWithLease(call.reply, "fill", NumberText(token));
 }
 
@@ -108,7 +93,7 @@ Status SetLease(Call& call) {
   const Deadline deadline = EBB_TRY(lifetime.Parse(call));
 
   const std::optional<TokenTable::Claim> lease =
-      call.engine.leases.Find(call.db.index(), call.key(1));
+      call.partition.leases.Find(call.db.index(), call.key(1));
   // An older token is as good: had the key been written or deleted since, the line would have
   // ended.
   if (!lease || token < lease->first_token || token > lease->token) return call.reply.Null();
@@ -127,8 +112,8 @@ void HoldLock(Call& call, KeyWriter& key, int64_t token, Deadline wanted) {
   key.Announce(events::kSet);
   key.Announce(events::kExpire);
   ref.SetPinned(true);
-  call.engine.lock_tokens.Put(call.db.index(), call.key(1),
-                              {.token = token, .holder = call.client.id});
+  call.partition.lock_tokens.Put(call.db.index(), call.key(1),
+                                 {.token = token, .holder = call.client.id});
   call.JournalAs("LOCK", key.name(), owner, deadline, "TOKEN", token);
 }
 
@@ -148,8 +133,8 @@ Status Lock(Call& call) {
   const Deadline deadline =
       EBB_TRY(ParsePositiveDeadline(call, call.args[3], TimeForm::kMillisFromNow));
   const Nanos wait = EBB_TRY(ParseWait(call, call.args.From(4)));
-  Engine& engine = call.engine;
-  const bool resumed = call.origin == Call::Origin::kResumed;
+  Partition& partition = call.partition;
+  const bool resumed = call.origin == Origin::kResumed;
 
   KeyWriter key = call.Write(1);
   EBB_TRY(key.Expect(Type::kString));
@@ -157,14 +142,14 @@ Status Lock(Call& call) {
   // A lock that has just come free belongs to the first waiter, who runs after this command.
   const bool granted = key.exists()
                            ? key.entry().value() == call.args[2]
-                           : resumed || !engine.waiters.HasWaiter(db, key.name(), call.command);
+                           : resumed || !partition.waiters.HasWaiter(db, key.name(), call.command);
   if (!granted) {
     if (wait == Nanos::zero()) return call.reply.Null();
-    return WaitUntil(call, engine.lock_tokens, key.deadline(), wait, &Reply::Null);
+    return WaitUntil(call, partition.lock_tokens, key.deadline(), wait, &Reply::Null);
   }
-  const std::optional<TokenTable::Claim> held = engine.lock_tokens.Find(db, call.key(1));
-  if (!held) EBB_TRY(AdmitAs(call, kDenyOom));  // A renewal takes no memory.
-  const int64_t token = held ? held->token : engine.lock_tokens.NextToken();
+  const std::optional<TokenTable::Claim> held = partition.lock_tokens.Find(db, call.key(1));
+  if (!held) EBB_TRY(call.AdmitGrowth());  // A renewal takes no memory.
+  const int64_t token = held ? held->token : partition.lock_tokens.NextToken();
   HoldLock(call, key, token, deadline);
   return call.reply.Integer(token);
 }

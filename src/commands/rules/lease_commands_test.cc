@@ -13,9 +13,9 @@ namespace {
 
 using testing::StartsWith;
 
-class LeaseTest : public testing::Test, public TestEngine {
+class LeaseTest : public testing::Test, public TestServer {
  protected:
-  using TestEngine::Run;
+  using TestServer::Run;
 
   static int64_t TokenIn(const std::string& reply) {
     EXPECT_THAT(reply, testing::MatchesRegex(R"(\[fill [0-9]+\]|:[0-9]+)"));
@@ -39,7 +39,7 @@ TEST_F(LeaseTest, OneCallerFillsAndTheWaitersGetItsValue) {
   EXPECT_EQ(Fill(token), "+OK");
   EXPECT_EQ(waiter.Read(), "[hit fresh]");
   EXPECT_EQ(Fill(token), "nil");
-  EXPECT_EQ(TakeJournal(), Format("SET k fresh PXAT {}", engine.keyspace.now() + 9000));
+  EXPECT_EQ(TakeJournal(), Format("SET k fresh PXAT {}", partition.keyspace.now() + 9000));
 }
 
 TEST_F(LeaseTest, ALapsedLeasePassesToTheFirstWaiter) {
@@ -116,9 +116,9 @@ TEST_F(LeaseTest, AHitIsAReadAndOnlyAMissNeedsTheRightToWrite) {
   EXPECT_EQ(Run(Format("{} k", script)), "[hit v]");
   EXPECT_THAT(Run(Format("{} absent", script)), StartsWith("-ERR Write commands"));
 
-  engine.role.is_replica = true;
+  state.role.is_replica = true;
   EXPECT_EQ(Run("GETLEASE k 100"), "[hit v]");
-  EXPECT_TRUE(engine.leases.empty());
+  EXPECT_TRUE(partition.leases.empty());
 }
 
 TEST_F(LeaseTest, AWriteOrADeleteOfTheAbsentKeyEndsTheLease) {
@@ -142,7 +142,7 @@ TEST_F(LeaseTest, ADeleteHandsTheLeaseOnAtOnce) {
 TEST_F(LeaseTest, AbandonedLeasesAreFreed) {
   for (int i = 0; i < 100; ++i) Run(Format("GETLEASE k{} 10", i));
   Advance(11s);
-  EXPECT_TRUE(engine.leases.empty());
+  EXPECT_TRUE(partition.leases.empty());
 }
 
 TEST_F(LeaseTest, ScatteredLeasesDoNotHoldOnToPages) {
@@ -151,7 +151,7 @@ TEST_F(LeaseTest, ScatteredLeasesDoNotHoldOnToPages) {
     RunWords({"GETLEASE", stem + std::to_string(i), i % 20 == 0 ? "100000" : "10"});
   Advance(10s);
   for (int tick = 0; tick < 10; ++tick) Advance(100ms);
-  EXPECT_LT(engine.storage.entries.held_bytes(), size_t{3} << 19);
+  EXPECT_LT(partition.storage.entries.held_bytes(), size_t{3} << 19);
   EXPECT_EQ(Run("GETLEASE " + stem + "20 10"), "[busy 89000]");
 }
 
@@ -165,7 +165,7 @@ TEST_F(LockTest, TheOwnerRenewsWithItsTokenAndAloneMayRelease) {
   EXPECT_EQ(Run("PTTL k"), ":200");
   EXPECT_EQ(Run("UNLOCK k bob"), ":0");
   EXPECT_EQ(Run("UNLOCK k ann"), ":1");
-  EXPECT_TRUE(engine.lock_tokens.empty());
+  EXPECT_TRUE(partition.lock_tokens.empty());
   clock.JumpWall(-1h);
   EXPECT_GT(TokenIn(Run("LOCK k ann 100")), token);
 }
@@ -243,7 +243,7 @@ TEST_F(LockTest, OnlyWhatKeepsTheTokenIsSparedByEviction) {
     Run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
     RunDueWork();
     Run("CONFIG SET maxmemory 0");
-    return engine.keyspace.key_count();
+    return partition.keyspace.key_count();
   };
   for (const char* change : {"PEXPIRE k 5000", "PERSIST k", "LOCK k 7 5000", "COPY k other"})
     EXPECT_EQ(survivors(change), 1) << change;
@@ -255,7 +255,7 @@ TEST_F(LockTest, OnlyWhatKeepsTheTokenIsSparedByEviction) {
 
 TEST_F(LockTest, AReplayedLockKeepsItsTokenAndIsNeverEvicted) {
   const std::string token = Run("LOCK k ann 100");
-  TestEngine restarted;
+  TestServer restarted;
   TestClient& log = restarted.Connect();
   log.client().flags.Set(ClientFlag::kReplaying);
   log.Run(TakeJournal());

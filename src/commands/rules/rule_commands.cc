@@ -1,9 +1,9 @@
 // RULE: lifetime rules at run time.
 #include <span>
 
+#include "admin/context.h"
 #include "base/log.h"
 #include "base/text/words.h"
-#include "engine/engine.h"
 #include "persist/saved_rules.h"
 
 namespace ebb {
@@ -11,18 +11,19 @@ namespace rule_commands {
 namespace {
 
 // `rule` is the prefix's new one, or null.
-void NoteChange(Call& call, const Rule* rule) {
-  call.engine.keyspace.CountChange();
-  call.engine.evictor.Reconsider();
+void NoteChange(AdminCall& call, const Rule* rule) {
+  ++call.partition.effects.changes;
+  call.partition.evictor.Reconsider();
   const std::string_view prefix = call.args[2];
   const Rule* configured = FindRule(call.config.rules, prefix);
-  if (configured != nullptr && !call.engine.loading && (rule == nullptr || *rule != *configured)) {
+  if (configured != nullptr && !call.admin.state.loading &&
+      (rule == nullptr || *rule != *configured)) {
     log::Warning("A restart will bring back the config's rule for {}, unless CONFIG REWRITE is run",
                  Quote(prefix));
   }
 }
 
-Outcome<> Put(Call& call) {
+Outcome<> Put(AdminCall& call) {
   const Rule rule = EBB_TRY(Rule::Parse(call.args.From(2)));
   // A journal's rule has been in force, whatever its selected database holds.
   if (rule.feed && !call.replaying()) {
@@ -30,18 +31,18 @@ Outcome<> Put(Call& call) {
     if (feed != nullptr && feed->type() != Type::kStream && !call.db.IsDead(*feed))
       return Problem("the feed " + Quote(feed->key()) + " holds something other than a stream");
   }
-  EBB_TRY(call.engine.keyspace.rules().Put(rule));
+  EBB_TRY(call.admin.store.rules.Put(rule));
   NoteChange(call, &rule);
   return {};
 }
 
-Status Set(Call& call) {
+Status Set(AdminCall& call) {
   if (const Outcome<> put = Put(call); !put) return call.FailWith("ERR " + put.error());
   return call.reply.Ok();
 }
 
-Status Del(Call& call) {
-  if (!call.engine.keyspace.rules().Erase(call.args[2])) return call.reply.Integer(0);
+Status Del(AdminCall& call) {
+  if (!call.admin.store.rules.Erase(call.args[2])) return call.reply.Integer(0);
   NoteChange(call, nullptr);
   return call.reply.Integer(1);
 }
@@ -68,13 +69,13 @@ Replied Describe(Reply& reply, const ActiveRule& rule) {
   return {};
 }
 
-Status Match(Call& call) {
-  const ActiveRule* rule = call.engine.keyspace.rules().Match(call.args[2]);
+Status Match(AdminCall& call) {
+  const ActiveRule* rule = call.admin.store.rules.Match(call.args[2]);
   return rule == nullptr ? call.reply.Null() : Describe(call.reply, *rule);
 }
 
-Status List(Call& call) {
-  const auto rules = call.engine.keyspace.rules().all();
+Status List(AdminCall& call) {
+  const auto rules = call.admin.store.rules.all();
   call.reply.Array(rules.size());
   for (const ActiveRule& rule : rules) Describe(call.reply, rule);
   return {};

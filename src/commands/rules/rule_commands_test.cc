@@ -17,13 +17,13 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-class RuleTest : public testing::Test, public TestEngine {
+class RuleTest : public testing::Test, public TestServer {
  protected:
-  using TestEngine::Run;
+  using TestServer::Run;
 
   void Given(std::string_view rule) { ASSERT_EQ(Run(Format("RULE SET {}", rule)), "+OK"); }
   int64_t Life(std::string_view key) { return std::stoll(Run(Format("PTTL {}", key)).substr(1)); }
-  Instant In(int64_t millis) const { return engine.keyspace.now() + millis; }
+  Instant In(int64_t millis) const { return partition.keyspace.now() + millis; }
   std::string Fed() { return Run("XRANGE dead - +"); }
 };
 

@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "admin/context.h"
 #include "base/text/glob.h"
 #include "commands/scripting/script_arguments.h"
-#include "engine/engine.h"
 #include "persist/rdb/payload.h"
-#include "script/scripting.h"
 
 namespace ebb {
 namespace function_commands {
@@ -18,24 +17,24 @@ namespace {
 
 constexpr std::string_view kEngineName = "LUA";
 
-FunctionLibraries& Libraries(const Call& call) { return call.engine.services.scripting->libraries; }
+FunctionLibraries& Libraries(const AdminCall& call) { return call.admin.scripting.libraries; }
 
 template <bool kReadOnlyForm>
-Status CallFunction(Call& call) {
+Status CallFunction(AdminCall& call) {
   const Callable* function = Libraries(call).FindFunction(call.args[1]);
   if (function == nullptr) return Fail("ERR Function not found");
   const auto [keys, others] =
       EBB_TRY(ParseScriptArguments(call.args, "ERR Bad number of keys provided"));
-  ScriptRun run(call, ScriptKind::kFunction, *function, kReadOnlyForm);
-  return call.engine.services.scripting->Run(run, keys, others);
+  return call.admin.scripting.Run(call, ScriptKind::kFunction, *function, kReadOnlyForm, keys,
+                                  others);
 }
 
-void FlagsOfFunction(Engine& engine, Args args, Flags<CommandFlag>& flags) {
-  const Callable* function = engine.services.scripting->libraries.FindFunction(args[1]);
+void FlagsOfFunction(AdminContext& admin, Args args, Flags<CommandFlag>& flags) {
+  const Callable* function = admin.scripting.libraries.FindFunction(args[1]);
   if (function != nullptr) ApplyScriptFlags(function->flags, flags);
 }
 
-Status Load(Call& call) {
+Status Load(AdminCall& call) {
   Args args = call.args.From(2);
   LoadPolicy policy = LoadPolicy::kAppend;
   while (args.Eat("REPLACE", 1)) policy = LoadPolicy::kReplace;
@@ -44,31 +43,31 @@ Status Load(Call& call) {
   if (const Outcome<> loaded = Libraries(call).Load(args, policy, call.replaying()); !loaded) {
     return call.FailWith(loaded.error());
   }
-  call.engine.keyspace.CountChange();
+  ++call.partition.effects.changes;
   return call.reply.Bulk(ParseLibrary(args.front())->name);
 }
 
-Status Delete(Call& call) {
+Status Delete(AdminCall& call) {
   if (!Libraries(call).Delete(call.args[2])) return Fail("ERR Library not found");
-  call.engine.keyspace.CountChange();
+  ++call.partition.effects.changes;
   return call.reply.Ok();
 }
 
-Status Flush(Call& call) {
+Status Flush(AdminCall& call) {
   if (call.args.size() > 3) return call.FailSubcommand();
   Args mode = call.args.From(2);
   if (!IsFlushMode(mode)) return Fail("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
   if (mode.Eat("ASYNC")) Libraries(call).ClearInSlices();
   else Libraries(call).Clear();
-  call.engine.keyspace.CountChange();
+  ++call.partition.effects.changes;
   return call.reply.Ok();
 }
 
-Status Dump(Call& call) {
+Status Dump(AdminCall& call) {
   return call.reply.Bulk(rdb::DumpLibraries(Libraries(call).Codes(), call.config));
 }
 
-Status Restore(Call& call) {
+Status Restore(AdminCall& call) {
   if (call.args.size() > 4) return call.FailSubcommand();
   Args args = call.args.From(3);
   LoadPolicy policy = LoadPolicy::kAppend;
@@ -82,7 +81,7 @@ Status Restore(Call& call) {
   if (const Outcome<> loaded = Libraries(call).Load(views, policy, call.replaying()); !loaded) {
     return call.FailWith(loaded.error());
   }
-  call.engine.keyspace.CountChange();
+  ++call.partition.effects.changes;
   return call.reply.Ok();
 }
 
@@ -107,7 +106,7 @@ void Describe(std::string_view name, const Library& library, bool with_code, Rep
   if (with_code) reply.Field("library_code").Bulk(library.code);
 }
 
-Status List(Call& call) {
+Status List(AdminCall& call) {
   bool with_code = false;
   std::optional<std::string_view> pattern;
   for (Args args = call.args.From(2); !args.empty();) {
@@ -142,8 +141,8 @@ void Describe(const ScriptRun* run, Reply& reply) {
       .Integer(std::chrono::floor<std::chrono::milliseconds>(run->elapsed()).count());
 }
 
-Status Statistics(Call& call) {
-  const ScriptRun* run = call.engine.services.scripting->running();
+Status Statistics(AdminCall& call) {
+  const ScriptRun* run = call.admin.scripting.running();
   if (run != nullptr && run->kind() == ScriptKind::kEval) return Fail(run->busy_refusal());
   Reply& reply = call.reply;
   reply.Map(2);
@@ -155,8 +154,8 @@ Status Statistics(Call& call) {
       .Integer(static_cast<int64_t>(Libraries(call).function_count()));
 }
 
-Status Kill(Call& call) {
-  EBB_TRY(call.engine.services.scripting->Kill(ScriptKind::kFunction));
+Status Kill(AdminCall& call) {
+  EBB_TRY(call.admin.scripting.Kill(ScriptKind::kFunction));
   return call.reply.Ok();
 }
 
@@ -173,7 +172,8 @@ constexpr Command kRows[] = {
      .flags = kRunsScript | kReadOnly, .acl = Acl::kScripting,
      .syntax = "function numkeys [key [key ...]] [arg [arg ...]]",
      .summary = "Runs a function that is flagged no-writes."},
-    {.name = "function", .arity = AtLeast(2), .summary = "Manages libraries of functions."},
+    {.name = "function", .arity = AtLeast(2), .flags = kPeersApply,
+     .summary = "Manages libraries of functions."},
     {.name = "function|delete", .run = Delete, .arity = 3,
      .flags = kWrite | kNoScript, .acl = Acl::kScripting,
      .syntax = "library-name", .summary = "Removes a library with its functions."},

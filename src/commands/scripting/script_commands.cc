@@ -1,9 +1,8 @@
 // EVAL and SCRIPT.
 #include <span>
 
+#include "admin/context.h"
 #include "commands/scripting/script_arguments.h"
-#include "engine/engine.h"
-#include "script/scripting.h"
 #include "script/sha1.h"
 
 namespace ebb {
@@ -12,48 +11,46 @@ namespace {
 
 constexpr const char* kNoSuchScript = "NOSCRIPT No matching script. Please use EVAL.";
 
-Scripting& ScriptingOf(const Call& call) { return *call.engine.services.scripting; }
+Scripting& ScriptingOf(const AdminCall& call) { return call.admin.scripting; }
 
-Result<const Callable*> AddScript(Call& call, std::string_view text, ScriptCache::Stay stay) {
+Result<const Callable*> AddScript(AdminCall& call, std::string_view text, ScriptCache::Stay stay) {
   const Outcome<const Callable*> script = ScriptingOf(call).scripts.Add(text, stay);
   if (!script) return call.FailWith(script.error());
   return *script;
 }
 
 template <bool kReadOnlyForm>
-Status Eval(Call& call) {
+Status Eval(AdminCall& call) {
   const auto [keys, others] = EBB_TRY(ParseScriptArguments(call.args, errors::kNotInteger));
   const Callable* script = EBB_TRY(AddScript(call, call.args[1], ScriptCache::Stay::kWhileUsed));
-  ScriptRun run(call, ScriptKind::kEval, *script, kReadOnlyForm);
-  return ScriptingOf(call).Run(run, keys, others);
+  return ScriptingOf(call).Run(call, ScriptKind::kEval, *script, kReadOnlyForm, keys, others);
 }
 
 template <bool kReadOnlyForm>
-Status EvalSha(Call& call) {
+Status EvalSha(AdminCall& call) {
   if (call.args[1].size() != kSha1HexSize) return Fail(kNoSuchScript);
   const auto [keys, others] = EBB_TRY(ParseScriptArguments(call.args, errors::kNotInteger));
   const Callable* script = ScriptingOf(call).scripts.Use(call.args[1]);
   if (script == nullptr) return Fail(kNoSuchScript);
-  ScriptRun run(call, ScriptKind::kEval, *script, kReadOnlyForm);
-  return ScriptingOf(call).Run(run, keys, others);
+  return ScriptingOf(call).Run(call, ScriptKind::kEval, *script, kReadOnlyForm, keys, others);
 }
 
-void FlagsOfText(Engine& /*engine*/, Args args, Flags<CommandFlag>& flags) {
+void FlagsOfText(AdminContext& /*admin*/, Args args, Flags<CommandFlag>& flags) {
   if (const Outcome<ScriptSource> source = ParseScript(args[1]))
     ApplyScriptFlags(source->flags, flags);
 }
 
-void FlagsOfCached(Engine& engine, Args args, Flags<CommandFlag>& flags) {
-  const Callable* script = engine.services.scripting->scripts.Use(args[1]);
+void FlagsOfCached(AdminContext& admin, Args args, Flags<CommandFlag>& flags) {
+  const Callable* script = admin.scripting.scripts.Use(args[1]);
   if (script != nullptr) ApplyScriptFlags(script->flags, flags);
 }
 
-Status Load(Call& call) {
+Status Load(AdminCall& call) {
   const Callable* script = EBB_TRY(AddScript(call, call.args[2], ScriptCache::Stay::kUntilFlushed));
   return call.reply.Bulk(script->name);
 }
 
-Status Exists(Call& call) {
+Status Exists(AdminCall& call) {
   const Args digests = call.args.From(2);
   call.reply.Array(digests.size());
   for (const std::string_view sha : digests) {
@@ -62,14 +59,14 @@ Status Exists(Call& call) {
   return {};
 }
 
-Status Flush(Call& call) {
+Status Flush(AdminCall& call) {
   if (!IsFlushMode(call.args.From(2)))
     return Fail("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
   ScriptingOf(call).scripts.Clear();
   return call.reply.Ok();
 }
 
-Status Kill(Call& call) {
+Status Kill(AdminCall& call) {
   EBB_TRY(ScriptingOf(call).Kill(ScriptKind::kEval));
   return call.reply.Ok();
 }

@@ -18,26 +18,26 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-std::string Eval(TestEngine& ebb, const std::string& script) {
+std::string Eval(TestServer& ebb, const std::string& script) {
   return ebb.RunWords({"EVAL", script, "0"});
 }
 
-std::string LoadLibrary(TestEngine& ebb, const std::string& name, const std::string& code) {
+std::string LoadLibrary(TestServer& ebb, const std::string& name, const std::string& code) {
   return ebb.RunWords({"FUNCTION", "LOAD", "REPLACE", "#!lua name=" + name + "\n" + code});
 }
 
 // Runs a command that overruns, while another client sends one line at each chance it gets.
 class Overrun final : private Host {
  public:
-  Overrun(TestEngine& ebb, std::vector<std::string> lines)
+  Overrun(TestServer& ebb, std::vector<std::string> lines)
       : ebb_(ebb), other_(ebb.Connect()), lines_(std::move(lines)) {}
 
   std::string Run(const std::vector<std::string_view>& words) {
     ebb_.clock.set_cost_of_work(1s);
     TestClient& runner = ebb_.Connect();
     const Args args(words);
-    const Engine::Turn turn(ebb_.engine, this);
-    std::ignore = ebb_.engine.Execute(runner.client(), {ebb_.engine.commands.Resolve(args), args});
+    const Turn turn(ebb_.dispatcher.lock, this);
+    std::ignore = ebb_.dispatcher.Execute(runner.client(), {ebb_.env.commands.Resolve(args), args});
     return runner.Read();
   }
 
@@ -47,17 +47,18 @@ class Overrun final : private Host {
   // When the lines run out, so does the server.
   void ServeOthers() override {
     ebb_.clock.Advance(1s);
-    if (replies.size() == lines_.size()) return ebb_.engine.Stop();
+    ebb_.state.stopped = replies.size() == lines_.size();
+    if (ebb_.state.stopped) return;
     replies.push_back(other_.Run(lines_[replies.size()]));
   }
 
-  TestEngine& ebb_;
+  TestServer& ebb_;
   TestClient& other_;
   std::vector<std::string> lines_;
 };
 
 TEST(Scripts, LuaValuesBecomeReplies) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("EVAL 'return {KEYS, ARGV}' 1 k a b"), "[[k] [a b]]");
   EXPECT_EQ(Eval(ebb, "return {2.9, 'a', true, false, {ok = 'b\\nc'}, {err = 'X y'}, nil, 1}"),
             "[:2 a :1 nil +b c -X y]");
@@ -70,7 +71,7 @@ TEST(Scripts, LuaValuesBecomeReplies) {
 }
 
 TEST(Scripts, RepliesBecomeLuaValues) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(Eval(ebb,
                  "return cjson.encode{redis.call('MSET', 'a', 3e8, 'b', 0.1), "
                  "redis.call('mget', 'a', 'b', 'c'), redis.call('KEYS', 'a')}"),
@@ -82,7 +83,7 @@ TEST(Scripts, RepliesBecomeLuaValues) {
 }
 
 TEST(Scripts, AReplyThatWouldNeverEndIsCutShortWellFormed) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.script_memory_limit = 1 << 20;
   EXPECT_THAT(Eval(ebb, "local t = {} t[1] = t t[2] = t return t"), HasSubstr("lua stack limit"));
   EXPECT_THAT(Eval(ebb, "local t = {} for i = 1, 99 do t = {t, t} end return t"),
@@ -90,7 +91,7 @@ TEST(Scripts, AReplyThatWouldNeverEndIsCutShortWellFormed) {
 }
 
 TEST(Scripts, ACommandIsNeverCutShortByTheMemoryLimit) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.script_memory_limit = 1 << 20;
   ebb.Run("SETRANGE big 2000000 x");
   EXPECT_THAT(Eval(ebb, "redis.call('GETDEL', 'big')"), HasSubstr("not enough memory"));
@@ -98,20 +99,20 @@ TEST(Scripts, ACommandIsNeverCutShortByTheMemoryLimit) {
 }
 
 TEST(Scripts, AnErrorNamesItsScriptAndLineAndIsCountedOnce) {
-  TestEngine ebb;
+  TestServer ebb;
   const std::string script = "\nreturn redis.call('SELECT', 99)";
   EXPECT_EQ(Eval(ebb, script),
             "-ERR DB index is out of range script: " + Sha1Hex(script) + ", on @user_script:2.");
   EXPECT_EQ(Eval(ebb, "return redis.pcall('EVAL', 'return 1', 0)"),
             "-ERR This Redis command is not allowed from script");
   EXPECT_EQ(Eval(ebb, "return redis.error_reply('MINE own')"), "-MINE own");
-  const Stats& stats = ebb.engine.stats;
+  const Stats& stats = ebb.env.stats;
   EXPECT_EQ(stats.error_replies, 3);
-  EXPECT_EQ(stats.commands[ebb.engine.commands.Find("eval")->id].failed, 3);
+  EXPECT_EQ(stats.commands[ebb.env.commands.Find("eval")->id].failed, 3);
 }
 
 TEST(Scripts, EffectsAreJournalledAsOneUnit) {
-  TestEngine ebb;
+  TestServer ebb;
   Eval(ebb,
        "redis.call('SET', 'a', 1, 'PX', 5) redis.call('SELECT', 2) redis.call('INCR', 'b') "
        "redis.set_repl(redis.REPL_NONE) redis.call('SETEX', 'c', 9, 1) error('late')");
@@ -120,7 +121,7 @@ TEST(Scripts, EffectsAreJournalledAsOneUnit) {
 }
 
 TEST(Scripts, FlagsAndReadOnlyFormsForbidWrites) {
-  TestEngine ebb;
+  TestServer ebb;
   const std::string write = "\nreturn redis.call('DEL', 'k')";
   const auto refused = StartsWith("-ERR Write commands are not allowed from read-only scripts.");
   EXPECT_THAT(ebb.RunWords({"EVAL_RO", write, "0"}), refused);
@@ -130,7 +131,7 @@ TEST(Scripts, FlagsAndReadOnlyFormsForbidWrites) {
 }
 
 TEST(Scripts, LackOfMemoryStopsAScriptOnlyBeforeItWrites) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET old v");
   ebb.config.maxmemory = 1;
   const std::string set = "\nreturn redis.call('SET', 'k', 'v')";
@@ -142,7 +143,7 @@ TEST(Scripts, LackOfMemoryStopsAScriptOnlyBeforeItWrites) {
 }
 
 TEST(Scripts, APauseOfWritesHoldsOnlyThoseThatMayWrite) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Connect().Run("CLIENT PAUSE 100 WRITE");
   EXPECT_EQ(Eval(ebb, "#!lua flags=no-writes\nreturn 1"), ":1");
   ebb.Run("MULTI");
@@ -152,8 +153,8 @@ TEST(Scripts, APauseOfWritesHoldsOnlyThoseThatMayWrite) {
 }
 
 TEST(Scripts, OnlyTheLeastRecentlyUsedEvalBodiesAreForgotten) {
-  TestEngine ebb;
-  const ScriptCache& cache = ebb.engine.services.scripting->scripts;
+  TestServer ebb;
+  const ScriptCache& cache = ebb.scripting.scripts;
   EXPECT_EQ(cache.lua_bytes(), 0);
   const std::string loaded = ebb.Run("SCRIPT LOAD 'return -1'");
   for (size_t i = 0; i <= ScriptCache::kMostEvictable; ++i) {
@@ -163,20 +164,20 @@ TEST(Scripts, OnlyTheLeastRecentlyUsedEvalBodiesAreForgotten) {
   const std::string exists = Format("SCRIPT EXISTS {} {} {} {}", loaded, Sha1Hex("return 0"),
                                     Sha1Hex("return 1"), Sha1Hex("return 2"));
   EXPECT_EQ(ebb.Run(exists), "[:1 :1 :0 :1]");
-  EXPECT_EQ(ebb.engine.stats.evicted_scripts, 1);
+  EXPECT_EQ(ebb.env.stats.evicted_scripts, 1);
   ebb.Run("SCRIPT FLUSH");
   EXPECT_EQ(ebb.Run(exists), "[:0 :0 :0 :0]");
   EXPECT_EQ(cache.lua_bytes() + cache.text_bytes(), 0);
 }
 
 TEST(Scripts, LargeArgumentsAndGarbageDoNotLinger) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.RunWords({"EVAL", "return #(ARGV[1] .. 'x')", "0", std::string(4 << 20, 'a')});
-  EXPECT_LT(ebb.engine.services.scripting->scripts.lua_bytes(), 100 << 10);
+  EXPECT_LT(ebb.scripting.scripts.lua_bytes(), 100 << 10);
 }
 
 TEST(Scripts, AnOverrunningScriptMakesOthersBusyUntilItIsKilled) {
-  TestEngine ebb;
+  TestServer ebb;
   Overrun overrun(ebb, {"GET k", "FUNCTION KILL", "SCRIPT KILL"});
   EXPECT_THAT(
       overrun.Run({"EVAL", "pcall(function() while 1 do end end) redis.call('INCR', 'k')", "0"}),
@@ -187,7 +188,7 @@ TEST(Scripts, AnOverrunningScriptMakesOthersBusyUntilItIsKilled) {
 }
 
 TEST(Scripts, TimeStandsStillWhileOthersAreServed) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET k v PX 10");
   Overrun overrun(ebb, std::vector<std::string>(99, "PING"));
   EXPECT_EQ(overrun.Run({"EVAL", "for i = 1, 2e4 do end return redis.call('PTTL', 'k')", "0"}),
@@ -196,7 +197,7 @@ TEST(Scripts, TimeStandsStillWhileOthersAreServed) {
 }
 
 TEST(Scripts, OneThatHasWrittenEndsOnlyWithTheServerAndLeavesNoRecord) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET before 1");
   Overrun overrun(ebb, {"SCRIPT KILL"});
   overrun.Run({"EVAL", "redis.call('SET', 'half', 1) while true do end", "0"});
@@ -205,7 +206,7 @@ TEST(Scripts, OneThatHasWrittenEndsOnlyWithTheServerAndLeavesNoRecord) {
 }
 
 TEST(Functions, ALibraryKeepsItsStateAndIsJournalledAsGiven) {
-  TestEngine ebb;
+  TestServer ebb;
   const std::string code =
       "local n = 0 server.register_function('Next', function(keys, args) n = n + args[1] "
       "return redis.call('SET', keys[1], n) end)";
@@ -219,8 +220,8 @@ TEST(Functions, ALibraryKeepsItsStateAndIsJournalledAsGiven) {
 }
 
 TEST(Functions, ASetOfLibrariesLoadsWholeOrNotAtAll) {
-  TestEngine ebb;
-  FunctionLibraries& libraries = ebb.engine.services.scripting->libraries;
+  TestServer ebb;
+  FunctionLibraries& libraries = ebb.scripting.libraries;
   const auto load = [&](LoadPolicy policy, const std::vector<std::pair<char, char>>& names) {
     std::vector<std::string> codes;
     codes.reserve(names.size());
@@ -244,7 +245,7 @@ TEST(Functions, ASetOfLibrariesLoadsWholeOrNotAtAll) {
 }
 
 TEST(Functions, LoadingAndRunningHaveSeparatePowers) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_THAT(LoadLibrary(ebb, "a", "redis.call('PING')"), HasSubstr("global variable 'call'"));
   EXPECT_THAT(LoadLibrary(ebb, "a", "math.random()"), HasSubstr("global variable 'math'"));
   LoadLibrary(ebb, "a",
@@ -255,7 +256,7 @@ TEST(Functions, LoadingAndRunningHaveSeparatePowers) {
 }
 
 TEST(Functions, OneThatOverrunsIsShownAndKilled) {
-  TestEngine ebb;
+  TestServer ebb;
   LoadLibrary(ebb, "a", "redis.register_function('spin', function() while true do end end)");
   Overrun overrun(ebb, {"FUNCTION STATS", "SCRIPT KILL", "FUNCTION KILL"});
   EXPECT_THAT(overrun.Run({"FCALL", "spin", "0"}), EndsWith("script: spin, on @user_function:2."));
@@ -265,12 +266,12 @@ TEST(Functions, OneThatOverrunsIsShownAndKilled) {
 }
 
 TEST(Functions, AnAsyncFlushFreesManyLibrariesLaterAndLeavesNewOnesAlone) {
-  TestEngine ebb;
+  TestServer ebb;
   const auto load = [&](int number) {
     LoadLibrary(ebb, Format("l{}", number),
                 Format("redis.register_function('f{0}', function() return {0} end)", number));
   };
-  const Freer& freer = ebb.engine.storage.freer;
+  const Freer& freer = ebb.partition.storage.freer;
   load(0);
   ebb.Run("FUNCTION FLUSH ASYNC");
   EXPECT_EQ(freer.pending(), 0);

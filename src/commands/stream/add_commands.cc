@@ -331,23 +331,31 @@ Status XIdmpRecord(Call& call) {
   return call.reply.Ok();
 }
 
+bool HasOptionOfRedis(Args record) {
+  return record.size() > 2 &&
+         record.From(2).HasAnyOf({"KEEPREF", "DELREF", "ACKED", "IDMP", "IDMPAUTO"});
+}
+
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "xadd", .run = XAdd, .arity = AtLeast(5), .keys = KeyAt(1, use::kUpdate),
-     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kStream,
+     .flags = kWrite | kDenyOom | kFast | kPeersApply,
+     .needs_redis = HasOptionOfRedis, .acl = Acl::kStream,
      .syntax = "key [NOMKSTREAM] [KEEPREF|DELREF|ACKED] [IDMPAUTO producer|IDMP producer message] "
                "[<MAXLEN|MINID> [=|~] threshold [LIMIT count]] <*|id> field value [field value ...]",
      .summary = "Appends an entry to a stream, and may trim its oldest."},
     {.name = "xtrim", .run = XTrim, .arity = AtLeast(4), .keys = KeyAt(1, use::kDelete),
-     .flags = kWrite, .acl = Acl::kStream,
+     .flags = kWrite | kPeersApply,
+     .needs_redis = HasOptionOfRedis, .acl = Acl::kStream,
      .syntax = "key <MAXLEN|MINID> [=|~] threshold [LIMIT count] [KEEPREF|DELREF|ACKED]",
      .summary = "Removes a stream's oldest entries, down to a length or up to an id."},
     {.name = "xcfgset", .run = XCfgSet, .arity = AtLeast(2), .keys = KeyAt(1, use::kUpdate),
-     .flags = kWrite | kFast, .acl = Acl::kStream,
+     .flags = kWrite | kFast | kRedisApplies, .acl = Acl::kStream,
      .syntax = "key [IDMP-DURATION seconds] [IDMP-MAXSIZE messages]",
      .summary = "Sets for how long, and for how many messages, a stream recognises a repeat."},
     {.name = "xidmprecord", .run = XIdmpRecord, .arity = 5, .keys = KeyAt(1, use::kUpdate),
-     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kStream, .syntax = "key producer message id",
+     .flags = kWrite | kDenyOom | kFast | kRedisApplies, .acl = Acl::kStream,
+     .syntax = "key producer message id",
      .summary = "Records which producer's message an entry was. For logs and replicas."},
 };
 // clang-format on

@@ -119,7 +119,8 @@ Status DeleteConsumer(Call& call) {
 
 // clang-format off
 constexpr Command kRows[] = {
-    {.name = "xgroup", .arity = AtLeast(2), .summary = "Manages a stream's consumer groups."},
+    {.name = "xgroup", .arity = AtLeast(2), .flags = kPeersApply,
+     .summary = "Manages a stream's consumer groups."},
     {.name = "xgroup|create", .run = Create, .arity = AtLeast(5), .keys = KeyAt(2, use::kInsert),
      .flags = kWrite | kDenyOom, .acl = Acl::kStream,
      .syntax = "key group <id|$> [MKSTREAM] [ENTRIESREAD entries-read]",

@@ -342,7 +342,7 @@ constexpr Command kRows[] = {
                "STREAMS key [key ...] id [id ...]",
      .summary = "Reads the entries after an id in each stream, and can wait for some."},
     {.name = "xreadgroup", .run = XReadGroup, .arity = AtLeast(7), .find_keys = FindKeys,
-     .flags = kWrite | kBlocking, .acl = Acl::kStream,
+     .flags = kWrite | kBlocking | kPeersApply, .acl = Acl::kStream,
      .syntax = "GROUP group consumer [COUNT count] [MAXCOUNT count] [MAXSIZE bytes] "
                "[BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] "
                "STREAMS key [key ...] id [id ...]",

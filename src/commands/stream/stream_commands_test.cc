@@ -20,7 +20,7 @@ class Streams : public ::testing::Test {
     for (int i = 1; i <= count; ++i) ebb_.Run("XADD s " + std::to_string(i) + " f v");
   }
 
-  TestEngine ebb_;
+  TestServer ebb_;
 };
 
 TEST_F(Streams, IdsFollowTheClockButNeverGoBack) {
@@ -67,7 +67,7 @@ TEST_F(Streams, ReplayingTheJournalRebuildsEverything) {
     EXPECT_THAT(ebb_.Run(line), ::testing::Not(StartsWith("-"))) << line;
   }
 
-  TestEngine copy;
+  TestServer copy;
   copy.config.encoding.stream_node_max_entries = 3;
   TestClient& log = copy.Connect();
   log.client().flags.Set(ClientFlag::kReplaying);

@@ -129,39 +129,46 @@ Status MSetEx(Call& call) {
   return call.reply.Integer(1);
 }
 
+bool HasConditionOfRedis(Args record) {
+  return record.size() > 3 && record.From(3).HasAnyOf({"IFNE", "IFDEQ", "IFDNE"});
+}
+
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "set", .run = Set, .arity = AtLeast(3),
      .keys = KeyAt(1, use::kReadAndUpdate | Access::kVariable),
-     .find_keys = FindSetKey, .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
+     .find_keys = FindSetKey, .flags = kWrite | kDenyOom | kSetsDeadline | kPeersApply,
+     .needs_redis = HasConditionOfRedis, .acl = Acl::kString,
      .syntax = "key value [NX|XX|IFEQ value|IFNE value|IFDEQ digest|IFDNE digest] [GET] "
                "[EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|"
                "KEEPTTL]",
      .summary = "Stores a string under a key, in place of whatever was there."},
     {.name = "setnx", .run = SetNx, .arity = 3, .keys = KeyAt(1, use::kCreate),
-     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
+     .flags = kWrite | kDenyOom | kFast | kPeersApply, .acl = Acl::kString,
      .syntax = "key value", .summary = "Stores a string unless the key is taken."},
     {.name = "setex", .run = SetEx<TimeForm::kSecondsFromNow>, .arity = 4,
      .keys = KeyAt(1, use::kOverwrite),
-     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
+     .flags = kWrite | kDenyOom | kSetsDeadline | kPeersApply, .acl = Acl::kString,
      .syntax = "key seconds value", .summary = "Stores a string for so many seconds."},
     {.name = "psetex", .run = SetEx<TimeForm::kMillisFromNow>, .arity = 4,
      .keys = KeyAt(1, use::kOverwrite),
-     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
+     .flags = kWrite | kDenyOom | kSetsDeadline | kPeersApply, .acl = Acl::kString,
      .syntax = "key milliseconds value", .summary = "Stores a string for so many milliseconds."},
     {.name = "getset", .run = GetSet, .arity = 3, .keys = KeyAt(1, use::kReadAndUpdate),
-     .flags = kWrite | kDenyOom | kFast, .acl = Acl::kString,
+     .flags = kWrite | kDenyOom | kFast | kPeersApply, .acl = Acl::kString,
      .syntax = "key value", .summary = "Stores a string and gives back the one that it replaces."},
     {.name = "mset", .run = MSet<false>, .arity = AtLeast(3),
-     .keys = KeyRange(1, -1, use::kOverwrite, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .keys = KeyRange(1, -1, use::kOverwrite, 2), .flags = kWrite | kDenyOom | kPeersApply,
+     .acl = Acl::kString,
      .syntax = "key value [key value ...]", .summary = "Stores several strings in one step."},
     {.name = "msetnx", .run = MSet<true>, .arity = AtLeast(3),
-     .keys = KeyRange(1, -1, use::kCreate, 2), .flags = kWrite | kDenyOom, .acl = Acl::kString,
+     .keys = KeyRange(1, -1, use::kCreate, 2), .flags = kWrite | kDenyOom | kPeersApply,
+     .acl = Acl::kString,
      .syntax = "key value [key value ...]",
      .summary = "Stores several strings, or none if any of the keys is taken."},
     {.name = "msetex", .run = MSetEx, .arity = AtLeast(4),
      .keys = KeysCountedAt(1, use::kOverwrite, 2),
-     .flags = kWrite | kDenyOom | kSetsDeadline, .acl = Acl::kString,
+     .flags = kWrite | kDenyOom | kSetsDeadline | kPeersApply, .acl = Acl::kString,
      .syntax = "numkeys key value [key value ...] [NX|XX] [EX seconds|PX milliseconds|"
                "EXAT unix-time-seconds|PXAT unix-time-milliseconds|KEEPTTL]",
      .summary = "Stores several strings with one deadline."},

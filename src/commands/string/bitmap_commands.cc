@@ -277,6 +277,10 @@ void FindBitFieldKey(Args args, KeyVisitor visit) {
   }
 }
 
+bool HasOperatorOfRedis(Args record) {
+  return record.size() > 1 && !Args(record.subspan(1, 1)).HasAnyOf({"AND", "OR", "XOR", "NOT"});
+}
+
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "getbit", .run = GetBit, .arity = 3,
@@ -284,7 +288,8 @@ constexpr Command kRows[] = {
      .syntax = "key offset",
      .summary = "Reads one bit of a string."},
     {.name = "setbit", .run = SetBit, .arity = 4,
-     .keys = KeyAt(1, use::kReadAndUpdate), .flags = kWrite | kDenyOom, .acl = Acl::kBitmap,
+     .keys = KeyAt(1, use::kReadAndUpdate), .flags = kWrite | kDenyOom | kPeersApply,
+     .acl = Acl::kBitmap,
      .syntax = "key offset value",
      .summary = "Writes one bit of a string, lengthening it if need be, and returns the old bit."},
     {.name = "bitcount", .run = BitCount, .arity = AtLeast(2),
@@ -297,12 +302,13 @@ constexpr Command kRows[] = {
      .summary = "Finds the first 0 or 1 in a string, or in part of it."},
     {.name = "bitop", .run = BitOp, .arity = AtLeast(4),
      .keys = KeyAt(2, use::kOverwrite) + KeyRange(3, -1, use::kRead),
-     .flags = kWrite | kDenyOom, .acl = Acl::kBitmap,
+     .flags = kWrite | kDenyOom | kPeersApply,
+     .needs_redis = HasOperatorOfRedis, .acl = Acl::kBitmap,
      .syntax = "AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE destkey key [key ...]",
      .summary = "Combines strings bit by bit into a key."},
     {.name = "bitfield", .run = BitFieldCommand, .arity = AtLeast(2),
      .keys = KeyAt(1, use::kReadAndUpdate | Access::kVariable), .find_keys = FindBitFieldKey,
-     .flags = kWrite | kDenyOom, .acl = Acl::kBitmap,
+     .flags = kWrite | kDenyOom | kPeersApply, .acl = Acl::kBitmap,
      .syntax = "key [GET encoding offset] [OVERFLOW WRAP|SAT|FAIL] [SET encoding offset value] "
                "[INCRBY encoding offset increment]",
      .summary = "Reads, writes and adds to integers of any width within a string, in the order given."},

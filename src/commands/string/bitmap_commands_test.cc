@@ -6,7 +6,7 @@ namespace ebb {
 namespace {
 
 TEST(Bitmaps, MaxmemoryBindsOnlyAWriteThatGrowsTheString) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("CONFIG SET maxmemory 1mb");
   EXPECT_EQ(ebb.Run("GETBIT b 200000000"), ":0");
   EXPECT_EQ(ebb.Run("BITFIELD_RO b GET u8 200000000"), "[:0]");

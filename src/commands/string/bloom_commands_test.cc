@@ -6,7 +6,7 @@ namespace ebb {
 namespace {
 
 TEST(Bloom, RemembersItemsAndGrows) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("BF.MEXISTS f a b"), "[:0 :0]");
   EXPECT_EQ(ebb.Run("BF.INSERT f NOCREATE ITEMS a"), "-ERR not found");
   EXPECT_EQ(ebb.Run("BF.INSERT f CAPACITY 2 EXPANSION 3 ITEMS a b a"), "[:1 :1 :0]");
@@ -25,7 +25,7 @@ TEST(Bloom, RemembersItemsAndGrows) {
 }
 
 TEST(Bloom, AFullFilterStopsAtTheFirstItemThatDoesNotFitAndSoDoesTheJournal) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("BF.RESERVE f 0.001 2 NONSCALING");
   EXPECT_EQ(ebb.Run("BF.MADD f a b c d"), "[:1 :1 -ERR non scaling filter is full]");
   EXPECT_EQ(ebb.Run("BF.ADD f c"), "-ERR non scaling filter is full");
@@ -35,7 +35,7 @@ TEST(Bloom, AFullFilterStopsAtTheFirstItemThatDoesNotFitAndSoDoesTheJournal) {
 }
 
 TEST(Bloom, ABadOrOversizedRequestMakesNoKey) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("BF.RESERVE f 1 10"),
             "-ERR error rate must be in the range (0.000000, 1.000000)");
   EXPECT_EQ(ebb.Run("BF.RESERVE f 0.1 0"), "-ERR capacity must be in the range [1, 1073741824]");

@@ -184,12 +184,13 @@ Status IncrEx(Call& call) {
 }
 
 constexpr Command Row(std::string_view name, Status (*run)(Call&), int arity,
-                      std::string_view syntax, std::string_view summary) {
+                      std::string_view syntax, std::string_view summary,
+                      CommandFlag peers = kPeersApply) {
   return {.name = name,
           .run = run,
           .arity = arity,
           .keys = KeyAt(1, use::kReadAndUpdate),
-          .flags = kWrite | kDenyOom | kFast,
+          .flags = kWrite | kDenyOom | kFast | peers,
           .acl = Acl::kString,
           .syntax = syntax,
           .summary = summary};
@@ -204,7 +205,7 @@ constexpr Command kRows[] = {
     Row("increx", IncrEx, AtLeast(2),
         "key [BYINT integer|BYFLOAT float] [LBOUND lower] [UBOUND upper] [SATURATE] [EX seconds|"
         "PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds|PERSIST] [ENX]",
-        "Moves a counter within bounds, and can give it a deadline."),
+        "Moves a counter within bounds, and can give it a deadline.", kRedisApplies),
 };
 
 }  // namespace

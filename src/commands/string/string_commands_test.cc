@@ -8,7 +8,7 @@ namespace {
 using std::string_literals::operator""s;
 
 TEST(Strings, AValueSurvivesGrowingOutOfItsSlotAndKeepsItsDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   std::string model(Entry::kLongestInlineValue - 2, 'a');
   ebb.RunWords({"SET", "k", model, "PX", "500"});
   for (const char* tail : {"b", "c", "d", "e"}) {
@@ -26,21 +26,21 @@ TEST(Strings, ALongValueInAnUnsentReplyIsUntouchedByAnyChangeToItsKey) {
   for (const std::string& change :
        {"SET k " + other, "APPEND k " + other, "SETRANGE k 0 b"s, "SETBIT k 0 1"s, "SET k short"s,
         "BITFIELD k SET u8 0 0"s, "BITOP NOT k k"s, "DEL k"s, "RENAME k j"s, "FLUSHALL"s}) {
-    TestEngine ebb;
-    const size_t when_empty = ebb.engine.storage.used_bytes();
+    TestServer ebb;
+    const size_t when_empty = ebb.partition.storage.used_bytes();
     for (const std::string& line : {"SET k " + value, "MULTI"s, "GET k"s, change}) ebb.Run(line);
     EXPECT_TRUE(ebb.Run("EXEC").starts_with("[" + value + " ")) << change.substr(0, 12);
     ebb.Run("FLUSHALL");
     ebb.RunDueWork();
-    EXPECT_EQ(ebb.engine.storage.used_bytes(), when_empty);
+    EXPECT_EQ(ebb.partition.storage.used_bytes(), when_empty);
   }
 }
 
 TEST(Strings, ALongValueIsChangedInPlaceOnceItsReadersHaveBeenServed) {
-  TestEngine ebb;
+  TestServer ebb;
   const auto place = [&] {
     return static_cast<const void*>(
-        ebb.engine.keyspace.db(0).Peek(ebb.engine.storage.hash("k"))->value().data());
+        ebb.partition.keyspace.db(0).Peek(ebb.partition.storage.hash("k"))->value().data());
   };
   ebb.RunWords({"SET", "k", std::string(20'000, 'a')});
   const void* const first = place();
@@ -51,7 +51,7 @@ TEST(Strings, ALongValueIsChangedInPlaceOnceItsReadersHaveBeenServed) {
 }
 
 TEST(Strings, AnOverflowChangesNothing) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.Run("SET n 9223372036854775807");
   ebb.TakeJournal();
   EXPECT_EQ(ebb.Run("INCR n"), "-ERR increment or decrement would overflow");
@@ -63,7 +63,7 @@ TEST(Strings, AnOverflowChangesNothing) {
 }
 
 TEST(Strings, ConditionsAndRelativeTimesNeverReachTheJournal) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("SET k 1 NX GET EX 2"), "nil");
   EXPECT_EQ(ebb.Run("SET k 2 IFEQ 9"), "nil");
   EXPECT_EQ(ebb.Run("INCRBYFLOAT k 0.5"), "1.5");
@@ -72,7 +72,7 @@ TEST(Strings, ConditionsAndRelativeTimesNeverReachTheJournal) {
 }
 
 TEST(Strings, IncrExHoldsItsBoundsAndItsFirstDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 PX 100 ENX"), "[:2 :2]");
   EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 PX 900 ENX"), "[:2 :0]");
   EXPECT_EQ(ebb.Run("INCREX n BYINT 2 UBOUND 3 SATURATE PX 900 ENX"), "[:3 :1]");
@@ -80,14 +80,14 @@ TEST(Strings, IncrExHoldsItsBoundsAndItsFirstDeadline) {
 }
 
 TEST(Keys, AFlushedDatabaseEmptiesAtOnceAndIsFreedLater) {
-  TestEngine ebb;
-  const size_t when_empty = ebb.engine.storage.used_bytes();
+  TestServer ebb;
+  const size_t when_empty = ebb.partition.storage.used_bytes();
   for (int i = 0; i < 1000; ++i) ebb.RunWords({"SET", std::to_string(i), "v"});
   ebb.Run("FLUSHDB");
   EXPECT_EQ(ebb.Run("DBSIZE"), ":0");
-  EXPECT_GT(ebb.engine.storage.used_bytes(), when_empty + 10'000);
+  EXPECT_GT(ebb.partition.storage.used_bytes(), when_empty + 10'000);
   ebb.RunDueWork();
-  EXPECT_EQ(ebb.engine.storage.used_bytes(), when_empty);
+  EXPECT_EQ(ebb.partition.storage.used_bytes(), when_empty);
 }
 
 }  // namespace

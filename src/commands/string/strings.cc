@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/text/format.h"
 #include "commands/lifetime.h"
-#include "engine/engine.h"
 
 namespace ebb {
 
@@ -18,8 +17,8 @@ Status CheckStringSize(const Call& call, uint64_t size, uint64_t more) {
   if (size > limit || more > limit - size) return Fail(errors::kStringTooLong);
   // Otherwise a short command could make a value that pushes every other key out, and then itself.
   const bool may_refuse =
-      call.origin == Call::Origin::kClient && size + more > Entry::kLongestInlineValue;
-  if (may_refuse && call.engine.evictor.CanNeverFit(size + more)) return Fail(errors::kOutOfMemory);
+      call.origin == Origin::kClient && size + more > Entry::kLongestInlineValue;
+  if (may_refuse && call.CanNeverFit(size + more)) return Fail(errors::kOutOfMemory);
   return {};
 }
 

@@ -68,7 +68,7 @@ Status GeoDist(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "geoadd", .run = GeoAdd, .arity = AtLeast(5), .keys = KeyAt(1, use::kUpdate),
-     .member_at = 4, .flags = kWrite | kDenyOom, .acl = Acl::kGeo,
+     .member_at = 4, .flags = kWrite | kDenyOom | kPeersApply, .acl = Acl::kGeo,
      .syntax = "key [NX|XX] [CH] longitude latitude member [longitude latitude member ...]",
      .summary = "Adds places to a sorted set, or moves them."},
     {.name = "geopos", .run = GeoPos, .arity = AtLeast(2), .keys = KeyAt(1, use::kRead),

@@ -260,7 +260,8 @@ constexpr Command kRows[] = {
                "[COUNT count [ANY]] [WITHCOORD] [WITHDIST] [WITHHASH]",
      .summary = "Gives the places inside a circle or a box around a centre, or inside a polygon."},
     {.name = "geosearchstore", .run = GeoSearch<true>, .arity = AtLeast(8),
-     .keys = KeyAt(1, use::kOverwrite) + KeyAt(2, use::kRead), .flags = kWrite | kDenyOom,
+     .keys = KeyAt(1, use::kOverwrite) + KeyAt(2, use::kRead),
+     .flags = kWrite | kDenyOom | kPeersApply,
      .acl = Acl::kGeo,
      .syntax = "destination source [FROMMEMBER member|FROMLONLAT longitude latitude] "
                "<BYRADIUS radius <M|KM|FT|MI>|BYBOX width height <M|KM|FT|MI>|"
@@ -268,7 +269,8 @@ constexpr Command kRows[] = {
                "[COUNT count [ANY]] [STOREDIST]",
      .summary = "Makes a sorted set of what GEOSEARCH would give."},
     {.name = "georadius", .run = GeoRadius<Search::Centre::kPoint>, .arity = AtLeast(6),
-     .keys = KeyAt(1, use::kRead), .find_keys = FindRadiusKeys<6>, .flags = kWrite | kDenyOom,
+     .keys = KeyAt(1, use::kRead), .find_keys = FindRadiusKeys<6>,
+     .flags = kWrite | kDenyOom | kPeersApply,
      .acl = Acl::kGeo,
      .syntax = "key longitude latitude radius <M|KM|FT|MI> [WITHCOORD] [WITHDIST] [WITHHASH] "
                "[COUNT count [ANY]] [ASC|DESC] [STORE key|STOREDIST key]",
@@ -280,7 +282,7 @@ constexpr Command kRows[] = {
      .summary = "A GEORADIUS that cannot store, and so runs on replicas."},
     {.name = "georadiusbymember", .run = GeoRadius<Search::Centre::kMember>, .arity = AtLeast(5),
      .keys = KeyAt(1, use::kRead), .find_keys = FindRadiusKeys<5>, .member_at = 2,
-     .flags = kWrite | kDenyOom, .acl = Acl::kGeo,
+     .flags = kWrite | kDenyOom | kPeersApply, .acl = Acl::kGeo,
      .syntax = "key member radius <M|KM|FT|MI> [WITHCOORD] [WITHDIST] [WITHHASH] "
                "[COUNT count [ANY]] [ASC|DESC] [STORE key|STOREDIST key]",
      .summary = "An old way to give or store the places around another."},

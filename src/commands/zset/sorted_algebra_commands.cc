@@ -214,19 +214,27 @@ constexpr std::string_view kMergeAndStoreSyntax =
     "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] "
     "[AGGREGATE <SUM|MIN|MAX|COUNT>]";
 
+bool AggregatesByCount(Args record) {
+  return std::ranges::adjacent_find(record, [](std::string_view option, std::string_view operand) {
+           return EqualsIgnoringCase(option, "AGGREGATE") && EqualsIgnoringCase(operand, "COUNT");
+         }) != record.end();
+}
+
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "zunion", .run = Combine<Operation::kUnion, Output::kReply>, .arity = AtLeast(3),
      .keys = kInputKeys, .flags = kReadOnly, .acl = Acl::kSortedSet, .syntax = kMergeSyntax,
      .summary = "Gives the members that are in any of several sorted sets."},
     {.name = "zunionstore", .run = Combine<Operation::kUnion, Output::kStore>, .arity = AtLeast(4),
-     .keys = kStoreKeys, .flags = kWrite | kDenyOom, .acl = Acl::kSortedSet,
+     .keys = kStoreKeys, .flags = kWrite | kDenyOom | kPeersApply,
+     .needs_redis = AggregatesByCount, .acl = Acl::kSortedSet,
      .syntax = kMergeAndStoreSyntax, .summary = "Makes a sorted set of what ZUNION would give."},
     {.name = "zinter", .run = Combine<Operation::kIntersection, Output::kReply>,
      .arity = AtLeast(3), .keys = kInputKeys, .flags = kReadOnly, .acl = Acl::kSortedSet,
      .syntax = kMergeSyntax, .summary = "Gives the members that are in all of several sorted sets."},
     {.name = "zinterstore", .run = Combine<Operation::kIntersection, Output::kStore>,
-     .arity = AtLeast(4), .keys = kStoreKeys, .flags = kWrite | kDenyOom, .acl = Acl::kSortedSet,
+     .arity = AtLeast(4), .keys = kStoreKeys, .flags = kWrite | kDenyOom | kPeersApply,
+     .needs_redis = AggregatesByCount, .acl = Acl::kSortedSet,
      .syntax = kMergeAndStoreSyntax, .summary = "Makes a sorted set of what ZINTER would give."},
     {.name = "zintercard", .run = Combine<Operation::kIntersection, Output::kCount>,
      .arity = AtLeast(3), .keys = kInputKeys, .flags = kReadOnly, .acl = Acl::kSortedSet,
@@ -237,7 +245,8 @@ constexpr Command kRows[] = {
      .syntax = "numkeys key [key ...] [WITHSCORES]",
      .summary = "Gives the members of a sorted set that are in none of the others."},
     {.name = "zdiffstore", .run = Combine<Operation::kDifference, Output::kStore>,
-     .arity = AtLeast(4), .keys = kStoreKeys, .flags = kWrite | kDenyOom, .acl = Acl::kSortedSet,
+     .arity = AtLeast(4), .keys = kStoreKeys, .flags = kWrite | kDenyOom | kPeersApply,
+     .acl = Acl::kSortedSet,
      .syntax = "destination numkeys key [key ...]",
      .summary = "Makes a sorted set of what ZDIFF would give."},
 };

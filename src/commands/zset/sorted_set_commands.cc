@@ -87,14 +87,14 @@ Status ZRank(Call& call) {
 // clang-format off
 constexpr Command kRows[] = {
     {.name = "zadd", .run = ZAdd<false>, .arity = AtLeast(4), .keys = KeyAt(1, use::kUpdate),
-     .member_at = 3, .flags = kWrite | kDenyOom | kFast, .acl = Acl::kSortedSet,
+     .member_at = 3, .flags = kWrite | kDenyOom | kFast | kPeersApply, .acl = Acl::kSortedSet,
      .syntax = "key [NX|XX] [GT|LT] [CH] [INCR] score member [score member ...]",
      .summary = "Adds members to a sorted set, or changes their scores."},
     {.name = "zincrby", .run = ZAdd<true>, .arity = 4, .keys = KeyAt(1, use::kReadAndUpdate),
-     .member_at = 3, .flags = kWrite | kDenyOom | kFast, .acl = Acl::kSortedSet,
+     .member_at = 3, .flags = kWrite | kDenyOom | kFast | kPeersApply, .acl = Acl::kSortedSet,
      .syntax = "key increment member", .summary = "Adds a number to a member's score."},
     {.name = "zrem", .run = ZRem, .arity = AtLeast(3), .keys = KeyAt(1, use::kDelete),
-     .member_at = 2, .flags = kWrite | kFast, .acl = Acl::kSortedSet,
+     .member_at = 2, .flags = kWrite | kFast | kPeersApply, .acl = Acl::kSortedSet,
      .syntax = "key member [member ...]", .summary = "Takes members out of a sorted set."},
     {.name = "zcard", .run = CountMembers<Type::kSortedSet>, .arity = 2,
      .keys = KeyAt(1, use::kInspect), .flags = kReadOnly | kFast | kOnlyLooks, .acl = Acl::kSortedSet,

@@ -16,7 +16,7 @@ class SortedSets : public testing::TestWithParam<int> {
     ebb_.TakeJournal();
   }
 
-  TestEngine ebb_;
+  TestServer ebb_;
 };
 
 INSTANTIATE_TEST_SUITE_P(PackedAndNot, SortedSets, testing::Values(128, 0));
@@ -74,7 +74,7 @@ TEST_P(SortedSets, ASearchReachesAcrossTheDateLineAndOverAPole) {
 }
 
 TEST(SortedSetEncoding, PassingEitherLimitUnpacksASetThatKeepsItsDeadline) {
-  TestEngine ebb;
+  TestServer ebb;
   ebb.config.encoding.zset_max_listpack_entries = 2;
   ebb.config.encoding.zset_max_listpack_value = 3;
   for (const char* growth : {"ZADD z 2 four", "ZADD z 2 b 3 c"}) {

@@ -18,11 +18,11 @@ void Evictor::MakeRoom(size_t incoming) {
 
 void Evictor::FreeFor(size_t incoming, size_t owed) {
   const size_t start = used();
-  const KeyspaceObserver& observer = keyspace_.observer();
-  const uint64_t most_fed = observer.BytesFed() + (2 * owed);
+  const DeathFeed& feed = keyspace_.feed();
+  const uint64_t most_fed = feed.bytes_delivered() + (2 * owed);
   Budget beyond = Budget::OfSteps(64);
   while (used() + incoming > limit() && (used() + owed > start || !beyond.exhausted()) &&
-         observer.BytesFed() <= most_fed) {
+         feed.bytes_delivered() <= most_fed) {
     if (FreeWhatIsDead(beyond)) continue;
     if (owed == 0 && used() <= ceiling()) return;
     if (Evict(beyond)) continue;
@@ -50,8 +50,7 @@ bool Evictor::FreeWhatIsDead(Budget& budget) {
   constexpr int64_t kStep = 32;
   Budget step = Budget::OfSteps(kStep);
   if (Freer& freer = keyspace_.storage().freer; freer.pending() > 0) freer.Run(step);
-  else if (!keyspace_.observer().FreeSpare() && !(expirer_.MayHaveDue() && expirer_.ReapDue(step)))
-    return false;
+  else if (!host_.FreeSpare() && !(expirer_.MayHaveDue() && expirer_.ReapDue(step))) return false;
   budget.Spend(kStep);
   return true;
 }
@@ -60,13 +59,14 @@ bool Evictor::Evict(Budget& budget) {
   const auto [db, entry] = picker_.Pick(budget);
   if (entry == nullptr) return false;
   keyspace_.usage().NoteEviction();
-  const uint64_t fed_before = keyspace_.observer().BytesFed();
+  const uint64_t fed_before = keyspace_.feed().bytes_delivered();
   const uint64_t unfed_before = keyspace_.stats().unfed;
   EntryRef ref = db->raw_table().Find(keyspace_.storage().hash(entry->key()));
   db->Bury(ref, Death::kEvicted);
+  host_.Commit();
 
   // Once the feeds take no more, evicting frees memory again.
-  const size_t fed = keyspace_.observer().BytesFed() - fed_before;
+  const size_t fed = keyspace_.feed().bytes_delivered() - fed_before;
   if (fed != 0) tolerated_ = std::min(tolerated_ + fed, limit() / 8);
   else if (keyspace_.stats().unfed != unfed_before) tolerated_ = 0;
   return true;

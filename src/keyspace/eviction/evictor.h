@@ -18,14 +18,14 @@ namespace ebb {
 // meanwhile.
 class Evictor {
  public:
-  Evictor(Keyspace& keyspace, Expirer& expirer)
-      : keyspace_(keyspace), expirer_(expirer), picker_(keyspace) {}
+  Evictor(Keyspace& keyspace, Expirer& expirer, UpkeepHost& host)
+      : keyspace_(keyspace), expirer_(expirer), host_(host), picker_(keyspace) {}
 
   // Call before each command, with about the bytes that it will add. Requires: maxmemory is set.
   void MakeRoom(size_t incoming);
   // Whether the last MakeRoom() left the data over the limit, with nothing more to free. It stays
   // the same through a transaction or script, so neither is stopped midway.
-  bool is_full() const { return is_full_ && keyspace_.config().maxmemory != 0; }
+  bool is_full() const { return is_full_ && IsActive(); }
   // Whether a value of this size is large, and would pass the limit even alone.
   bool CanNeverFit(size_t bytes) const;
 
@@ -35,11 +35,6 @@ class Evictor {
     used_before_ = tolerated_ = 0;
     keyspace_.shortlist().Close();
   }
-  // While it is not, nothing is evicted, and no write is refused for memory.
-  void set_allowed(bool allowed) {
-    allowed_ = allowed;
-    is_full_ &= allowed;
-  }
   bool HasWork() const { return !is_full_ && IsActive() && used() > ceiling(); }
   void Run(Budget& budget);
   // What the data may take at present.
@@ -48,9 +43,7 @@ class Evictor {
  private:
   size_t used() const { return keyspace_.storage().used_bytes(); }
   size_t limit() const { return keyspace_.config().maxmemory; }
-  bool IsActive() const {
-    return limit() != 0 && allowed_ && keyspace_.due_keys() != DueKeys::kLive;
-  }
+  bool IsActive() const { return limit() != 0 && keyspace_.may_evict(); }
   void FreeFor(size_t incoming, size_t owed);
   // Each is one small step, and false if it found nothing to free.
   bool FreeWhatIsDead(Budget& budget);
@@ -58,11 +51,11 @@ class Evictor {
 
   Keyspace& keyspace_;
   Expirer& expirer_;
+  UpkeepHost& host_;
   VictimPicker picker_;
   size_t used_before_ = 0;  // After the last eviction, or before the last command.
   size_t tolerated_ = 0;
   bool is_full_ = false;
-  bool allowed_ = true;
 };
 
 }  // namespace ebb

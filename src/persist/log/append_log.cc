@@ -8,39 +8,36 @@
 
 #include "base/log.h"
 #include "base/text/format.h"
-#include "engine/engine.h"
 #include "persist/log/replay.h"
 
 namespace ebb {
 
-AppendLog::AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& snapshots,
+AppendLog::AppendLog(Env& env, ServerState& state, Sessions& sessions, Store& store,
+                     Dispatcher& dispatcher, Dataset& dataset, Child& child, Snapshots& snapshots,
                      Post post)
     : worker_(std::move(post)),
-      appender(engine, worker_, child),
-      engine_(engine),
+      appender(env, sessions, store, worker_, child),
+      env_(env),
+      state_(state),
+      store_(store),
+      dispatcher_(dispatcher),
       dataset_(dataset),
       child_(child),
       snapshots_(snapshots),
-      directory_(engine.config) {
-  dataset.KeepInAux(
-      [this](Purpose purpose, rdb::AuxFields& aux) {
-        if (is_current() && purpose == Purpose::kSnapshot)
-          directory_.Stamp(aux, id_, snapshots_.path());
-      },
-      nullptr);
-  snapshots.after_saving = [this] { NoteSnapshot(); };
+      directory_(env.config) {}
+
+void AppendLog::Stamp(Purpose purpose, rdb::AuxFields& aux) {
+  if (is_current() && purpose == Purpose::kSnapshot) directory_.Stamp(aux, id_, snapshots_.path());
 }
 
-Outcome<> AppendLog::Claim() {
-  return lock_.Take(engine_.config.dir, engine_.config.appenddirname);
-}
+Outcome<> AppendLog::Claim() { return lock_.Take(env_.config.dir, env_.config.appenddirname); }
 
 bool AppendLog::ExistsOnDisk() const {
   return MayExist(directory_.manifest_path()) || MayExist(directory_.single_file_path());
 }
 
 Outcome<> AppendLog::CheckOrigin() const {
-  return directory_.CheckOriginOf(snapshots_.path(), engine_.settings.Mentioned("appendonly"));
+  return directory_.CheckOriginOf(snapshots_.path(), env_.settings.Mentioned("appendonly"));
 }
 
 Outcome<> AppendLog::Load() {
@@ -51,10 +48,11 @@ Outcome<> AppendLog::Load() {
   }
   if (files.empty()) files.push_back(directory_.single_file_path());
 
-  const std::optional<TornTail> torn = EBB_TRY(ReplayLog(engine_, dataset_, files));
+  const std::optional<TornTail> torn =
+      EBB_TRY(ReplayLog(env_, store_, dispatcher_, dataset_, files));
   if (!torn) return {};
   const std::string name = torn->path.string();
-  if (!engine_.config.aof_load_truncated) {
+  if (!env_.config.aof_load_truncated) {
     return Problem(
         Format("cannot load {}: at offset {}: the last record is cut short, and "
                "aof-load-truncated is off",
@@ -141,26 +139,26 @@ void AppendLog::NoteSnapshot() {
 Outcome<> AppendLog::ReadDirectory() {
   EBB_TRY(Claim());
   worker_.Drain();
-  directory_ = LogDirectory(engine_.config);
+  directory_ = LogDirectory(env_.config);
   manifest_ = EBB_TRY(directory_.ReadManifest());
   id_ = directory_.ReadId();
-  if (id_.empty()) id_ = engine_.storage.random.HexDigits(32);
+  if (id_.empty()) id_ = store_.partition.storage.random.HexDigits(32);
   return {};
 }
 
 bool AppendLog::IsRewriteDue() const {
-  if (!enabled_ || !record_.MayStartByItself(engine_.steady_now())) return false;
+  if (!enabled_ || !record_.MayStartByItself(env_.steady_now)) return false;
   if (appender.unwritten_bytes() > 0) return false;
   if (!appender.listed() || appender.lost_data()) return true;
-  const uint64_t percentage = engine_.config.auto_aof_rewrite_percentage;
-  return percentage != 0 && std::cmp_greater(size(), engine_.config.auto_aof_rewrite_min_size) &&
+  const uint64_t percentage = env_.config.auto_aof_rewrite_percentage;
+  return percentage != 0 && std::cmp_greater(size(), env_.config.auto_aof_rewrite_min_size) &&
          (size() - size_at_offset_) * 100 / std::max<uint64_t>(size_at_offset_, 1) >= percentage;
 }
 
 void AppendLog::Prepare() {
   wanted_ = false;
   phase_ = Phase::kPreparing;
-  record_.Begin(engine_.steady_now());
+  record_.Begin(env_.steady_now);
   planned_ = {.base = manifest_.NextBase(directory_.stem())};
   if (!enabled_) {
     const Manifest::Part base = *planned_.base;
@@ -186,8 +184,8 @@ void AppendLog::Prepare() {
 
 void AppendLog::Fork() {
   phase_ = Phase::kPrepared;
-  engine_.journal.Flush();
-  if (child_.running() || engine_.busy()) return;
+  store_.journal.Flush();
+  if (child_.running() || state_.busy()) return;
   // A record's two halves must go to one file.
   if (appender.listed() && appender.unwritten_bytes() > 0) return;
   // The gap came after the new increment was listed. Nothing may be replayed across one.
@@ -233,7 +231,7 @@ Worker::Job AppendLog::ListingJob() const {
 }
 
 void AppendLog::Conclude(const Outcome<>& outcome) {
-  record_.End(engine_.steady_now(), outcome.has_value());
+  record_.End(env_.steady_now, outcome.has_value());
   const Phase reached = std::exchange(phase_, Phase::kIdle);
   if (outcome) {
     log::Notice("Background AOF rewrite finished successfully");

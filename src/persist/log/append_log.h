@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "dispatch/dispatcher.h"
 #include "persist/log/appender.h"
 #include "persist/log/log_directory.h"
 #include "persist/snapshots.h"
@@ -17,7 +18,8 @@ namespace ebb {
 // skips the first listing, and is not durable until the second.
 class AppendLog {
  public:
-  AppendLog(Engine& engine, Dataset& dataset, Child& child, Snapshots& snapshots, Post post);
+  AppendLog(Env& env, ServerState& state, Sessions& sessions, Store& store, Dispatcher& dispatcher,
+            Dataset& dataset, Child& child, Snapshots& snapshots, Post post);
 
   // Fails if another server writes the log's directory. Whatever begins to write there calls it.
   Outcome<> Claim();
@@ -50,6 +52,10 @@ class AppendLog {
   uint64_t size_after_rewrite() const { return size_at_offset_; }
   const JobRecord& record() const { return record_; }
 
+  // For each snapshot: before it is written, and once it is saved.
+  void Stamp(Purpose purpose, rdb::AuxFields& aux);
+  void NoteSnapshot();
+
  private:
   Worker worker_;
 
@@ -63,7 +69,6 @@ class AppendLog {
   bool is_current() const {
     return appender.listed() || (enabled_ && phase_ == Phase::kListing && !appender.has_gap());
   }
-  void NoteSnapshot();
   Outcome<> ReadDirectory();
   bool IsRewriteDue() const;
   void Prepare();
@@ -77,7 +82,10 @@ class AppendLog {
   Outcome<> RewriteNow();
   void Measure();
 
-  Engine& engine_;
+  Env& env_;
+  ServerState& state_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   Dataset& dataset_;
   Child& child_;
   const Snapshots& snapshots_;

@@ -5,20 +5,19 @@
 #include <utility>
 
 #include "base/log.h"
-#include "engine/engine.h"
 
 namespace ebb {
 
 Appender::~Appender() {
-  if (file_) engine_.journal.RemoveReader(*this);
+  if (file_) store_.journal.RemoveReader(*this);
 }
 
 void Appender::SwitchTo(Descriptor file) {
-  engine_.journal.Cut();
+  store_.journal.Cut();
   unwritten_.Clear();
   if (lost_data()) earlier_files_.clear();  // No sync can save them, and each retry would add one.
   if (file_) earlier_files_.push_back(std::move(file_));
-  else engine_.journal.AddReader(*this);
+  else store_.journal.AddReader(*this);
   file_ = std::make_shared<Descriptor>(std::move(file));
   if (lost_data()) loss_ = Loss::kInEarlierFile;
   if (!earlier_files_.empty()) RequestSync();
@@ -26,26 +25,26 @@ void Appender::SwitchTo(Descriptor file) {
 
 void Appender::Suspend() {
   if (file_) {
-    engine_.journal.RemoveReader(*this);
+    store_.journal.RemoveReader(*this);
     worker_.Run(SyncJob());
     file_.reset();
   }
   unwritten_.Clear();
   listed_ = false;
   loss_ = Loss::kNone;
-  engine_.durability.Review();
-  engine_.durability.Confirm(offset_);
+  sessions_.durability.Review();
+  sessions_.durability.Confirm(offset_);
 }
 
 void Appender::Close() {
   Suspend();
-  engine_.durability.set_wanted(false);
-  engine_.durability.Recover();
+  sessions_.durability.set_wanted(false);
+  sessions_.durability.Recover();
 }
 
 void Appender::GiveUp(const std::string& why) {
   // A log that was turned on a moment ago has promised nothing yet.
-  if (!engine_.durability.wanted()) return Close();
+  if (!sessions_.durability.wanted()) return Close();
   RefuseWrites(why);
   LeaveGap();
   RetryUnwritten();  // So that the room which the rewrite has given back is not taken for new room.
@@ -57,34 +56,34 @@ void Appender::MarkListed() {
     loss_ = Loss::kNone;
     earlier_files_.clear();
   }
-  engine_.durability.set_wanted(true);
+  sessions_.durability.set_wanted(true);
   RequestSync();
 }
 
 void Appender::Tick() {
   RetryUnwritten();
-  if (!engine_.durability.failure().empty() && listed_ && unwritten_.empty() && !lost_data()) {
+  if (!sessions_.durability.failure().empty() && listed_ && unwritten_.empty() && !lost_data()) {
     log::Notice("The log can be written again");
-    engine_.durability.Recover();
+    sessions_.durability.Recover();
     RequestSync();
   }
   // The last tick before a second has passed.
   constexpr Nanos kSyncPeriod = std::chrono::milliseconds(900);
-  const Config& config = engine_.config;
+  const Config& config = env_.config;
   if (config.appendfsync == FsyncPolicy::kNever || syncing_) return;
   if (config.no_appendfsync_on_rewrite && child_.running()) return;
-  if (engine_.steady_now() - sync_began_ >= kSyncPeriod) RequestSync();
+  if (env_.steady_now - sync_began_ >= kSyncPeriod) RequestSync();
 }
 
 Outcome<> Appender::SyncNow() {
   if (!file_) return {};
-  engine_.journal.Flush();
+  store_.journal.Flush();
   RetryUnwritten();
   worker_.Drain();
   const uint64_t written = offset_ - unwritten_.size();
   const Outcome<> outcome = SyncJob()();
-  engine_.durability.Review();
-  if (outcome) engine_.durability.Confirm(written);
+  sessions_.durability.Review();
+  if (outcome) sessions_.durability.Confirm(written);
   else if (listed_) NoteLoss(outcome.error());
   return outcome;
 }
@@ -94,7 +93,7 @@ void Appender::RequestSync() {
   if (!listed_ || lost_data() || (written <= synced_offset_ && earlier_files_.empty())) return;
   sync_again_ = syncing_;
   if (std::exchange(syncing_, true)) return;
-  sync_began_ = engine_.steady_now();
+  sync_began_ = env_.steady_now;
   worker_.Run(SyncJob(),
               [this, written](const Outcome<>& outcome) { FinishSync(outcome, written); });
 }
@@ -103,8 +102,8 @@ void Appender::Consume(std::string_view records) {
   if (has_gap()) return;
   offset_ += records.size();
   KeepUnwritten(unwritten_.empty() ? WriteSome(records) : records);
-  if (engine_.config.appendfsync == FsyncPolicy::kAlways && listed_ && unwritten_.empty()) {
-    engine_.durability.Require(offset_);
+  if (env_.config.appendfsync == FsyncPolicy::kAlways && listed_ && unwritten_.empty()) {
+    sessions_.durability.Require(offset_);
     RequestSync();
   }
 }
@@ -129,7 +128,7 @@ void Appender::KeepUnwritten(std::string_view bytes) {
     return;
   constexpr size_t kLowestLimit = 1 << 20;
   constexpr size_t kHighestLimit = 32 << 20;
-  const size_t memory = engine_.config.maxmemory;
+  const size_t memory = env_.config.maxmemory;
   const size_t limit =
       memory == 0 ? kHighestLimit : std::clamp(memory / 32, kLowestLimit, kHighestLimit);
   const size_t room = limit - std::min(limit, unwritten_.size());
@@ -158,7 +157,7 @@ void Appender::FinishSync(const Outcome<>& outcome, uint64_t offset) {
   if (!listed_) return;
   if (!outcome) return NoteLoss(outcome.error());
   synced_offset_ = std::max(synced_offset_, offset);
-  engine_.durability.Confirm(offset);
+  sessions_.durability.Confirm(offset);
   if (std::exchange(sync_again_, false)) RequestSync();
   for (const auto& listener : listeners_) listener();
 }
@@ -174,9 +173,9 @@ void Appender::LeaveGap() {
 }
 
 void Appender::RefuseWrites(const std::string& why) {
-  if (!engine_.durability.failure().empty()) return;
+  if (!sessions_.durability.failure().empty()) return;
   log::Warning("Refusing writes until the log works again: {}", why);
-  engine_.durability.Fail("MISCONF Errors writing to the AOF file: " + why);
+  sessions_.durability.Fail("MISCONF Errors writing to the AOF file: " + why);
 }
 
 }  // namespace ebb

@@ -10,6 +10,9 @@
 #include "keyspace/journal.h"
 #include "persist/child.h"
 #include "persist/worker.h"
+#include "sessions/sessions.h"
+#include "state/env.h"
+#include "store/store.h"
 
 namespace ebb {
 
@@ -23,8 +26,8 @@ namespace ebb {
 // Offsets count the journal's bytes since the server started, across files.
 class Appender final : private JournalReader {
  public:
-  Appender(Engine& engine, Worker& worker, const Child& child)
-      : engine_(engine), worker_(worker), child_(child) {}
+  Appender(Env& env, Sessions& sessions, Store& store, Worker& worker, const Child& child)
+      : env_(env), sessions_(sessions), store_(store), worker_(worker), child_(child) {}
   ~Appender() override;
 
   // Goes on in this file. Requires: nothing is unwritten if listed(), and no command is half done.
@@ -73,7 +76,9 @@ class Appender final : private JournalReader {
   void LeaveGap();
   void RefuseWrites(const std::string& why);
 
-  Engine& engine_;
+  Env& env_;
+  Sessions& sessions_;
+  Store& store_;
   Worker& worker_;
   const Child& child_;
   File file_;

@@ -23,14 +23,18 @@ bool StartsWith(std::string_view text, std::string_view record) {
 // It runs a transaction's commands itself, once it has seen them all.
 class Replayer {
  public:
-  Replayer(Engine& engine, rdb::Input& in)
-      : engine_(engine), in_(in), batch_(engine, Naming::kJournal) {
-    engine_.Attach(client_);
+  Replayer(Env& env, Store& store, Dispatcher& dispatcher, rdb::Input& in)
+      : env_(env),
+        store_(store),
+        dispatcher_(dispatcher),
+        in_(in),
+        batch_(env.commands, store.partition.keyspace, Naming::kJournal) {
+    dispatcher_.Attach(client_);
     client_.flags.Set(ClientFlag::kReplaying);
   }
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
-  ~Replayer() { engine_.Detach(client_); }
+  ~Replayer() { dispatcher_.Detach(client_); }
 
   Outcome<uint64_t> Run() {
     for (bool has_more = true;;) {
@@ -97,17 +101,19 @@ class Replayer {
       if (flags.HasAny(kAdmin) && !flags.HasAny(kWrite)) {
         return ProblemAt(places_[i], Format("{} has no place in a log", request.command->name));
       }
-      if (const Status status = engine_.Execute(client_, request); !status) {
+      if (const Status status = dispatcher_.Execute(client_, request); !status) {
         return ProblemAt(places_[i], status.error().Message());
       }
-      std::this_thread::sleep_for(std::chrono::microseconds(engine_.config.key_load_delay));
+      std::this_thread::sleep_for(std::chrono::microseconds(env_.config.key_load_delay));
     }
     Budget unlimited = Budget::Unlimited();
-    engine_.storage.freer.Run(unlimited);
+    store_.partition.storage.freer.Run(unlimited);
     return {};
   }
 
-  Engine& engine_;
+  Env& env_;
+  Store& store_;
+  Dispatcher& dispatcher_;
   rdb::Input& in_;
   Client client_;
   Batch batch_;
@@ -137,35 +143,37 @@ Outcome<bool> StartsWithSnapshot(const Path& path) {
   return first >= 'A' && first <= 'Z';
 }
 
-Outcome<uint64_t> ReplayFile(Engine& engine, Dataset& dataset, const Path& path, bool is_first) {
+Outcome<uint64_t> ReplayFile(Env& env, Store& store, Dispatcher& dispatcher, Dataset& dataset,
+                             const Path& path, bool is_first) {
   const bool has_snapshot = is_first && EBB_TRY(StartsWithSnapshot(path));
   const uint64_t size = has_snapshot ? SizeOfFile(path) : EBB_TRY(SizeWithoutBlankEnd(path));
   rdb::Input in = EBB_TRY(dataset.Open(path, size));
   if (has_snapshot) {
-    rdb::Snapshot snapshot = EBB_TRY(rdb::ReadSnapshot(in, engine.keyspace));
+    rdb::Snapshot snapshot = EBB_TRY(rdb::ReadSnapshot(in, store.partition.keyspace));
     EBB_TRY(dataset.Install(Purpose::kLogBase, std::move(snapshot)));
   }
-  return ReplayCommands(engine, in);
+  return ReplayCommands(env, store, dispatcher, in);
 }
 
 }  // namespace
 
-Outcome<uint64_t> ReplayCommands(Engine& engine, rdb::Input& in) {
-  engine.journal.set_muted(true);
-  Outcome<uint64_t> end = Replayer(engine, in).Run();
-  engine.journal.set_muted(false);
+Outcome<uint64_t> ReplayCommands(Env& env, Store& store, Dispatcher& dispatcher, rdb::Input& in) {
+  store.journal.set_muted(true);
+  Outcome<uint64_t> end = Replayer(env, store, dispatcher, in).Run();
+  store.journal.set_muted(false);
   return end;
 }
 
-Outcome<std::optional<TornTail>> ReplayLog(Engine& engine, Dataset& dataset,
-                                           std::span<const Path> files) {
+Outcome<std::optional<TornTail>> ReplayLog(Env& env, Store& store, Dispatcher& dispatcher,
+                                           Dataset& dataset, std::span<const Path> files) {
   std::optional<TornTail> torn;
   for (const Path& path : files) {
     if (torn && SizeOfFile(path) > 0) {
       return Problem(Format("cannot load {}: at offset {}: it is cut short, yet {} follows it",
                             torn->path.string(), torn->offset, path.filename().string()));
     }
-    const Outcome<uint64_t> end = ReplayFile(engine, dataset, path, &path == files.data());
+    const Outcome<uint64_t> end =
+        ReplayFile(env, store, dispatcher, dataset, path, &path == files.data());
     if (!end) return Problem("cannot load " + path.string() + ": " + end.error());
     if (*end < SizeOfFile(path)) torn = {path, *end};
   }

@@ -34,7 +34,7 @@ class Input {
   // Little-endian.
   template <class T>
   Result<T> Fixed() {
-    return Load<T>(EBB_TRY(Take(sizeof(T))).data());
+    return LoadAt<T>(EBB_TRY(Take(sizeof(T))).data());
   }
   Result<uint64_t> Length() { return LengthAfter(EBB_TRY(Fixed<uint8_t>())); }
   Result<std::string_view> String() {

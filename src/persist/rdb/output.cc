@@ -18,7 +18,7 @@ void Output::Raw(std::string_view bytes) {
 
 char* Output::WriteLongLength(char* at, uint64_t length) {
   const auto put = [&](auto value) {
-    Store(at, value);
+    StoreAt(at, value);
     return at += sizeof value;
   };
   if (length < 1 << 14) return put(std::byteswap<uint16_t>(length | (lead::k14Bits << 8)));
@@ -37,8 +37,8 @@ void Output::Integer(int64_t value) {
   if (!std::in_range<int32_t>(value)) return Verbatim(NumberText(value));
   const size_t width = std::bit_ceil(packed::WidthOf(value));
   char* const at = pending_.Reserve(1 + sizeof value);
-  Store<uint8_t>(at, lead::kInt8 + std::countr_zero(width));
-  Store(at + 1, value);
+  StoreAt<uint8_t>(at, lead::kInt8 + std::countr_zero(width));
+  StoreAt(at + 1, value);
   pending_.Commit(at + 1 + width);
   if (pending_.size() > kBlockSize) Flush();
 }

@@ -25,7 +25,7 @@ class Output {
   template <class T>
   void Fixed(T value) {
     char* at = pending_.Reserve(sizeof value);
-    Store(at, value);
+    StoreAt(at, value);
     pending_.Commit(at + sizeof value);
   }
   void Raw(std::string_view bytes);
@@ -56,7 +56,7 @@ class Output {
   // These return the end of what they wrote.
   static char* WriteLength(char* at, uint64_t length) {
     if (length >= lead::k14Bits) return WriteLongLength(at, length);
-    Store<uint8_t>(at, length);
+    StoreAt<uint8_t>(at, length);
     return at + 1;
   }
   static char* WriteLongLength(char* at, uint64_t length);

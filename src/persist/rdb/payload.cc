@@ -34,7 +34,7 @@ Result<Version> Unseal(std::string_view& payload, bool ignores_checksum = false)
   const std::optional<Version> version = VersionOfPayload(payload);
   if (!version || !IsReadable(*version)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(uint64_t));
-  const auto checksum = Load<uint64_t>(payload.end());  // As in a snapshot, 0 stands for none.
+  const auto checksum = LoadAt<uint64_t>(payload.end());  // As in a snapshot, 0 stands for none.
   if (!ignores_checksum && checksum != 0 && checksum != Checksum(0, payload)) return Fail(kUnsound);
   payload.remove_suffix(sizeof(Version));
   return *version;
@@ -53,7 +53,7 @@ Status ReadValue(Input& in, Version version, ValueReader& values, EntryRef& ref)
 
 std::optional<Version> VersionOfPayload(std::string_view payload) {
   if (payload.size() < kTrailerSize) return std::nullopt;
-  return Load<Version>(&payload[payload.size() - kTrailerSize]);
+  return LoadAt<Version>(&payload[payload.size() - kTrailerSize]);
 }
 
 std::string DumpValue(const Entry& entry, const Config& config) {

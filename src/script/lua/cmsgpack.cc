@@ -51,10 +51,10 @@ class Packer {
       packer_.pack_int64(Truncate(number));
     } else if (const auto single = static_cast<float>(number); single == number) {
       out_.Append('\xca');
-      Store(out_.Extend(4), std::byteswap(std::bit_cast<uint32_t>(single)));
+      StoreAt(out_.Extend(4), std::byteswap(std::bit_cast<uint32_t>(single)));
     } else {
       out_.Append('\xcb');
-      Store(out_.Extend(8), std::byteswap(std::bit_cast<uint64_t>(number)));
+      StoreAt(out_.Extend(8), std::byteswap(std::bit_cast<uint64_t>(number)));
     }
   }
 

@@ -123,21 +123,21 @@ NumberBytes ToBytes(Field field, double number) {
   NumberBytes bytes{};
   if (field.kind != Kind::kFloat) {
     const bool only_unsigned_fits = number >= 0x1p63 && number < 0x1p64;
-    Store<uint64_t>(bytes.data(),
-                    only_unsigned_fits ? static_cast<uint64_t>(number) : Truncate(number));
+    StoreAt<uint64_t>(bytes.data(),
+                      only_unsigned_fits ? static_cast<uint64_t>(number) : Truncate(number));
   } else if (field.size == sizeof(float)) {
-    Store(bytes.data(), static_cast<float>(number));
+    StoreAt(bytes.data(), static_cast<float>(number));
   } else {
-    Store(bytes.data(), number);
+    StoreAt(bytes.data(), number);
   }
   return bytes;
 }
 
 double FromBytes(Field field, const NumberBytes& bytes) {
   if (field.kind == Kind::kFloat) {
-    return field.size == sizeof(float) ? Load<float>(bytes.data()) : Load<double>(bytes.data());
+    return field.size == sizeof(float) ? LoadAt<float>(bytes.data()) : LoadAt<double>(bytes.data());
   }
-  const auto bits = Load<uint64_t>(bytes.data());
+  const auto bits = LoadAt<uint64_t>(bytes.data());
   if (field.kind == Kind::kUnsigned) return static_cast<double>(bits);
   const size_t spare_bits = 64 - 8 * std::clamp<size_t>(field.size, 1, 8);
   return static_cast<double>(static_cast<int64_t>(bits << spare_bits) >> spare_bits);

@@ -155,7 +155,7 @@ char* ListEditor::SplicePacked(size_t offset, size_t removed, size_t inserted, s
   if (new_count == 0) return ref_.Splice(0, held, 0);
   if (held == 0) ref_.Splice(0, 0, Packed::kHeaderSize + inserted);
   else ref_.Splice(Packed::kHeaderSize + offset, removed, inserted);
-  Store<uint16_t>(ref_.mutable_value(), new_count);
+  StoreAt<uint16_t>(ref_.mutable_value(), new_count);
   return ref_.mutable_value() + Packed::kHeaderSize + offset;
 }
 
@@ -182,7 +182,7 @@ void ListEditor::PackIfSmall() {
     return;
   }
   std::string value(Packed::kHeaderSize, '\0');
-  Store<uint16_t>(value.data(), list->size());
+  StoreAt<uint16_t>(value.data(), list->size());
   for (size_t chunk = 0; chunk < list->run_count(); ++chunk) value += list->run(chunk).bytes;
   ref_.Assign(Type::kList, value, ref_.deadline());
 }

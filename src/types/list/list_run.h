@@ -41,17 +41,17 @@ struct ListRun {
     at = element.WriteTo(at);
     const size_t size = element.size();
     if (size >= kLongSize) {
-      Store<uint32_t>(at, size);
+      StoreAt<uint32_t>(at, size);
       at += sizeof(uint32_t);
     }
-    Store<uint8_t>(at, size < kLongSize ? size : kLongSize);
+    StoreAt<uint8_t>(at, size < kLongSize ? size : kLongSize);
     return at + 1;
   }
 
   static const char* After(const char* at) { return at + WithTrailer(packed::Skip(at) - at); }
   static const char* Before(const char* at) {
-    const auto size = Load<uint8_t>(at - 1);
-    return size < kLongSize ? at - 1 - size : at - 5 - Load<uint32_t>(at - 5);
+    const auto size = LoadAt<uint8_t>(at - 1);
+    return size < kLongSize ? at - 1 - size : at - 5 - LoadAt<uint32_t>(at - 5);
   }
 
   const char* begin() const { return bytes.data(); }

@@ -16,7 +16,7 @@ EncodedElement Encode(Deadline deadline) { return EncodedElement(deadline.unix_m
 std::string_view BytesBetween(Iterator first, Iterator last) { return {first.at(), last.at()}; }
 
 void StoreEarliest(EntryRef& ref, Deadline earliest) {
-  Store(ref.mutable_value() + ref.entry().value().size() - sizeof(earliest), earliest);
+  StoreAt(ref.mutable_value() + ref.entry().value().size() - sizeof(earliest), earliest);
 }
 
 // Keeps the earliest deadline exact, now that one has gone from `before` to `after`.
@@ -41,7 +41,7 @@ Iterator MakeTimed(EntryRef& ref, Iterator position) {
   const EncodedElement never = Encode(kNever);
   absl::InlinedVector<char, 1024> bytes(std::max(members.bytes().size(), Packed::kHeaderSize) +
                                         (members.size() * never.size()) + sizeof(Deadline));
-  Store<uint16_t>(bytes.data(), members.size() * (members.stride() + 1));
+  StoreAt<uint16_t>(bytes.data(), members.size() * (members.stride() + 1));
   char* end = bytes.data() + Packed::kHeaderSize;
   size_t offset = Packed::kHeaderSize;
   for (Iterator at = members.begin(); at != members.end();) {
@@ -50,7 +50,7 @@ Iterator MakeTimed(EntryRef& ref, Iterator position) {
     if (next == position) offset = end - bytes.data();
     at = next;
   }
-  Store(end, kNever);
+  StoreAt(end, kNever);
 
   char* value = ref.Splice(0, members.bytes().size(), bytes.size());
   std::ranges::copy(bytes, value);
@@ -120,7 +120,7 @@ void ReapPacked(EntryRef& ref, Instant now, absl::FunctionRef<void(const Member&
     earliest = std::min(earliest, member.deadline);
   }
   if (kept == 0) return Clear(ref);
-  Store<uint16_t>(value, kept * members.stride());
+  StoreAt<uint16_t>(value, kept * members.stride());
   ref.Splice(kept_bytes, members.bytes().size() - kept_bytes, 0);
   StoreEarliest(ref, earliest);
 }

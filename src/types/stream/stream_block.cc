@@ -47,12 +47,12 @@ void StreamBlock::Append(Heap& heap, StreamId id, StreamFields fields) {
   Write(heap, EncodeNumber(id.ms == base_.ms ? id.seq - base_.seq : id.seq));
   WriteNames(heap, SharesNames(fields) ? StreamFields() : fields);
   for (size_t i = 1; i < fields.size(); i += 2) Write(heap, fields[i]);
-  Store(OffsetAt(count_++), start);
+  StoreAt(OffsetAt(count_++), start);
   ++live_count_;
 }
 
 void StreamBlock::Delete(size_t index) {
-  Store<Offset>(OffsetAt(index), Load<Offset>(OffsetAt(index)) | kDeleted);
+  StoreAt<Offset>(OffsetAt(index), LoadAt<Offset>(OffsetAt(index)) | kDeleted);
   --live_count_;
   while (first_live_ < count_ && !IsLive(first_live_)) ++first_live_;
 }

@@ -85,7 +85,7 @@ class StreamBlock {
   size_t live_count() const { return live_count_; }
   size_t first_live() const { return first_live_; }
 
-  bool IsLive(size_t index) const { return (Load<Offset>(OffsetAt(index)) & kDeleted) == 0; }
+  bool IsLive(size_t index) const { return (LoadAt<Offset>(OffsetAt(index)) & kDeleted) == 0; }
   // Requires: `id` is above every live entry's.
   bool EndsBefore(StreamId id) const { return IsLive(count_ - 1) || IdAt(count_ - 1) < id; }
   StreamId IdAt(size_t index) const;
@@ -102,7 +102,7 @@ class StreamBlock {
 
   char* OffsetAt(size_t index) const { return bytes_ + capacity_ - ((index + 1) * sizeof(Offset)); }
   Packed::Iterator StartOf(size_t index) const {
-    return Packed::Iterator(bytes_ + (Load<Offset>(OffsetAt(index)) & ~kDeleted));
+    return Packed::Iterator(bytes_ + (LoadAt<Offset>(OffsetAt(index)) & ~kDeleted));
   }
   StreamId ReadId(Packed::Iterator& at) const;
   bool SharesNames(StreamFields fields) const;

@@ -27,7 +27,7 @@ uint8_t BitsWithin(char byte, size_t position, BitRange range) {
   uint64_t count = 0;
   for (size_t at = 0; at < run_size; at += kWord) {
     for (size_t run = 0; run < kRuns; ++run) {
-      count += std::popcount(Load<uint64_t>(bytes + (run * run_size) + at));
+      count += std::popcount(LoadAt<uint64_t>(bytes + (run * run_size) + at));
     }
   }
   for (size_t at = kRuns * run_size; at < size; ++at) count += std::popcount<uint8_t>(bytes[at]);

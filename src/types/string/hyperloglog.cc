@@ -44,7 +44,7 @@ uint64_t HashElement(std::string_view element) {
   const auto fold = [](uint64_t word) { return word ^ (word >> 47); };
   uint64_t hash = 0xadc83b19 ^ (element.size() * kMultiplier);
   for (; element.size() >= sizeof(uint64_t); element.remove_prefix(sizeof(uint64_t))) {
-    const uint64_t mixed = fold(Load<uint64_t>(element.data()) * kMultiplier) * kMultiplier;
+    const uint64_t mixed = fold(LoadAt<uint64_t>(element.data()) * kMultiplier) * kMultiplier;
     hash = (hash ^ mixed) * kMultiplier;
   }
   if (!element.empty()) {
@@ -118,8 +118,8 @@ constexpr size_t kDenseHalf = sizeof(Half) * kRegisterBits / 8;
 EBB_VECTORIZED void MergeDense(const char* body, uint8_t* ranks) {
   for (size_t at = 0; at < kHllRegisterCount; at += sizeof(Bytes), body += 2 * kDenseHalf) {
     const auto packed = Lanes(
-        __builtin_shufflevector(Load<Half>(body - 4), Load<Half>(body + kDenseHalf - 4),  //
-                                4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12, 12, 13, 14, 15, 15,   //
+        __builtin_shufflevector(LoadAt<Half>(body - 4), LoadAt<Half>(body + kDenseHalf - 4),  //
+                                4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12, 12, 13, 14, 15, 15,       //
                                 20, 21, 22, 22, 23, 24, 25, 25, 26, 27, 28, 28, 29, 30, 31, 31));
     const auto theirs = Bytes((packed & 0x3f) | ((packed << 2) & 0x3f00) |
                               ((packed << 4) & 0x3f0000) | ((packed << 6) & 0x3f000000));
@@ -140,8 +140,8 @@ EBB_VECTORIZED void WriteDense(const uint8_t* ranks, char* body) {
         __builtin_shufflevector(packed, packed,  //
                                 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18, 20);
     const auto high = __builtin_shufflevector(packed, packed, 21, 22, 24, 25, 26, 28, 29, 30);
-    Store(body, low);
-    Store(body + sizeof(low), high);
+    StoreAt(body, low);
+    StoreAt(body + sizeof(low), high);
   }
 }
 
@@ -169,7 +169,7 @@ char* WriteSparse(const HllRegisters& registers, char* to) {
     if (rank > Run::kHighestRank) return nullptr;
     const size_t limit = std::min(ranks.size(), rank == 0 ? SIZE_MAX : first + Run::kLongestRanked);
     constexpr size_t kWord = sizeof(uint64_t);
-    while (rank == 0 && end + kWord <= limit && Load<uint64_t>(&ranks[end]) == 0) end += kWord;
+    while (rank == 0 && end + kWord <= limit && LoadAt<uint64_t>(&ranks[end]) == 0) end += kWord;
     while (end < limit && ranks[end] == rank) ++end;
     to = Run::Write(to, rank, end - first);
   }
@@ -196,13 +196,13 @@ Result<HyperLogLog> HyperLogLog::Open(std::string_view bytes) {
 bool HyperLogLog::is_dense() const { return bytes_[kFormOffset] == kDense; }
 
 bool HyperLogLog::has_cached_count() const {
-  return Load<uint64_t>(bytes_.data() + kCountOffset) < kStale;
+  return LoadAt<uint64_t>(bytes_.data() + kCountOffset) < kStale;
 }
 
 std::string_view HyperLogLog::body() const { return bytes_.substr(kHeaderSize); }
 
 Result<uint64_t> HyperLogLog::Count() const {
-  if (has_cached_count()) return Load<uint64_t>(bytes_.data() + kCountOffset);
+  if (has_cached_count()) return LoadAt<uint64_t>(bytes_.data() + kCountOffset);
   if (is_dense()) {
     HllRegisters registers;
     EBB_TRY(MergeInto(registers));
@@ -273,11 +273,11 @@ void HyperLogLogEditor::MakeDense() {
 }
 
 void HyperLogLogEditor::CacheCount(uint64_t count) {
-  Store(ref_.mutable_value() + kCountOffset, count);
+  StoreAt(ref_.mutable_value() + kCountOffset, count);
 }
 
 void HyperLogLogEditor::ForgetCount() {
-  CacheCount(Load<uint64_t>(ref_.mutable_value() + kCountOffset) | kStale);
+  CacheCount(LoadAt<uint64_t>(ref_.mutable_value() + kCountOffset) | kStale);
 }
 
 HyperLogLog HyperLogLogEditor::view() const { return *HyperLogLog::Open(ref_.entry().value()); }
@@ -331,9 +331,9 @@ bool HyperLogLogEditor::RaiseDense(size_t index, uint8_t rank) {
   const size_t offset = ((end_bit + 7) / 8) - sizeof(uint16_t);
   const size_t shift = end_bit - kRegisterBits - (8 * offset);
   char* const at = ref_.mutable_value() + offset;
-  const auto pair = Load<uint16_t>(at);
+  const auto pair = LoadAt<uint16_t>(at);
   if (((pair >> shift) & kRegisterMask) >= rank) return false;
-  Store<uint16_t>(at, (pair & ~(kRegisterMask << shift)) | (rank << shift));
+  StoreAt<uint16_t>(at, (pair & ~(kRegisterMask << shift)) | (rank << shift));
   return true;
 }
 

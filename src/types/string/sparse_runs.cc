@@ -44,7 +44,7 @@ RunPlace SkipOctets(std::string_view body, size_t index, RunPlace from) {
   size_t first = from.first;
   Octet last;
   for (; offset + sizeof(uint64_t) <= body.size(); offset += sizeof(uint64_t)) {
-    const Octet next = Octet::Read(Load<uint64_t>(body.data() + offset), last.is_cut);
+    const Octet next = Octet::Read(LoadAt<uint64_t>(body.data() + offset), last.is_cut);
     if (first + next.registers > index) break;
     first += next.registers;
     last = next;

@@ -219,7 +219,7 @@ void AssignSortedSet(EntryRef& ref, std::span<const ScoredName> members,
   if (IsSmall(members.size(), longest, limits) &&
       Packed("").HasRoomFor(2 * members.size(), most_bytes)) {
     absl::InlinedVector<char, 2048> bytes(Packed::kHeaderSize + most_bytes);
-    Store<uint16_t>(bytes.data(), 2 * members.size());
+    StoreAt<uint16_t>(bytes.data(), 2 * members.size());
     char* end = bytes.data() + Packed::kHeaderSize;
     for (const auto& [name, score] : members) {
       end = EncodeScore(score).WriteTo(EncodedElement(name).WriteTo(end));

@@ -23,7 +23,7 @@ class SortedTable;
 // Requires: it is a member of a sorted set.
 inline double ScoreOf(const Member& member) {
   if (member.value.is_integer()) return static_cast<double>(member.value.integer());
-  return Load<double>(member.value.text().data());
+  return LoadAt<double>(member.value.text().data());
 }
 
 struct ScoredName {

@@ -51,7 +51,7 @@ class SortedSetTest : public testing::Test {
   double AnyScore() {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     // The last one's bytes spell an integer.
-    const std::array odd = {kInfinity, -kInfinity, 0x1p63, 1e-300, Load<double>("12345678")};
+    const std::array odd = {kInfinity, -kInfinity, 0x1p63, 1e-300, LoadAt<double>("12345678")};
     if (random_.Below(10) == 0) return odd[random_.Below(odd.size())];
     return (static_cast<double>(random_.Below(600)) - 300) / 2;
   }
@@ -139,7 +139,7 @@ TEST_F(SortedSetTest, APackedSetWithDeadlinesAgreesWithAModel) {
     ASSERT_EQ(set().Find(name)->deadline, Deadline::At(round + 20));
     Budget budget = Budget::Unlimited();
     ReapMembers(ref_, round, budget, [&](const DyingMember& dead) {
-      EXPECT_EQ(Load<double>(dead.value.data()), scores_.at(std::string(dead.name)));
+      EXPECT_EQ(LoadAt<double>(dead.value.data()), scores_.at(std::string(dead.name)));
       Forget(std::string(dead.name));
     });
     ASSERT_FALSE(ref_.entry().EarliestMemberDeadline().PassedAt(round));

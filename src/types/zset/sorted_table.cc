@@ -16,13 +16,13 @@ constexpr size_t kBatch = 32;
 void SortedTable::SetScore(EntryRef& member, double score) {
   if (member.exists()) order_.Erase(ItemOf(member.entry()));
   else member.AssignUninitialized(Type::kString, sizeof(score), kNever);
-  Store(member.mutable_value(), score);
+  StoreAt(member.mutable_value(), score);
   order_.Insert({score, &member.entry()});
 }
 
 void SortedTable::Append(std::string_view name, double score, Deadline deadline) {
   EntryRef member = Find(name);
-  Store(member.AssignUninitialized(Type::kString, sizeof(score), deadline), score);
+  StoreAt(member.AssignUninitialized(Type::kString, sizeof(score), deadline), score);
   order_.Append({score, &member.entry()});
 }
 

@@ -15,7 +15,7 @@ class SortedTable final : public MemberTable {
  public:
   explicit SortedTable(Storage& storage) : MemberTable(storage), order_(storage.heap) {}
 
-  static double ScoreOf(const Entry& member) { return Load<double>(member.value().data()); }
+  static double ScoreOf(const Entry& member) { return LoadAt<double>(member.value().data()); }
 
   const RankTree& order() const { return order_; }
   size_t RankOf(const Entry& member) const { return order_.RankOf(ItemOf(member)); }

@@ -48,16 +48,16 @@ class Builder {
   [[gnu::always_inline]] void Add(int64_t integer) {
     char* const at = bytes_.Reserve(kMostOverhead);
     if (integer >= 0 && integer < kText6) {
-      Store<uint8_t>(at, integer);
+      StoreAt<uint8_t>(at, integer);
       EndElement(at, 1);
     } else if (integer >= -(1 << 12) && integer < 1 << 12) {
-      Store<uint8_t>(at, kInteger13 | ((integer >> 8) & 0x1f));
-      Store<uint8_t>(at + 1, integer);
+      StoreAt<uint8_t>(at, kInteger13 | ((integer >> 8) & 0x1f));
+      StoreAt<uint8_t>(at + 1, integer);
       EndElement(at, 2);
     } else {
       const size_t kind = std::min(packed::WidthOf(integer), size_t{5}) - kWideIntegerSizes[0];
-      Store<uint8_t>(at, kFirstWideInteger + kind);
-      Store(at + 1, integer);
+      StoreAt<uint8_t>(at, kFirstWideInteger + kind);
+      StoreAt(at + 1, integer);
       EndElement(at, 1 + kWideIntegerSizes[kind]);
     }
   }
@@ -68,13 +68,13 @@ class Builder {
     char* const at = bytes_.Reserve(kMostOverhead + text.size());
     char* body = at + 1;
     if (text.size() < 1 << 6) {
-      Store<uint8_t>(at, kText6 | text.size());
+      StoreAt<uint8_t>(at, kText6 | text.size());
     } else if (text.size() < 1 << 12) {
-      Store<uint8_t>(at, kText12 | (text.size() >> 8));
-      Store<uint8_t>(body++, text.size());
+      StoreAt<uint8_t>(at, kText12 | (text.size() >> 8));
+      StoreAt<uint8_t>(body++, text.size());
     } else {
-      Store(at, kText32);
-      Store<uint32_t>(body, text.size());
+      StoreAt(at, kText32);
+      StoreAt<uint32_t>(body, text.size());
       body += sizeof(uint32_t);
     }
     EndElement(at, CopyBytes(body, text) - at);
@@ -83,11 +83,11 @@ class Builder {
   // Nothing may be added until after the next Clear().
   std::string_view Finish() {
     char* const mark = bytes_.Reserve(1);
-    Store(mark, kEndMark);
+    StoreAt(mark, kEndMark);
     char* const header = mark - bytes_.size();
     bytes_.Commit(mark + 1);
-    Store<uint32_t>(header, bytes_.size());
-    Store<uint16_t>(header + sizeof(uint32_t), std::min<size_t>(count_, kUncounted));
+    StoreAt<uint32_t>(header, bytes_.size());
+    StoreAt<uint16_t>(header + sizeof(uint32_t), std::min<size_t>(count_, kUncounted));
     return bytes_.view();
   }
 
@@ -98,8 +98,8 @@ class Builder {
   void EndElement(char* element, size_t size) {
     char* at = element + size;
     size_t shift = 7 * (TrailerSize(size) - 1);
-    Store<uint8_t>(at++, size >> shift);
-    while (shift > 0) Store<uint8_t>(at++, (size >> (shift -= 7)) | 0x80);
+    StoreAt<uint8_t>(at++, size >> shift);
+    while (shift > 0) StoreAt<uint8_t>(at++, (size >> (shift -= 7)) | 0x80);
     bytes_.Commit(at);
     ++count_;
   }

@@ -17,8 +17,8 @@ constexpr const char* kBadEntries = "a stream's entries are malformed";
 constexpr const char* kBadPending = "a consumer group's pending entries contradict each other";
 
 StreamId ParseRawId(std::string_view bytes) {
-  return {std::byteswap(Load<uint64_t>(bytes.data())),
-          std::byteswap(Load<uint64_t>(bytes.data() + sizeof(uint64_t)))};
+  return {std::byteswap(LoadAt<uint64_t>(bytes.data())),
+          std::byteswap(LoadAt<uint64_t>(bytes.data() + sizeof(uint64_t)))};
 }
 
 // The elements of one listpack, taken from the front.

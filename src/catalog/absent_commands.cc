@@ -1,4 +1,4 @@
-#include "acl/absent_commands.h"
+#include "catalog/absent_commands.h"
 
 #include <algorithm>
 

@@ -1,0 +1,2 @@
+find_package(OpenSSL REQUIRED)
+ebb_layer(acl ebb_store OpenSSL::Crypto)

@@ -1,0 +1,1 @@
+ebb_layer(catalog ebb_resp)

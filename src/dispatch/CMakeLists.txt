@@ -1,0 +1,1 @@
+ebb_layer(dispatch ebb_acl)

@@ -1,0 +1,1 @@
+ebb_layer(rules ebb_keyspace)

@@ -1,0 +1,1 @@
+ebb_layer(sessions ebb_state)

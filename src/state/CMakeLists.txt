@@ -1,0 +1,1 @@
+ebb_layer(state ebb_catalog ebb_config)

@@ -1,0 +1,1 @@
+ebb_layer(store ebb_rules ebb_sessions)

@@ -115,5 +115,6 @@ class MemoryWatch:
 
     @staticmethod
     def _used_by(client: Client) -> int:
-        client.pipeline([("SELECT", 15), ("DBSIZE",)])  # A database takes memory once it is used.
+        for db in range(16):  # A database takes memory once it is used.
+            client.pipeline([("SELECT", db), ("DBSIZE",)])
         return int(client.info("memory")["used_memory"])

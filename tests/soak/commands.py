@@ -82,6 +82,13 @@ class Interpreter:
     def _item(self, key: Key, kind: str, empty: Any) -> Item:
         return self._model.items.get(key) or Item(kind, empty)
 
+    def _write_if(self, changed: bool, key: Key, item: Item) -> None:
+        """A write that changes nothing is still a use."""
+        if changed:
+            self._model.write(key, item)
+        else:
+            self._model.read(key)
+
     def _later(self, life: bytes) -> int:
         return self._model.now + int(life)
 
@@ -142,7 +149,7 @@ class Interpreter:
         return item.value if (item := self._model.read(key)) else None
 
     def _length(self, key: Key) -> Reply:
-        return len(item.value) if (item := self._model.read(key)) else 0
+        return len(item.value) if (item := self._model.items.get(key)) else 0
 
     _llen = _hlen = _scard = _zcard = _xlen = _length
 
@@ -179,8 +186,7 @@ class Interpreter:
         before = len(item.value)
         changed = any(pair not in item.value.items() for pair in pairs)
         item.value.update(pairs)
-        if changed:
-            self._model.write(key, item)
+        self._write_if(changed, key, item)
         return len(item.value) - before
 
     def _remove_members(self, key: Key, *members: bytes) -> Reply:
@@ -189,17 +195,16 @@ class Interpreter:
         for member in present:
             del item.value[member]
             item.member_deadlines.pop(member, None)
-        if present:
-            self._model.write(key, item)
+        self._write_if(bool(present), key, item)
         return len(present)
 
     _hdel = _srem = _zrem = _remove_members
 
     def _pexpire_members(self, key: Key, kind: str, life: bytes, *words: bytes) -> Reply:
         item, members = self._item(key, kind, {}), words[2:]
-        if present := item.value.keys() & set(members):
-            item.member_deadlines |= dict.fromkeys(present, self._later(life))
-            self._model.write(key, item)
+        present = item.value.keys() & set(members)
+        item.member_deadlines |= dict.fromkeys(present, self._later(life))
+        self._write_if(bool(present), key, item)
         return [1 if member in present else -2 for member in members]
 
     def _persist_members(self, key: Key, kind: str, *words: bytes) -> Reply:
@@ -208,8 +213,7 @@ class Interpreter:
             1 if item.member_deadlines.pop(member, None) else -1 if member in item.value else -2
             for member in words[2:]
         ]
-        if 1 in outcomes:
-            self._model.write(key, item)
+        self._write_if(1 in outcomes, key, item)
         return outcomes
 
     def _xadd(self, key: Key, _maxlen: bytes, most: bytes, _id: bytes, *fields: bytes) -> Reply:
@@ -226,8 +230,7 @@ class Interpreter:
         for word in words[5:]:
             added.append(int(word not in item.value))
             item.value += [word] * added[-1]
-        if any(added):
-            self._model.write(key, item)
+        self._write_if(any(added), key, item)
         return added
 
     def _bf_mexists(self, key: Key, *words: bytes) -> Reply:

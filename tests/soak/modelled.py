@@ -26,6 +26,7 @@ _POLICIES += [
     for ranking in ("lru", "lfu", "lrm", "random", "adaptive")
 ]
 _PROGRESS = b"protected:progress"
+_BALLAST = b"protected:ballast"
 _CROWD_LIFE = 1000
 
 
@@ -126,9 +127,11 @@ class ModelledRounds:
         """The server chooses its victims. The model checks that each was fair game."""
         random, client, model = self._random, self._pair.client, self._model
         policy = random.choice(_POLICIES)
+        # The ballast keeps the feeds under their quarter of the limit, so every victim is fed.
+        ballast = "SETRANGE", _BALLAST, 4 << 20, "."
+        client.pipeline([("SELECT", self._db), ballast, ("CONFIG", "RESETSTAT")])
         limit = int(client.info("memory")["used_memory"]) + random.randint(-10_000, 30_000)
-        client.pipeline([("SELECT", self._db), ("CONFIG", "RESETSTAT")])
-        limiting = client("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", max(limit, 1))
+        limiting = client("CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", limit)
         expect("CONFIG SET", limiting, "OK")
         for _ in range(60):
             name = b"%b:%x" % (random.choice(list(RULES)), random.getrandbits(64))
@@ -137,6 +140,7 @@ class ModelledRounds:
             if not (isinstance(reply, Error) and reply.text.startswith("OOM")):
                 expect(command, reply, Interpreter(model, self._db).run(command))
         client("CONFIG", "SET", "maxmemory", 0, "maxmemory-policy", "noeviction")
+        client("DEL", _BALLAST)
 
         victims: set[Key] = model.items.keys() - checks.keys_in(client)
         expect("evicted_keys", int(client.info("stats")["evicted_keys"]), len(victims))

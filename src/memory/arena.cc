@@ -25,6 +25,7 @@ Arena::~Arena() {
 }
 
 Handle Arena::Allocate(size_t size) {
+  assert(size <= size_classes::kLargestSlot);
   const uint8_t class_index = size_classes::ClassOf(size);
   SizeClass& size_class = classes_[class_index];
   if (size_class.with_room == kNoPage) [[unlikely]]

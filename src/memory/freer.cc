@@ -1,5 +1,6 @@
 #include "memory/freer.h"
 
+#include <cassert>
 #include <utility>
 
 namespace ebb {
@@ -10,6 +11,7 @@ Freer::~Freer() {
 }
 
 void Freer::Discard(Owned<Disposable> garbage, size_t objects) {
+  assert(objects > 0);
   Budget at_once = Budget::OfSteps(64);
   if (garbage->Dispose(at_once)) return;
   queue_.push_back({std::move(garbage), objects});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -26,6 +27,7 @@ class Args : public std::span<const std::string_view> {
 
   // Requires: !empty().
   std::string_view Take() {
+    assert(!empty());
     const std::string_view word = front();
     *this = From(1);
     return word;

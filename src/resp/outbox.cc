@@ -1,11 +1,13 @@
 #include "resp/outbox.h"
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 namespace ebb {
 
 void Outbox::Append(Loan loan) {
+  assert(!loan.bytes.empty());
   borrowed_size_ += loan.bytes.size();
   borrowed_.push_back({copied_.size() - copied_before_last_loan_, std::move(loan)});
   copied_before_last_loan_ = copied_.size();

@@ -1,6 +1,7 @@
 #include "table/entry.h"
 
 #include <array>
+#include <cassert>
 
 #include "memory/heap.h"
 #include "memory/size_classes.h"
@@ -18,6 +19,7 @@ std::string_view TypeName(Type type) {
 }
 
 Loan Entry::LendValue() const {
+  assert(value().size() > kLongestInlineValue);
   auto spill = LoadAt<Spill>(value_area());
   if (spill.lent == nullptr) {
     spill.lent = SharedBlock::Share(spill.data).release();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -42,6 +43,7 @@ class Entry {
   bool holds_object() const { return form() == Form::kObject; }
   // Requires: !holds_object().
   std::string_view value() const {
+    assert(!holds_object());
     if (form() == Form::kSpilled) [[unlikely]]
       return LoadAt<Spill>(value_area()).view();
     return {value_area(), value_size_};
@@ -52,6 +54,7 @@ class Entry {
   // Requires: holds_object(), and that it is a T.
   template <class T = Object>
   T& object() const {
+    assert(holds_object());
     return static_cast<T&>(*LoadAt<Object*>(value_area()));
   }
 
@@ -156,6 +159,7 @@ class Entry {
 
   // Requires: the deadline fits the width.
   void WriteDeadline(Deadline deadline) {
+    assert(WidthFor(deadline) <= deadline_width());
     const uint64_t bits = deadline.bits();
     if (deadline_width() == Width::kNarrow) std::memcpy(key_area() - 6, &bits, 6);
     else if (deadline_width() == Width::kWide) StoreAt(key_area() - 8, bits);

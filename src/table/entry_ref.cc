@@ -1,6 +1,7 @@
 #include "table/entry_ref.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -62,6 +63,7 @@ void EntryRef::AssignMoved(EntryRef& source) {
 }
 
 char* EntryRef::Splice(size_t offset, size_t removed, size_t inserted) {
+  assert(exists() && offset + removed <= entry_->value().size());
   const std::string_view old = entry_->value();
   const std::string_view tail = old.substr(offset + removed);
   const size_t size = offset + inserted + tail.size();
@@ -104,6 +106,7 @@ char* EntryRef::SpliceSpilled(size_t offset, size_t removed, size_t inserted) {
 }
 
 void EntryRef::SetDeadline(Deadline deadline) {
+  assert(exists());
   table_->NoteDeadline(key_.hash, entry_->deadline(), deadline);
   if (const Width width = Entry::WidthFor(deadline); width > entry_->deadline_width()) {
     const std::string_view area(entry_->value_area(), entry_->value_size_);
@@ -115,11 +118,13 @@ void EntryRef::SetDeadline(Deadline deadline) {
 }
 
 void EntryRef::SetVariant(bool variant) {
+  assert(exists());
   if (entry_->type() == Type::kHash) table_->timed_hash_count_ += variant - entry_->variant();
   entry_->variant_ = variant;
 }
 
 void EntryRef::CoverMembers() {
+  assert(exists());
   const Deadline earliest = entry_->EarliestMemberDeadline();
   if (earliest != kNever) table_->Cover(key_.hash, earliest);
   if (entry_->type() != Type::kHash) return;
@@ -127,6 +132,7 @@ void EntryRef::CoverMembers() {
 }
 
 void EntryRef::Erase() {
+  assert(exists());
   SetVariant(false);
   table_->NoteDeadline(key_.hash, entry_->deadline(), kNever);
   table_->Remove(key_.hash, handle_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <string_view>
 
@@ -21,8 +22,14 @@ class EntryRef {
  public:
   bool exists() const { return entry_ != nullptr; }
   // These require: exists().
-  const Entry& entry() const { return *entry_; }
-  Entry& entry() { return *entry_; }
+  const Entry& entry() const {
+    assert(exists());
+    return *entry_;
+  }
+  Entry& entry() {
+    assert(exists());
+    return *entry_;
+  }
 
   const Key& key() const { return key_; }
   Deadline deadline() const { return exists() ? entry_->deadline() : kNever; }
@@ -40,6 +47,7 @@ class EntryRef {
 
   // These require: exists() and !entry().holds_object().
   char* mutable_value() {
+    assert(exists() && !entry_->holds_object());
     if (entry_->form() == Form::kSpilled) [[unlikely]]
       return OwnSpill().data;
     return entry_->value_area();
@@ -51,8 +59,8 @@ class EntryRef {
   // These require: exists().
   void SetDeadline(Deadline deadline);
   void SetVariant(bool variant);
-  void SetPinned(bool pinned) { entry_->pinned_ = pinned; }
-  void SetTimed(bool timed) { entry_->timed_ = timed; }
+  void SetPinned(bool pinned) { entry().pinned_ = pinned; }
+  void SetTimed(bool timed) { entry().timed_ = timed; }
   // Tells the table of the members' deadlines, after any may have changed.
   void CoverMembers();
   void Erase();

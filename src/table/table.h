@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -96,7 +97,10 @@ class Table final : public Disposable {
   // Hashes in which some field has a deadline.
   size_t timed_hash_count() const { return timed_hash_count_; }
   // Requires: deadline_count() > 0.
-  Deadline mean_deadline() const { return Deadline::FromBits(deadline_sum_ / deadline_count_); }
+  Deadline mean_deadline() const {
+    assert(deadline_count_ > 0);
+    return Deadline::FromBits(deadline_sum_ / deadline_count_);
+  }
   // Never later than any deadline here, members' included, but it may be earlier.
   Deadline earliest_bound() const { return tree_ ? tree_->earliest() : kNever; }
   // The first bucket from `from` on that may hold a deadline earlier than `limit`.

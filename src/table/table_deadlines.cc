@@ -2,6 +2,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cassert>
 #include <utility>
 
 #include "table/table.h"
@@ -39,6 +40,7 @@ std::optional<BucketId> Table::FindEarlier(Deadline limit, size_t from) const {
 }
 
 Deadline Table::Tighten(BucketId id) {
+  assert(tree_ && id < bucket_count());
   Deadline earliest;
   ForEachIn(id,
             [&](const Entry& entry) { earliest = std::min(earliest, entry.EarliestDeadline()); });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 
 #include "table/table.h"
 
@@ -43,6 +44,7 @@ uint64_t Table::Scan(uint64_t cursor, Visitor visit) const {
 
 // Accepting a bucket in proportion to its length evens out the odds.
 const Entry& Table::RandomEntry() const {
+  assert(!empty());
   const size_t usual_longest = std::min<size_t>(size_, 16);
   while (true) {
     const BucketId id = storage_.random.Below(buckets_.size());

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cassert>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -76,7 +77,10 @@ class Element {
 
   bool is_integer() const { return size_ == kIsInteger; }
   // Requires: is_integer().
-  int64_t integer() const { return integer_; }
+  int64_t integer() const {
+    assert(is_integer());
+    return integer_;
+  }
   std::optional<int64_t> AsInteger() const { return is_integer() ? integer_ : ParseInt(text()); }
   // An integer is printed into this object, so the view must not outlive it.
   std::string_view text() const {

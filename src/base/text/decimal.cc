@@ -1,6 +1,7 @@
 #include "base/text/decimal.h"
 
 #include <algorithm>
+#include <cassert>
 #include <charconv>
 #include <cstdlib>
 
@@ -9,6 +10,7 @@
 namespace ebb {
 
 char* WriteDecimal(char* out, std::string_view digits, int scale) {
+  assert(!digits.empty());
   const int count = static_cast<int>(digits.size());
   const int exponent = scale + count - 1;
   if (scale >= 0 ? exponent >= count + 7 : scale <= -7 && std::abs(exponent) >= 4) {

@@ -1,6 +1,7 @@
 #include "base/text/numbers.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cctype>
 #include <cerrno>
 #include <cmath>
@@ -18,6 +19,7 @@ constexpr size_t kLongestFloat = 5 * 1024;
 
 // Requires: the value is finite and positive.
 char* WriteShortest(char* out, double value) {
+  assert(std::isfinite(value) && value > 0);
   std::array<char, 32> scratch{};
   char* end =
       std::to_chars(scratch.begin(), scratch.end(), value, std::chars_format::scientific).ptr;

@@ -1,6 +1,7 @@
 #include "types/list/chunked_list.h"
 
 #include <algorithm>
+#include <cassert>
 #include <iterator>
 #include <utility>
 
@@ -33,6 +34,7 @@ ChunkedList::~ChunkedList() {
 }
 
 ChunkedList::Position ChunkedList::Locate(size_t index) const {
+  assert(index < size_);
   const size_t id = ChunkHolding(index);
   const ListChunk& chunk = chunks_[id];
   return {id, chunk.run().OffsetOf(index - (chunk.first - chunks_.front().first))};
@@ -72,6 +74,7 @@ void ChunkedList::Put(size_t index, bool replaces, const EncodedElement& element
 }
 
 void ChunkedList::Drop(ListEnd end, size_t count) {
+  assert(count <= size_);
   const bool left = end == ListEnd::kLeft;
   if (count == size_) return DropChunks(end, chunks_.size());
   if (count >= Outermost(end).count()) {

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cassert>
 #include <string>
 #include <utility>
 
@@ -40,6 +41,7 @@ List::List(const Entry& entry) {
 }
 
 List::Cursor List::At(size_t index) const {
+  assert(index < size_);
   using Position = ChunkedList::Position;
   const auto [chunk, offset] =
       chunks_ != nullptr ? chunks_->Locate(index) : Position{.offset = packed_.OffsetOf(index)};
@@ -75,16 +77,19 @@ void ListEditor::Push(ListEnd end, std::span<const std::string_view> elements) {
 }
 
 void ListEditor::Insert(size_t index, std::string_view element) {
+  assert(index <= size());
   if (index == size()) Push(ListEnd::kRight, element);
   else Put(index, false, element);
 }
 
 void ListEditor::Set(size_t index, std::string_view element) {
+  assert(index < size());
   Put(index, true, element);
   PackIfSmall();
 }
 
 void ListEditor::Drop(ListEnd end, size_t count) {
+  assert(count <= size());
   if (count == 0) return;
   if (ChunkedList* list = chunks()) {
     list->Drop(end, count);
@@ -98,6 +103,7 @@ void ListEditor::Drop(ListEnd end, size_t count) {
 }
 
 void ListEditor::Rotate(ListEnd from) {
+  assert(size() > 0);
   using Copy = absl::InlinedVector<char, 256>;
   if (ChunkedList* list = chunks()) {
     const Element element = *List(ref_.entry()).At(from);

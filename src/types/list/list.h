@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -62,6 +63,7 @@ class List {
   // that returns false. Requires: size() > 0.
   template <class Found>
   void Find(const EncodedElement& wanted, ListEnd from, size_t most, Found found) const {
+    assert(size_ > 0);
     const size_t count = std::min(most, size_);
     Cursor cursor = At(from);
     for (size_t passed = 0; passed < count; ++passed, cursor.Step(Opposite(from))) {

@@ -1,6 +1,7 @@
 #include "types/list/list_chunk.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 namespace ebb {
@@ -16,6 +17,7 @@ ListChunk::ListChunk(Heap& heap, ListRun run) : ListChunk(heap, run.bytes.size()
 }
 
 void ListChunk::CopyFrom(const ListChunk& other) {
+  assert(count_ == 0 && other.size() <= capacity_);
   CopyBytes(block_, other.run().bytes);
   begin_ = 0;
   end_ = other.size();

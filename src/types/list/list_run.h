@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -59,6 +60,7 @@ struct ListRun {
 
   // Where element `index` starts, walking from the nearer end. Requires: index <= count.
   size_t OffsetOf(size_t index) const {
+    assert(index <= count);
     const bool forwards = index <= count / 2;
     const char* at = forwards ? begin() : end();
     if (forwards) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -22,7 +23,10 @@ class FieldSlot {
 
   bool exists() const { return entry_ ? entry_->exists() : position_ != packed().end(); }
   // Requires: exists().
-  Element value() const { return entry_ ? Element(entry_->entry().value()) : *position_.next(); }
+  Element value() const {
+    assert(exists());
+    return entry_ ? Element(entry_->entry().value()) : *position_.next();
+  }
   Deadline deadline() const {
     if (entry_) return entry_->deadline();
     return exists() ? packed().DeadlineAt(position_) : kNever;

@@ -1,5 +1,7 @@
 #include "types/members/member_table.h"
 
+#include <cassert>
+
 #include <absl/container/inlined_vector.h>
 
 namespace ebb {
@@ -51,6 +53,7 @@ void MemberTable::RevealMembers() {
 }
 
 void MemberTable::CopyMembersOf(const MemberTable& original) {
+  assert(table_.empty());
   small_ = original.small_;
   table_.Reserve(original.size());
   original.table_.ForEach([&](const Entry& member) { AddCopyOf(member); });

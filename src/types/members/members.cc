@@ -1,5 +1,7 @@
 #include "types/members/members.h"
 
+#include <cassert>
+
 #include <absl/container/inlined_vector.h>
 
 #include "base/flat_hash.h"
@@ -58,6 +60,7 @@ uint64_t Members::Scan(uint64_t cursor, size_t count, Visitor visit) const {
 }
 
 void Members::Draw(size_t count, Random& random, Visitor visit) const {
+  assert(!empty());
   const size_t held = size();
   if (table_ != nullptr) {
     for (; count > 0; --count) visit(Member::Of(table_->table().RandomEntry()));

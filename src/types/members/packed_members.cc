@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstring>
 
 namespace ebb {
@@ -88,6 +89,7 @@ void ErasePacked(EntryRef& ref, Iterator at, size_t count) {
 }
 
 Iterator SetPackedDeadline(EntryRef& ref, Iterator at, Deadline deadline) {
+  assert(at != PackedMembers(ref.entry()).end());
   const Deadline before = PackedMembers(ref.entry()).DeadlineAt(at);
   if (deadline == before) return at;
   if (!ref.entry().timed()) at = MakeTimed(ref, at);
@@ -100,6 +102,7 @@ Iterator SetPackedDeadline(EntryRef& ref, Iterator at, Deadline deadline) {
 
 // The living close ranks in one pass, however many die.
 void ReapPacked(EntryRef& ref, Instant now, absl::FunctionRef<void(const Member&)> sink) {
+  assert(ref.entry().timed());
   const PackedMembers members(ref.entry());
   char* value = ref.mutable_value();
   size_t kept_bytes = Packed::kHeaderSize;

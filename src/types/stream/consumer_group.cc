@@ -57,6 +57,7 @@ void ConsumerGroup::Unlink(StreamId id, const Pending& pending) {
 }
 
 void ConsumerGroup::CopyFrom(const ConsumerGroup& other) {
+  assert(consumers_.empty() && pending_.empty());
   last_delivered = other.last_delivered;
   entries_read = other.entries_read;
   for (const auto& [name, consumer] : other.consumers_) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <iterator>
 #include <string>
 
@@ -92,6 +93,7 @@ void Producers::Forget(NameMap<Producer>::iterator producer, Messages::iterator 
 }
 
 void Producers::CopyFrom(const Producers& other) {
+  assert(producers_.empty());
   window_ = other.window_;
   messages_added = other.messages_added;
   repeats_refused = other.repeats_refused;

@@ -29,6 +29,7 @@ Stream::Stream(Storage& storage)
       producers_(storage.heap) {}
 
 void Stream::SetHistory(const History& history) {
+  assert(history.entries_added >= entries_.size());
   history_ = history;
   const auto added = static_cast<int64_t>(history.entries_added);
   for (auto& [name, group] : groups_) {

@@ -52,6 +52,7 @@ void StreamBlock::Append(Heap& heap, StreamId id, StreamFields fields) {
 }
 
 void StreamBlock::Delete(size_t index) {
+  assert(index < count_ && IsLive(index));
   StoreAt<Offset>(OffsetAt(index), LoadAt<Offset>(OffsetAt(index)) | kDeleted);
   --live_count_;
   while (first_live_ < count_ && !IsLive(first_live_)) ++first_live_;

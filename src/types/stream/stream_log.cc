@@ -1,6 +1,7 @@
 #include "types/stream/stream_log.h"
 
 #include <algorithm>
+#include <cassert>
 #include <iterator>
 #include <utility>
 #include <vector>
@@ -221,6 +222,7 @@ StreamLog::Blocks::iterator StreamLog::Drop(Blocks::iterator block) {
 }
 
 void StreamLog::CopyFrom(const StreamLog& other) {
+  assert(empty());
   for (const auto& [start, block] : other.blocks_) Add(start, block.CopyIn(heap_));
   size_ = other.size_;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 
 #include "base/bytes.h"
 #include "base/vectorized.h"
@@ -133,6 +134,7 @@ size_t BitsAfter(const BitField& field) {
 }  // namespace
 
 uint64_t CountBits(std::string_view bytes, BitRange range) {
+  assert(range.empty() || range.end <= 8 * bytes.size());
   if (range.empty()) return 0;
   const size_t first = range.begin / 8;
   const size_t last = (range.end - 1) / 8;
@@ -143,6 +145,7 @@ uint64_t CountBits(std::string_view bytes, BitRange range) {
 }
 
 std::optional<uint64_t> FindBit(std::string_view bytes, BitRange range, bool bit) {
+  assert(range.empty() || range.end <= 8 * bytes.size());
   if (range.empty()) return std::nullopt;
   const char filler = bit ? '\0' : '\xff';
   const size_t end = (range.end + 7) / 8;
@@ -156,6 +159,7 @@ std::optional<uint64_t> FindBit(std::string_view bytes, BitRange range, bool bit
 
 void CombineBits(BitOperator op, std::span<const std::string_view> sources,
                  std::span<char> result) {
+  assert(!sources.empty());
   for (size_t offset = 0; offset < result.size(); offset += kBlockSize) {
     const size_t size = std::min(kBlockSize, result.size() - offset);
     CombineBlock(op, sources, offset, result.subspan(offset, size));

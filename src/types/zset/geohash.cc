@@ -1,6 +1,7 @@
 #include "types/zset/geohash.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <numbers>
 #include <ranges>
@@ -116,7 +117,10 @@ bool IsOnMap(Point point) {
          std::abs(point.latitude) <= kLatitudes.limit;
 }
 
-uint64_t Encode(Point point) { return EncodeOn(kLatitudes, point); }
+uint64_t Encode(Point point) {
+  assert(IsOnMap(point));
+  return EncodeOn(kLatitudes, point);
+}
 
 uint64_t HashOf(double score) {
   constexpr double kLimit = 0x1p63;

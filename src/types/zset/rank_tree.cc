@@ -284,6 +284,7 @@ void RankTree::Insert(Item item, Place place_in) {
 }
 
 void RankTree::Insert(Item item) {
+  assert(!std::isnan(item.score));
   Insert(item, [&](const Node& node) { return node.CountThrough(item, *item.member); });
 }
 
@@ -347,6 +348,7 @@ void RankTree::Erase(RankRange ranks) {
 
 // Requires: the run lies in one leaf.
 void RankTree::EraseRun(const Path& path, size_t count) {
+  assert(path.steps[0].index + count <= path.steps[0].node->size);
   path.steps[0].node->Close(path.steps[0].index, count);
   size_ -= count;
   for (size_t height = 1; height <= path.height; ++height) {

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <utility>
 
@@ -118,6 +119,7 @@ size_t SortedSet::CountBelow(std::string_view name, bool or_equal) const {
 }
 
 void SortedSet::Visit(RankRange ranks, Direction direction, RangeVisitor visit) const {
+  assert(ranks.end <= size());
   if (ranks.empty()) return;
   if (const SortedTable* table = sorted_table()) {
     table->order().Visit(ranks, direction,
@@ -142,6 +144,7 @@ void SortedSetEditor::Expect(size_t count) {
 }
 
 ScoreChange SortedSetEditor::Put(std::string_view name, double score, ScoreRule rule) {
+  assert(!std::isnan(score));
   return is_packed() ? PutPacked(name, score, rule) : PutUnpacked(name, score, rule);
 }
 
@@ -213,6 +216,7 @@ MemberTable& UnpackSortedSet(EntryRef& ref) {
 
 void AssignSortedSet(EntryRef& ref, std::span<const ScoredName> members,
                      const EncodingLimits& limits) {
+  assert(!members.empty());
   size_t longest = 0;
   for (const ScoredName& member : members) longest = std::max(longest, member.name.size());
   const size_t most_bytes = members.size() * (longest + kMostOverhead);

@@ -3,6 +3,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <cassert>
 #include <span>
 
 namespace ebb {
@@ -22,6 +23,7 @@ void SortedTable::SetScore(EntryRef& member, double score) {
 
 void SortedTable::Append(std::string_view name, double score, Deadline deadline) {
   EntryRef member = Find(name);
+  assert(!member.exists());
   StoreAt(member.AssignUninitialized(Type::kString, sizeof(score), deadline), score);
   order_.Append({score, &member.entry()});
 }

@@ -1,16 +1,17 @@
 #include "dispatch/batch.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace ebb {
 namespace {
 
-// Keys whose memory is fetched together. What they touch must fit the first-level cache.
+// Keys in one burst of prefetches. What they touch must fit the L1 cache.
 constexpr size_t kProbesTogether = 64;
-// More keys of one command would be out of the cache again by the time that it reached them.
+// Any more keys of one command would be evicted from the CPU cache before it reached them.
 constexpr size_t kMostProbesPerCommand = 512;
 constexpr size_t kRequestsAhead = 3;
-// From there on, the processor sees the pattern and fetches ahead by itself.
+// Past this many bytes of a value, the hardware prefetcher takes over.
 constexpr size_t kMostOfValue = 4096;
 // Above this, a batch's arrays are not kept for the next.
 constexpr size_t kMostWordsKept = size_t{16} << 10;
@@ -32,6 +33,7 @@ void Batch::Clear() {
 
 Result<size_t> Batch::Add(Client& client, RequestParser& parser, std::string_view input,
                           const RequestLimits& limits) {
+  assert(prepared_ == 0);
   constexpr size_t kSpareHashes = 128;
   const size_t first_word = words_.views.size();
   const size_t length = EBB_TRY(parser.Parse(input, limits, words_));
@@ -41,7 +43,7 @@ Result<size_t> Batch::Add(Client& client, RequestParser& parser, std::string_vie
   if (hashes_.size() < words_.views.size()) hashes_.resize(words_.views.size() + kSpareHashes);
   const Command* command =
       commands_.ResolveToRun(std::span(words_.views).subspan(first_word), naming_);
-  // Field by field: a copy of a fresh temporary would wait for each of its stores.
+  // Field by field: copying a temporary in would cause a store-forwarding stall.
   Item& item = items_.emplace_back();
   item.request.command = command;
   item.client = &client;
@@ -80,8 +82,8 @@ void Batch::PrepareFrom(size_t index) {
   if (end - begin > 1) PrefetchEntries(std::span(probes_).subspan(begin, end - begin));
 }
 
-// Each step is a tight loop over all the keys. A prefetch does not finish until its address is
-// translated, and translations overlap only if they are issued close together.
+// Each step is a tight loop over all the keys. A prefetch that misses the TLB waits for a page
+// walk, and page walks overlap only if they are issued close together.
 void Batch::PrefetchEntries(std::span<Probe> probes) {
   for (Probe& probe : probes) probe.table = &keyspace_.db(items_[probe.item].client->db).table();
   for (const Probe& probe : probes) {
@@ -117,10 +119,10 @@ void Batch::PrefetchMembers(std::span<const Probe> probes, Object::PrefetchStep 
 }
 
 void Batch::NoteLongValue(const Probe& probe) {
-  // Commands on keys as such, like EXPIRE and DEL, seldom look at the value.
+  // Generic key commands, like EXPIRE and DEL, seldom look at the value.
   if (items_[probe.item].request.command->acl.HasAny(Acl::kKeyspace)) return;
   const std::string_view bytes = probe.entry->value().substr(0, kMostOfValue);
-  Prefetch(&bytes.front());  // These two have its pages translated.
+  Prefetch(&bytes.front());  // These two bring its pages into the TLB.
   Prefetch(&bytes.back());
   long_values_.push_back({probe.item, bytes});
 }

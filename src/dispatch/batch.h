@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,7 +15,7 @@
 namespace ebb {
 
 // Requests from one or more clients, to be run in one turn. They are parsed, resolved and hashed
-// without the engine lock. Before a group of them runs, the memory that all will need is fetched,
+// without the engine lock. Before a group of them runs, the memory that they need is prefetched,
 // so that their cache misses overlap instead of adding up.
 class Batch {
  public:
@@ -24,14 +25,15 @@ class Batch {
   size_t size() const { return items_.size(); }
   void Clear();
 
-  // Adds the request at the front of `input`, which must outlive the batch, unless it is empty.
-  // Gives what RequestParser::Parse() does.
+  // Adds the request at the front of `input`, unless it is a blank line. `input` must outlive the
+  // batch. Returns the bytes consumed, or 0 if the request is incomplete.
   Result<size_t> Add(Client& client, RequestParser& parser, std::string_view input,
                      const RequestLimits& limits);
 
   // Gives a request, having prefetched for it. Requires: the engine lock; no more Add(); and that
-  // `index` does not fall from call to call.
+  // `index` never decreases from call to call.
   const Request& Prepare(size_t index) {
+    assert(index < size());
     if (index >= prepared_) [[unlikely]] {
       PrepareFrom(index);
     }
@@ -41,7 +43,7 @@ class Batch {
 
  private:
   struct Item {
-    Request request;  // Its words may move until it is prepared.
+    Request request;  // Its args and hashes are set when it is prepared: the arrays may reallocate.
     const Client* client = nullptr;
     size_t first_word = 0;
     size_t word_count = 0;

@@ -21,10 +21,10 @@ constexpr size_t kSendWorthATurn = 64 << 10;
 // A connection's share of one turn.
 constexpr size_t kMostRequests = 256;
 constexpr Nanos kLongestRun = std::chrono::microseconds(500);
-// Until then, one that cannot show a certificate takes up a place under maxclients.
+// The TLS handshake timeout. Until it passes, a stalled peer counts toward maxclients.
 constexpr Nanos kLongestHandshake = std::chrono::seconds(30);
 
-// A web page can make a browser post to this port, with commands in the body.
+// Cross-protocol scripting: a web page can make a browser POST commands to this port.
 bool LooksLikeHttp(Args args) {
   return EqualsIgnoringCase(args[0], "POST") || EqualsIgnoringCase(args[0], "Host:");
 }
@@ -64,7 +64,7 @@ void Connection::OnReady(uint32_t events) {
 }
 
 void Connection::Gather(Batch& batch) {
-  // What is already here runs first, so that a fast sender waits in the kernel, not in this buffer.
+  // Back-pressure: buffered requests run before more are read, so TCP slows a fast sender.
   const bool may_run = !held_ && !IsBackedUp();
   if (readable_ && !(has_requests_ && may_run)) Receive();
   readable_ = false;
@@ -78,7 +78,7 @@ void Connection::Gather(Batch& batch) {
     // The requests before an error may change the limits that it broke, so they run first. So
     // may the end of a handshake, whose certificate can log the client in.
     if (!length && request_ends_.empty() && !handshake_timer_) protocol_error_ = length.error();
-    if (!length || *length > most_unread_) break;  // Settle() sees to one that is too long.
+    if (!length || *length > most_unread_) break;  // Settle() closes if it is too long.
     if (*length == 0) {
       has_requests_ = false;
       break;
@@ -117,7 +117,7 @@ void Connection::Run(Batch& batch, const bool& abandoned) {
 }
 
 bool Connection::Settle() {
-  ReviewHandshake();  // An overrun may have skipped Run().
+  ReviewHandshake();  // Run() is skipped if a script in the same batch overran.
   if (requests_run_ < request_ends_.size()) {
     parsed_ = requests_run_ == 0 ? 0 : request_ends_[requests_run_ - 1];
     parser_ = {};
@@ -151,7 +151,7 @@ bool Connection::Settle() {
   closing_ = client_.Is(ClientFlag::kCloseAfterReply) || (transport_.ended() && !has_requests_) ||
              (client_.Is(ClientFlag::kBlocked) && (transport_.ended() || transport_.hung_up()));
   closing_ &= !awaits_disk;
-  // Nobody is left to take what it waits for.
+  // A blocked client that has left must not pop an element that nobody would read.
   if (closing_ && client_.Is(ClientFlag::kBlocked)) {
     store_.partition.waiters.Forget(client_);
     client_.flags.Set(ClientFlag::kCloseAfterReply);
@@ -240,7 +240,7 @@ void Connection::Watch() {
   const bool reads = !transport_.ended() && (!closing_ || transport_.handshaking());
   uint32_t events =
       (reads ? EPOLLIN : 0U) | (transport_.WantsToWrite(!unsent_.empty()) ? EPOLLOUT : 0U);
-  // A hang-up is reported unasked. By its level, the reactor would spin while this client waits.
+  // epoll always reports EPOLLHUP. Level-triggered, it would spin the reactor while this waits.
   if (events == 0) events = EPOLLET;
   if (std::exchange(watched_events_, events) != events)
     reactor_.poller().Rewatch(transport_.descriptor(), events, this);

@@ -46,7 +46,7 @@ class Connection final : public Watcher, private Link {
   // False once the connection is over and has left the server.
   bool Settle();
   void Flush();
-  // Brings the client's figures up to date. Requires: the engine lock.
+  // Updates the client's statistics, and checks its limits. Requires: the engine lock.
   void Report();
 
  private:
@@ -95,7 +95,7 @@ class Connection final : public Watcher, private Link {
   bool readable_ = false;
   bool has_requests_ = false;                  // The input may hold a whole request.
   bool held_ = false;                          // The client could run no command at its last turn.
-  bool closing_ = false;                       // It goes once its output has.
+  bool closing_ = false;                       // It closes once its output is sent.
   std::optional<Timers::Id> handshake_timer_;  // Until a turn has seen the handshake end.
 
   // The reactor's lists that it is on.

@@ -114,7 +114,7 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   if (!refusal.empty()) {
     ++env_.stats.connections_rejected;
     if (!tls) send(socket.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL);
-    // To be told over TLS it must become a client, for which there must be room.
+    // A refusal over TLS needs a handshake, and so a Connection, which counts toward maxclients.
     if (!tls || is_full) return;
   } else {
     ++env_.stats.connections_received;
@@ -143,7 +143,7 @@ void Network::Welcome(Descriptor socket, const TlsContext& tls) {
   });
 }
 
-// The waiting connection keeps its listener ready, so watching on would spin.
+// The pending connection keeps its listener readable, so level-triggered epoll would spin.
 void Network::PauseAccepting() {
   if (env_.steady_now >= quiet_until_) {
     log::Warning("{}", SystemProblem("New connections must wait").error());

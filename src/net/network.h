@@ -15,7 +15,7 @@
 
 namespace ebb {
 
-// The listening sockets, and the reactors among which they deal out connections.
+// The listening sockets, and the reactors that are given their connections round-robin.
 class Network final : private Watcher {
  public:
   Network(Env& env, ServerState& state, Sessions& sessions, Store& store, AccessControl& acl,

@@ -17,7 +17,7 @@ Descriptor Require(int descriptor, const char* call) {
   return Descriptor(descriptor);
 }
 
-// Neither an eventfd nor a timerfd need be read if only its edges are watched.
+// Edge-triggered, so that the eventfd and the timerfd never need to be read.
 constexpr uint32_t kEachEdge = EPOLLIN | EPOLLET;
 
 }  // namespace
@@ -59,7 +59,7 @@ Alarm::Alarm(Poller& poller)
 }
 
 void Alarm::RingWithin(Nanos delay, Nanos steady_now) {
-  // One deadline comes out a little different each time that it is carried from clock to clock.
+  // Converting a deadline from wall time to steady time adds jitter, which must not re-arm it.
   constexpr Nanos kSameMoment = std::chrono::microseconds(20);
   const Nanos when = steady_now + delay;
   if (rings_at_ > steady_now && rings_at_ < when + kSameMoment) return;

@@ -27,11 +27,15 @@ Reactor::~Reactor() {
 }
 
 void Reactor::Run() {
-  while (!stopped_) {
-    poller_.Poll(ready_.empty() && !has_upkeep_);
-    ServeReady(work_);
-    DestroyClosed();
-  }
+  while (!stopped_) RunOnce(true);
+}
+
+bool Reactor::RunOnce(bool may_wait) {
+  poller_.Poll(may_wait && !has_work());
+  const bool any_ready = !ready_.empty();
+  ServeReady(work_);
+  DestroyClosed();
+  return any_ready || has_work();
 }
 
 void Reactor::Post(std::move_only_function<void()> task) {
@@ -76,7 +80,7 @@ void Reactor::ServeOthers() {
   overrunning_ = nullptr;
 }
 
-// Gives one go to each connection that is ready now.
+// Serves each connection that is ready now once, round-robin.
 void Reactor::ServeReady(Work& work) {
   size_t traffic = 0;
   for (size_t left = ready_.size(); left > 0 && !ready_.empty(); --left) {

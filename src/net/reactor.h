@@ -31,6 +31,9 @@ class Reactor final : private Host {
 
   // Returns when the server has stopped.
   void Run();
+  // One iteration of the event loop, which blocks only if `may_wait` and it has nothing to do.
+  // Returns false if no connection was ready and no work is left.
+  bool RunOnce(bool may_wait);
   // Runs `task` on this reactor's thread, under the engine lock. Safe on any thread.
   void Post(std::move_only_function<void()> task);
   // Requires: this reactor's thread, and the engine lock.
@@ -54,6 +57,7 @@ class Reactor final : private Host {
   void Wake(Connection& connection);
   void NoteSent(Connection& connection);
 
+  bool has_work() const { return !ready_.empty() || has_upkeep_; }
   void ServeOthers() override;
   void ServeReady(Work& work);
   void TakeTurn(Work& work);

@@ -27,7 +27,7 @@ Outcome<Descriptor> ConnectTo(const std::string& host, const std::string& port,
 // Whether one of the events of poll(2) came in time.
 bool WaitUntilReady(int descriptor, int events, std::chrono::milliseconds patience);
 
-// Turns Nagle's delay off, and keepalive on unless it is 0.
+// Sets TCP_NODELAY, and turns TCP keepalive on unless its period is 0.
 void TuneTcp(int descriptor, int64_t keepalive_seconds);
 
 struct Endpoints {

@@ -46,7 +46,7 @@ Outcome<uint64_t> ParseProtocols(std::string_view names) {
   return off;
 }
 
-// Without this, OpenSSL would ask at the terminal.
+// Without this, OpenSSL would prompt for the passphrase on the terminal.
 int GivePassphrase(char* room, int size, int /*encrypting*/, void* passphrase) {
   return static_cast<int>(static_cast<const std::string*>(passphrase)->copy(room, size));
 }

@@ -14,8 +14,8 @@ namespace ebb {
 // may use it. Null stands for no TLS.
 using TlsContext = std::shared_ptr<SSL_CTX>;
 
-// Keeps the contexts true to the tls-* settings. It calls OpenSSL only while one of them turns TLS
-// on. Guarded by the engine lock.
+// Keeps the contexts in step with the tls-* settings. It calls OpenSSL only while one of them turns
+// TLS on. Guarded by the engine lock.
 class Tls {
  public:
   explicit Tls(const Config& config) : config_(config) {}

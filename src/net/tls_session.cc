@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
+#include <cassert>
 #include <utility>
 
 #include "base/text/format.h"
@@ -36,13 +37,17 @@ Outcome<bool> TlsSession::Decrypt(std::string_view received, Buffer& into) {
 }
 
 Outcome<> TlsSession::Encrypt(std::string_view bytes) {
+  assert(!bytes.empty());
   output.Reserve(bytes.size() + bytes.size() / 128 + 128);  // With each record's header and tag.
   size_t count = 0;
   if (SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &count) != 1) return Failure();
   return {};
 }
 
-void TlsSession::Finish() { SSL_shutdown(ssl_.get()); }
+void TlsSession::Finish() {
+  assert(established());
+  SSL_shutdown(ssl_.get());
+}
 
 bool TlsSession::established() const { return SSL_is_init_finished(ssl_.get()) == 1; }
 

@@ -23,11 +23,11 @@ class TlsSession {
   TlsSession& operator=(const TlsSession&) = delete;
 
   // Takes all of `received`, and appends what it makes readable. It may add to `output`. Gives
-  // false once the other end has said that it will send no more.
+  // false once the other end has sent close_notify.
   Outcome<bool> Decrypt(std::string_view received, Buffer& into);
   // Adds to `output`. Requires: established(), and `bytes` is not empty.
   Outcome<> Encrypt(std::string_view bytes);
-  // Adds the notice that nothing follows. Requires: established(), and nothing has failed.
+  // Adds a close_notify alert. Requires: established(), and nothing has failed.
   void Finish();
 
   bool established() const;

@@ -50,7 +50,7 @@ size_t Transport::ReadSocket(char* room, size_t size) {
 
 size_t Transport::WriteSocket(std::span<iovec> runs) {
   const msghdr message = {.msg_iov = runs.data(), .msg_iovlen = runs.size()};
-  // The kernel takes less time over send().
+  // send() is cheaper than sendmsg().
   const ssize_t sent = runs.size() == 1
                            ? send(socket_.get(), runs[0].iov_base, runs[0].iov_len, MSG_NOSIGNAL)
                            : sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
@@ -70,7 +70,7 @@ size_t Transport::SendPlain(const Outbox& unsent) {
   return WriteSocket({runs.data(), count});
 }
 
-// Not inlined, so that a plain read does without its large frame.
+// Not inlined, to keep its large stack frame off the path of a plain read.
 [[gnu::noinline]] size_t Transport::ReceiveRecords(Buffer& into) {
   if (broken() && !hung_up_) return 0;
   std::array<char, kTlsStride> records;

@@ -20,7 +20,7 @@ namespace ebb {
 // and Send() when it is writable and WantsToWrite(). A handshake needs no more than that.
 class Transport {
  public:
-  // The context says which end of TLS this is.
+  // `tls` is a client's or a server's context, or null for a plain socket.
   Transport(Descriptor socket, const TlsContext& tls);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
@@ -45,10 +45,10 @@ class Transport {
   bool holds_output() const { return tls_ && !tls_->output.empty() && !hung_up_; }
   size_t capacity() const { return tls_ ? tls_->output.capacity() : 0; }
 
-  // The other end will send no more, but may still read.
+  // End of file, perhaps a half-close: the peer will send no more, but may still read.
   bool ended() const { return ended_; }
   bool broken() const { return !problem_.empty(); }
-  // Broken only in that the other end has gone. What it sent before that can still be read.
+  // Broken by EPIPE or ECONNRESET: the peer has gone, but what it sent can still be read.
   bool hung_up() const { return hung_up_; }
   const std::string& problem() const { return problem_; }
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "catalog/absent_commands.h"
 #include "base/text/format.h"
 #include "base/text/glob.h"
+#include "catalog/absent_commands.h"
 #include "catalog/flag_names.h"
 
 namespace ebb {

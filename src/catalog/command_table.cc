@@ -6,9 +6,9 @@
 #include <cassert>
 #include <map>
 
-#include "catalog/absent_commands.h"
 #include "base/text/format.h"
 #include "base/text/words.h"
+#include "catalog/absent_commands.h"
 
 namespace ebb {
 namespace {

@@ -230,8 +230,11 @@ void Replicas::EverySecond() {
 
   if (count() > 0) {
     last_attached_at_ = now;
-    // During a pause the offset stands still, so that replicas can reach it.
-    if (now - pinged_at_ >= seconds(config.repl_ping_replica_period) && !state_.pause.active()) {
+    // During a pause the offset stands still, so that replicas can reach it, for as long as they
+    // will bear the silence.
+    const bool stands_still =
+        state_.pause.active() && now - pinged_at_ < seconds(config.repl_timeout) / 2;
+    if (now - pinged_at_ >= seconds(config.repl_ping_replica_period) && !stands_still) {
       pinged_at_ = now;
       AppendControl(kPing);
     }

@@ -97,6 +97,16 @@ def test_a_paused_replica_acknowledges_but_applies_nothing(start_server: Start) 
     assert (writer("WAIT", 1, 0), reader("GET", "k")) == (1, b"1")
 
 
+def test_a_paused_primary_still_pings_before_its_replicas_time_out(start_server: Start) -> None:
+    primary = start_server(*NO_SYNC_DELAY, "--repl-timeout", 4, "--repl-ping-replica-period", 1)
+    replica = start_server()
+    follow(replica, primary)
+    client = primary.connect()
+    client("CLIENT", "PAUSE", 600_000, "WRITE")
+    before = client.info("replication")["master_repl_offset"]
+    wait_until(lambda: client.info("replication")["master_repl_offset"] != before)
+
+
 def test_a_full_sync_waits_for_the_end_of_a_pause(start_server: Start) -> None:
     primary, replica = start_server(*NO_SYNC_DELAY), start_server()
     primary.connect()("SET", "k", "new")

@@ -57,10 +57,14 @@ const Entry* Db::Touch(const Key& key) {
 
 const Entry* Db::Peek(const Key& key) { return Find(key); }
 
-void Db::PrepareWrite(EntryRef& ref) {
-  // Even where due keys and members are only hidden, a write must not build on one.
+inline void Db::RevealMembers(EntryRef& ref) {
   if (!keyspace_.hiding_.empty() && ref.exists() && ref.entry().holds_object()) [[unlikely]]
     ref.entry().object().RevealMembers();
+}
+
+void Db::PrepareWrite(EntryRef& ref) {
+  // Even where due keys and members are only hidden, a write must not build on one.
+  RevealMembers(ref);
   if (IsDue(ref) && !keyspace_.replaying()) [[unlikely]] {
     Budget unlimited = Budget::Unlimited();
     ReapRegardless(ref, unlimited);
@@ -106,6 +110,7 @@ void Db::ReapBeforeRefill(const Key& key, Type type) {
 }
 
 void Db::Bury(EntryRef& ref, Death cause) {
+  RevealMembers(ref);
   KeyspaceStats& stats = keyspace_.stats();
   if (cause == Death::kExpired) {
     ++stats.expired_keys;
@@ -133,9 +138,9 @@ void Db::Bury(EntryRef& ref, Death cause) {
   Erase(ref);
 }
 
-// The entry's name may view the entry, so that goes last.
+// The ref's own name may view where the entry was before its members were reaped.
 void Db::Erase(EntryRef& ref) {
-  blessings_.Remove(ref.key());
+  blessings_.Remove({ref.entry().key(), ref.key().hash});
   ref.Erase();
 }
 
@@ -151,7 +156,10 @@ Entry* Db::Find(const Key& key) {
 }
 
 Entry* Db::FindDue(EntryRef& ref) {
-  if (keyspace_.replaying()) return &ref.entry();
+  if (keyspace_.replaying()) {
+    RevealMembers(ref);
+    return &ref.entry();
+  }
   // Members that feed go in portions, between which the room may run out.
   const int64_t portion = keyspace_.rules().any_feeds() ? 1024 : INT64_MAX;
   while (keyspace_.may_expire()) {

@@ -60,6 +60,7 @@ class Db {
   friend class KeyWriter;
   friend class Keyspace;
 
+  void RevealMembers(EntryRef& ref);
   void PrepareWrite(EntryRef& ref);
   void ReapRegardless(EntryRef& ref, Budget& budget);
   bool AwaitsFeed(const Key& key) const;

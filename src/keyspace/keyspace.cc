@@ -35,6 +35,8 @@ Db* Keyspace::OpenDbFrom(size_t index) const {
 }
 
 void Keyspace::SetTime(Nanos wall_time) {
+  if (wall_time < wall_time_) [[unlikely]]
+    RevealMembers();  // They may be live again.
   wall_time_ = wall_time;
   now_ = std::chrono::floor<std::chrono::milliseconds>(wall_time).count();
 }

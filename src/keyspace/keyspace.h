@@ -103,9 +103,12 @@ class Keyspace {
   void Install(Db& db, Owned<Table> table, Blessings blessings = {});
   Owned<Table> NewTable() const;
 
-  // Puts back the due members that were hidden from the command that just ended.
+  // Due members that may not be reaped are set aside at the first read, and stay so for the next.
+  // This puts them back, for whatever reads values past the Db's lookups, as a snapshot does.
+  void RevealMembers();
   void EndCommand() {
-    if (!hiding_.empty()) [[unlikely]]
+    constexpr size_t kMostHiding = 1024;  // The list is not told when a key goes.
+    if (hiding_.size() > kMostHiding) [[unlikely]]
       RevealMembers();
   }
 
@@ -115,7 +118,6 @@ class Keyspace {
 
   void Open(size_t index);
   uint64_t MicrosSince(Deadline deadline) const;
-  void RevealMembers();
   bool RulesAllowEviction(const Entry& entry);
 
   const Config& config_;
@@ -131,7 +133,7 @@ class Keyspace {
   Modes modes_;
   bool replaying_ = false;
   bool command_uses_keys_ = true;
-  std::vector<std::pair<Db*, std::string>> hiding_;  // Keys with members set aside.
+  std::vector<std::pair<Db*, std::string>> hiding_;  // Keys that may have members set aside.
   Usage usage_;
   Shortlist shortlist_;
   KeyspaceStats stats_;

@@ -126,7 +126,6 @@ void Waiters::MarkReady(Queues::iterator queue) {
 // Serving one client may ready more keys.
 void Waiters::ServeReady(const Pause& pause, Resume resume) {
   for (; !ready_.empty(); ready_.pop_front()) Serve(ready_.front(), pause, resume);
-  keyspace_.EndCommand();  // Looking at a key may have hidden its due members.
 }
 
 void Waiters::Serve(const KeyId& key, const Pause& pause, Resume resume) {

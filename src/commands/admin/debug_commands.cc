@@ -78,6 +78,7 @@ Status Populate(AdminCall& call) {
 
 // A key that is due is found, too.
 Result<const Entry*> FindKey(const Call& call) {
+  call.db.keyspace().RevealMembers();
   const Entry* entry = call.db.table().Get(call.key(2));
   if (entry == nullptr) return Fail(errors::kNoSuchKey);
   return entry;
@@ -114,9 +115,13 @@ Status DescribeMemberTable(Call& call) {
   return Describe(call.reply, members->table());
 }
 
-Status DigestData(Call& call) { return call.reply.Simple(DigestOfData(call.partition.keyspace)); }
+Status DigestData(Call& call) {
+  call.partition.keyspace.RevealMembers();
+  return call.reply.Simple(DigestOfData(call.partition.keyspace));
+}
 
 Status DigestValues(Call& call) {
+  call.partition.keyspace.RevealMembers();
   call.reply.Array(call.args.size() - 2);
   for (size_t i = 2; i < call.args.size(); ++i)
     call.reply.Simple(DigestOfValue(call.db.table().Get(call.key(i)), call.config));

@@ -70,19 +70,20 @@ Status CheckMayLoad(const AdminCall& call) {
 // Adds what the server holds to a snapshot. Where both have a key or library, the snapshot's stands
 // if they `may_overlap`. Its rules always do.
 Outcome<> AddPresentData(AdminContext& admin, rdb::Snapshot& snapshot, bool may_overlap) {
-  snapshot.tables.resize(
-      std::max(snapshot.tables.size(), admin.store.partition.keyspace.open_db_count()));
+  Keyspace& keyspace = admin.store.partition.keyspace;
+  keyspace.RevealMembers();
+  snapshot.tables.resize(std::max(snapshot.tables.size(), keyspace.open_db_count()));
   bool overlaps = false;
-  for (const Db& db : admin.store.partition.keyspace.open_dbs()) {
+  for (const Db& db : keyspace.open_dbs()) {
     Owned<Table>& table = snapshot.tables[db.index()];
-    if (!table) table = admin.store.partition.keyspace.NewTable();
+    if (!table) table = keyspace.NewTable();
     db.table().ForEach([&](const Entry& entry) {
-      EntryRef ref = table->Find(admin.store.partition.storage.hash(entry.key()));
+      EntryRef ref = table->Find(keyspace.storage().hash(entry.key()));
       overlaps |= ref.exists();
       if (ref.exists()) return;
       ref.AssignCopy(entry);
       if (db.blessings().Has(entry.key()))
-        snapshot.blessings[db.index()].Add(admin.store.partition.storage, ref.key());
+        snapshot.blessings[db.index()].Add(keyspace.storage(), ref.key());
     });
   }
   if (overlaps && !may_overlap) return Problem("it holds a key that exists already");

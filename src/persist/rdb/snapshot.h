@@ -19,7 +19,7 @@
 // them: it tells the journal, and a replay may yet give them a longer life.
 namespace ebb::rdb {
 
-// Writes the oldest version that can hold the data. False if the sink failed. It changes nothing,
+// Writes the oldest version that can hold the data. False if the sink failed. It changes no data,
 // logs nothing and takes no lock.
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
                    std::span<const std::string_view> libraries, const Sink& sink,

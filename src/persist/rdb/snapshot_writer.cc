@@ -70,6 +70,7 @@ Version OldestVersionForKeys(const Keyspace& keyspace) {
 
 bool WriteSnapshot(Keyspace& keyspace, const AuxFields& aux,
                    std::span<const std::string_view> libraries, const Sink& sink, Scope scope) {
+  keyspace.RevealMembers();
   const bool with_keys = scope == Scope::kEverything;
   if (scope == Scope::kNothing) libraries = {};
   Version version = libraries.empty() ? Version::kRedis50 : OldestVersionWith(Tag::kLibrary);

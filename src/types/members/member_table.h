@@ -45,7 +45,9 @@ class MemberTable : public Object {
   size_t MemoryUsage(size_t samples) const override;
   void Prefetch(std::string_view member, PrefetchStep step) const override;
   bool Compact(uint64_t& cursor, Budget& budget) override { return table_.Compact(cursor, budget); }
-  bool Dispose(Budget& budget) override { return table_.Dispose(budget); }
+  bool Dispose(Budget& budget) override {
+    return (!hidden_ || hidden_->Dispose(budget)) && table_.Dispose(budget);
+  }
   Deadline EarliestMemberDeadline() const override {
     return (hidden_ ? *hidden_ : table_).earliest_bound();
   }

@@ -34,7 +34,7 @@ Outcome<uint64_t> Replay(std::string_view rest, size_t step) {
   static Settings settings;
   static const ManualClock kClock;
   static const CommandTable kCommands = OneCommand();
-  static Parts server(settings, kClock, kCommands, 1);
+  static Parts server(settings, kClock, kSystemFiles, kCommands, 1);
   const auto source = [&](std::span<char> room) -> Outcome<size_t> {
     const size_t count = rest.copy(room.data(), step);
     rest.remove_prefix(count);

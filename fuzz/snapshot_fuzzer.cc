@@ -67,7 +67,7 @@ void Fuzz(std::string_view input) {
   static Settings settings;
   static const ManualClock kClock;
   static const CommandTable kNoCommands;
-  static Parts server(settings, kClock, kNoCommands, 1);
+  static Parts server(settings, kClock, kSystemFiles, kNoCommands, 1);
   const std::string_view rest = input.substr(1);
   if (input.front() == 'R')
     TrySnapshot(SnapshotOf("EBBDB0001", rest), server.store.partition.keyspace);

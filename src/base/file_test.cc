@@ -6,8 +6,8 @@ namespace ebb {
 namespace {
 
 TEST(File, ADirectoryThatHasNoFsyncIsNoFailedDisk) {
-  EXPECT_TRUE(SyncDirectory("/proc"));  // It answers EINVAL.
-  EXPECT_FALSE(SyncDirectory("/proc/none"));
+  EXPECT_TRUE(kSystemFiles.SyncDirectory("/proc"));  // It answers EINVAL.
+  EXPECT_FALSE(kSystemFiles.SyncDirectory("/proc/none"));
 }
 
 }  // namespace

@@ -13,7 +13,6 @@
 
 #include "base/file.h"
 #include "base/text/format.h"
-#include "persist/files.h"
 
 namespace ebb {
 namespace {

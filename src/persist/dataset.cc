@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text/words.h"
 #include "config/version.h"
+#include "persist/file_input.h"
 #include "persist/saved_rules.h"
 
 namespace ebb {
@@ -38,7 +39,7 @@ bool Dataset::Write(Purpose purpose, const rdb::Sink& sink, rdb::Scope scope) co
 }
 
 Outcome<> Dataset::WriteFile(Purpose purpose, const Path& path) const {
-  return WriteWhole(path, [&](const rdb::Sink& sink) { return Write(purpose, sink); });
+  return env_.files.WriteWhole(path, [&](const rdb::Sink& sink) { return Write(purpose, sink); });
 }
 
 Outcome<> Dataset::Install(Purpose purpose, rdb::Snapshot snapshot) {
@@ -78,7 +79,8 @@ void Dataset::ReplaceRules(Purpose purpose, std::span<const Rule> rules) {
 
 Outcome<> Dataset::LoadFile(Purpose purpose, const Path& path,
                             const std::function<Outcome<>(rdb::Snapshot&)>& amend) {
-  rdb::Input in = EBB_TRY(Open(path, SizeOfFile(path)));
+  const uint64_t size = EBB_TRY(env_.files.SizeOf(path));
+  rdb::Input in = EBB_TRY(Open(path, size));
   Outcome<rdb::Snapshot> snapshot = rdb::ReadSnapshot(in, store_.partition.keyspace);
   if (snapshot && amend) EBB_TRY(amend(*snapshot));
   const Outcome<> installed =
@@ -102,7 +104,8 @@ Outcome<rdb::Input> Dataset::Open(const Path& path, uint64_t size) {
     if (state_.stopped) return Problem("the server was stopped");
     return {};
   };
-  return ReadInSteps(path, size, env_.config.loading_process_events_interval_bytes, before_read);
+  return ReadInSteps(env_.files, path, size, env_.config.loading_process_events_interval_bytes,
+                     before_read);
 }
 
 }  // namespace ebb

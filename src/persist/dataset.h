@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/file.h"
 #include "config/rule.h"
 #include "dispatch/dispatcher.h"
 #include "persist/child.h"
-#include "persist/files.h"
 #include "persist/rdb/snapshot.h"
 
 namespace ebb {

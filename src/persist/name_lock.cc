@@ -12,9 +12,9 @@ namespace ebb {
 // The file itself is replaced by renaming, so the lock is on a byte of the directory that stands
 // for its name. A directory takes only shared locks: each server takes one, then looks for
 // another's.
-Outcome<> NameLock::Take(const Path& directory, const std::string& name) {
+Outcome<> NameLock::Take(const FileSystem& files, const Path& directory, const std::string& name) {
   if (directory / name == path_) return {};
-  Descriptor handle = EBB_TRY(OpenFile(directory, O_RDONLY | O_DIRECTORY));
+  Descriptor handle = EBB_TRY(files.OpenFile(directory, O_RDONLY | O_DIRECTORY));
   const auto byte = static_cast<off_t>(HashBytes(name, 0) >> 2);
   struct flock ours = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
   struct flock rival = ours;

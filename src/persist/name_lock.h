@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "persist/files.h"
+#include "base/file.h"
 
 namespace ebb {
 
@@ -15,7 +15,7 @@ class NameLock {
   explicit NameLock(std::string_view setting) : setting_(setting) {}
 
   // Moves the lock there, unless that fails.
-  Outcome<> Take(const Path& directory, const std::string& name);
+  Outcome<> Take(const FileSystem& files, const Path& directory, const std::string& name);
 
  private:
   std::string_view setting_;

@@ -28,7 +28,7 @@ Outcome<> Persistence::Start() {
   if (config.appendonly) EBB_TRY(log.Claim());
   if (config.appendonly || !config.save.empty()) {
     EBB_TRY(snapshots.Claim());
-    RemoveFile(DraftOf(snapshots.path()));
+    env_.files.Remove(DraftOf(snapshots.path()));
   }
   store_.rules.Adopt({});  // So that it shows which of the config's the files lack.
   EBB_TRY(WhileLoading([this] { return LoadAtStart(); }));
@@ -42,7 +42,7 @@ Outcome<> Persistence::Start() {
   if (config.appendonly && opens_loaded_log_) EBB_TRY(log.Open());
   EBB_TRY(ImposeConfiguredRules());
   if (!config.appendonly || opens_loaded_log_) return {};
-  return log.ExistsOnDisk() ? log.Restart() : log.Open();
+  return EBB_TRY(log.ExistsOnDisk()) ? log.Restart() : log.Open();
 }
 
 Outcome<> Persistence::ImposeConfiguredRules() {
@@ -64,13 +64,13 @@ Outcome<> Persistence::ImposeConfiguredRules() {
 
 Outcome<> Persistence::LoadAtStart() {
   const Nanos began = env_.clock.Steady();
-  opens_loaded_log_ = env_.config.appendonly && log.ExistsOnDisk();
-  if (!opens_loaded_log_ && log.ExistsOnDisk()) {
+  opens_loaded_log_ = env_.config.appendonly && EBB_TRY(log.ExistsOnDisk());
+  if (!env_.config.appendonly && log.ExistsOnDisk().value_or(false)) {
     log::Warning("There is an append-only log here, which is not loaded: appendonly is off");
   }
   if (opens_loaded_log_) EBB_TRY(log.CheckOrigin());
   if (opens_loaded_log_) EBB_TRY(log.Load());
-  else if (!MayExist(snapshots.path())) return {};
+  else if (!EBB_TRY(env_.files.Exists(snapshots.path()))) return {};
   else EBB_TRY(dataset.LoadFile(Purpose::kSnapshot, snapshots.path()));
   log::Notice("DB loaded from {}: {} keys in {:.3f} seconds",
               opens_loaded_log_ ? "append only file" : "disk",
@@ -125,7 +125,8 @@ Outcome<std::string> Persistence::Check(const Path& path) {
   std::vector<Path> files = {path};
   if (path.extension() == ".manifest") {
     files.clear();
-    for (const Manifest::Part& part : EBB_TRY(LogDirectory::ReadManifest(path)).Parts()) {
+    for (const Manifest::Part& part :
+         EBB_TRY(LogDirectory::ReadManifest(env_.files, path)).Parts()) {
       files.push_back(path.parent_path() / part.name);
     }
   }

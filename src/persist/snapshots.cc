@@ -17,7 +17,9 @@ Snapshots::Snapshots(Env& env, ServerState& state, Store& store, const Dataset& 
 
 Path Snapshots::path() const { return Path(env_.config.dir) / env_.config.dbfilename; }
 
-Outcome<> Snapshots::Claim() { return lock_.Take(env_.config.dir, env_.config.dbfilename); }
+Outcome<> Snapshots::Claim() {
+  return lock_.Take(env_.files, env_.config.dir, env_.config.dbfilename);
+}
 
 Outcome<> Snapshots::Save() {
   ++record_.runs;
@@ -38,7 +40,7 @@ Outcome<> Snapshots::SaveInBackground() {
         .work = [this] { return dataset_.WriteFile(Purpose::kSnapshot, path()); },
         .done =
             [this, changes](const Outcome<>& outcome) {
-              RemoveFile(draft_);
+              env_.files.Remove(draft_);
               std::ignore = Conclude(outcome, changes);
             },
     });
@@ -52,7 +54,7 @@ void Snapshots::Cancel() {
   scheduled_ = false;
   if (!in_progress()) return;
   child_.Kill();
-  RemoveFile(draft_);
+  env_.files.Remove(draft_);
   record_.began.reset();
 }
 

@@ -74,7 +74,7 @@ void Replicas::StartTransferIfDue() {
   if (child.running()) return WakeWithin(10ms);
 
   store_.journal.Cut();
-  auto transfer = std::make_unique<Transfer>(child);
+  auto transfer = std::make_unique<Transfer>(child, env_.files);
   const Outcome<> started = transfer->Start(env_, store_, persistence_, diskless, scope);
   ForEach([&](Replica& replica, Client& client) {
     if (replica.stage != kWaiting || replica.scope != scope) return;

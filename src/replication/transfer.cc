@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <utility>
 
 #include "base/file.h"
@@ -21,9 +20,9 @@ Outcome<> Transfer::Start(Env& env, Store& store, Persistence& persistence, bool
                           rdb::Scope scope) {
   const Descriptor sink = EBB_TRY(diskless ? ThroughPipe() : ThroughFile(env.config.dir));
   if (diskless) mark_ = store.partition.storage.random.HexDigits(kReplicationIdSize);
-  const auto work = [&dataset = persistence.dataset, to = sink.get(), scope]() -> Outcome<> {
-    if (dataset.Write(Purpose::kReplica, [=](auto bytes) { return WriteAll(to, bytes); }, scope))
-      return {};
+  const auto work = [this, &dataset = persistence.dataset, to = sink.get(), scope]() -> Outcome<> {
+    const auto send = [&](std::string_view bytes) { return WriteAll(to, bytes, files_); };
+    if (dataset.Write(Purpose::kReplica, send, scope)) return {};
     return SystemProblem("cannot write a snapshot");
   };
   const auto done = [this](const Outcome<>& outcome) {
@@ -39,8 +38,8 @@ Outcome<std::string_view> Transfer::Next(size_t most) {
   if (!is_diskless() && !is_written_) return "";
   bytes_.Truncate(0);
   char* const room = bytes_.Reserve(most);
-  const ssize_t got = is_diskless() ? read(source_.get(), room, most)
-                                    : pread(source_.get(), room, most, static_cast<off_t>(read_));
+  const ssize_t got = is_diskless() ? files_.Read(source_.get(), {room, most})
+                                    : files_.ReadAt(source_.get(), {room, most}, read_);
   if (got < 0 && errno != EAGAIN) return SystemProblem("cannot read a snapshot");
   if (got <= 0) {
     has_ended_ = got == 0 && is_written_;
@@ -67,9 +66,9 @@ Outcome<Descriptor> Transfer::ThroughPipe() {
 
 Outcome<Descriptor> Transfer::ThroughFile(const std::string& directory) {
   std::string path = directory + "/temp-replica-XXXXXX";
-  source_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+  source_ = Descriptor(files_.OpenTemporary(path));
   if (!source_.valid()) return SystemProblem("cannot make a file in " + directory);
-  unlink(path.c_str());
+  files_.Remove(path);
   return Descriptor(dup(source_.get()));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/descriptor.h"
+#include "base/file.h"
 #include "base/result.h"
 #include "persist/persistence.h"
 #include "persist/rdb/format.h"
@@ -23,7 +24,7 @@ class Child;
 // ends sooner. Guarded by the engine lock.
 class Transfer {
  public:
-  explicit Transfer(Child& child) : child_(child) {}
+  Transfer(Child& child, const FileSystem& files) : child_(child), files_(files) {}
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
@@ -47,6 +48,7 @@ class Transfer {
   std::string Header() const;
 
   Child& child_;
+  const FileSystem& files_;
   Descriptor source_;
   std::string mark_;
   bool is_written_ = false;

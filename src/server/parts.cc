@@ -25,14 +25,13 @@ LibraryAccess AccessTo(FunctionLibraries& libraries) {
 
 }  // namespace
 
-Parts::Parts(Settings& all_settings, const Clock& time_source, const CommandTable& commands,
-             uint64_t seed)
+Parts::Parts(Settings& all_settings, const Clock& time_source, const FileSystem& file_system,
+             const CommandTable& commands, uint64_t seed)
     : admin{env, state, sessions, store, acl, dispatcher, scripting, tls, persistence, replication},
-      env{all_settings, time_source, commands},
+      env{all_settings, time_source, file_system, commands},
       store(env, sessions, rdb::DumpValue, seed),
-      persistence(
-          env, state, sessions, store, dispatcher, AccessTo(scripting.libraries),
-          [this](std::function<void()> task) { network.first_reactor().Post(std::move(task)); }) {
+      persistence(env, state, sessions, store, dispatcher, AccessTo(scripting.libraries),
+                  [this](std::function<void()> task) { post(std::move(task)); }) {
   state.run_id = store.partition.storage.random.HexDigits(40);
   state.pause.after_easing = [this] {
     store.partition.waiters.PauseEased();

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <utility>
 
 #include "admin/context.h"
+#include "base/file.h"
 #include "net/network.h"
 
 namespace ebb {
@@ -11,8 +14,8 @@ namespace ebb {
 // part knows a later one, or registers itself with another.
 class Parts {
  public:
-  Parts(Settings& all_settings, const Clock& time_source, const CommandTable& commands,
-        uint64_t seed);
+  Parts(Settings& all_settings, const Clock& time_source, const FileSystem& file_system,
+        const CommandTable& commands, uint64_t seed);
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() = default;
@@ -27,6 +30,8 @@ class Parts {
   Scripting scripting{env, state, store, dispatcher};
   Tls tls{env.config};
   Network network{env, state, sessions, store, acl, dispatcher, tls};
+  // How the log's thread reports back. Tests that run no reactor replace it.
+  Post post = [this](std::function<void()> task) { network.first_reactor().Post(std::move(task)); };
   Persistence persistence;
   Replication replication{env, state, sessions, store, dispatcher, persistence, tls};
 

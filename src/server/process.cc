@@ -15,7 +15,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text/format.h"
-#include "persist/files.h"
 
 namespace ebb {
 namespace {

@@ -83,7 +83,7 @@ Outcome<> Serve(Settings& settings) {
   const SystemClock clock;
   CommandTable commands = AllCommands();
   EBB_TRY(commands.Rename(settings.config().renamed_commands));
-  Parts parts(settings, clock, commands, SecretSeed());
+  Parts parts(settings, clock, kSystemFiles, commands, SecretSeed());
   EBB_TRY(parts.acl.Start());
   Reactor& reactor = parts.network.first_reactor();
   const Signals signals(settings.config(), parts.replication.shutdown, reactor);
@@ -125,7 +125,7 @@ Outcome<std::string> CheckFile(Settings& settings, const std::string& path) {
   const SystemClock clock;
   CommandTable commands = AllCommands();
   EBB_TRY(commands.Rename(settings.config().renamed_commands));
-  Parts parts(settings, clock, commands, SecretSeed());
+  Parts parts(settings, clock, kSystemFiles, commands, SecretSeed());
   const Turn turn(parts.dispatcher.lock);
   return parts.persistence.Check(path);
 }

@@ -63,7 +63,8 @@ std::string TestClient::Read() {
   return Join(replies, " ");
 }
 
-TestServer::TestServer() : Parts(settings, clock, SharedCommands(), 1) {
+TestServer::TestServer(const FileSystem& files)
+    : Parts(settings, clock, files, SharedCommands(), 1) {
   config.save.clear();
   config.appendonly = false;
   store.journal.AddReader(*this);

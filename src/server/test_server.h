@@ -49,7 +49,7 @@ struct TestSurroundings {
 // A server with every command and no listening socket, on a clock that moves only when told to.
 class TestServer : public TestSurroundings, public Parts, private JournalReader {
  public:
-  TestServer();
+  explicit TestServer(const FileSystem& files = kSystemFiles);
 
   std::string Run(std::string_view line) { return clients_.front().Run(line); }
   std::string RunWords(const std::vector<std::string>& words) {

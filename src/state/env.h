@@ -11,14 +11,17 @@
 
 namespace ebb {
 
+class FileSystem;
+
 // How often periodic work runs, and so how soon a jump of the wall clock is noticed.
 inline constexpr Nanos kTickPeriod = std::chrono::milliseconds(100);
 
-// What any part of the server may use, and which knows no part: settings, time and counters.
-// Guarded by the engine lock, except `clock` and `commands`.
+// What any part of the server may use, and which knows no part: settings, time, files and
+// counters. Guarded by the engine lock, except `clock`, `files` and `commands`.
 struct Env {
   Settings& settings;
   const Clock& clock;
+  const FileSystem& files;
   const CommandTable& commands;
   const Config& config = settings.config();
 

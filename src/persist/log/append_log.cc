@@ -24,16 +24,16 @@ AppendLog::AppendLog(Env& env, ServerState& state, Sessions& sessions, Store& st
       dataset_(dataset),
       child_(child),
       snapshots_(snapshots),
-      directory_(env.config) {}
+      directory_(env.files, env.config) {}
 
 void AppendLog::Stamp(Purpose purpose, rdb::AuxFields& aux) {
   if (is_current() && purpose == Purpose::kSnapshot) directory_.Stamp(aux, id_, snapshots_.path());
 }
 
-Outcome<> AppendLog::Claim() { return lock_.Take(env_.config.dir, env_.config.appenddirname); }
-
-bool AppendLog::ExistsOnDisk() const {
-  return MayExist(directory_.manifest_path()) || MayExist(directory_.single_file_path());
+Outcome<> AppendLog::Claim() {
+  EBB_TRY(lock_.Take(env_.files, env_.config.dir, env_.config.appenddirname));
+  directory_ = LogDirectory(env_.files, env_.config);
+  return {};
 }
 
 Outcome<> AppendLog::CheckOrigin() const {
@@ -59,21 +59,22 @@ Outcome<> AppendLog::Load() {
                name, torn->offset));
   }
   log::Warning("The last record of {0} is cut short. Moving {1} bytes from offset {2} to {0}.torn",
-               name, SizeOfFile(torn->path) - torn->offset, torn->offset);
-  return CutOff(*torn);
+               name, torn->size, torn->offset);
+  return CutOff(env_.files, *torn);
 }
 
 Outcome<> AppendLog::Open() {
   EBB_TRY(ReadDirectory());
   enabled_ = true;
-  if (!ExistsOnDisk()) return RewriteNow();
+  if (!EBB_TRY(ExistsOnDisk())) return RewriteNow();
+  EBB_TRY(directory_.Sync());
   if (manifest_.Parts().empty()) manifest_ = EBB_TRY(directory_.AdoptSingleFile());
   if (manifest_.increments.empty()) {
     manifest_.increments.push_back(manifest_.NextIncrement(directory_.stem()));
     EBB_TRY(directory_.CreateEmpty(manifest_.increments.back()));
     EBB_TRY(directory_.WriteManifest(manifest_));
   }
-  if (directory_.ReadId().empty()) EBB_TRY(directory_.WriteOrigin(id_, snapshots_.path()));
+  if (EBB_TRY(directory_.ReadId()).empty()) EBB_TRY(directory_.WriteOrigin(id_, snapshots_.path()));
   directory_.Sweep(manifest_);
   EBB_TRY(AppendTo(manifest_.increments.back()));
   appender.MarkListed();
@@ -83,11 +84,8 @@ Outcome<> AppendLog::Open() {
 
 Outcome<> AppendLog::Restart() {
   Abandon();
+  if (!enabled_) EBB_TRY(ReadDirectory());
   appender.Suspend();
-  if (Outcome<> read = ReadDirectory(); !read) {
-    Close();
-    return read;
-  }
   enabled_ = wanted_ = true;
   if (!child_.running()) Prepare();
   return {};
@@ -135,14 +133,19 @@ void AppendLog::NoteSnapshot() {
   });
 }
 
-// An abandoned rewrite may have got as far as changing the manifest.
 Outcome<> AppendLog::ReadDirectory() {
   EBB_TRY(Claim());
-  worker_.Drain();
-  directory_ = LogDirectory(env_.config);
-  manifest_ = EBB_TRY(directory_.ReadManifest());
-  id_ = directory_.ReadId();
+  EBB_TRY(ReadManifest());
+  id_ = EBB_TRY(directory_.ReadId());
   if (id_.empty()) id_ = store_.partition.storage.random.HexDigits(32);
+  return {};
+}
+
+// A rewrite that failed or was abandoned may have got as far as changing it.
+Outcome<> AppendLog::ReadManifest() {
+  worker_.Drain();
+  manifest_ = EBB_TRY(directory_.ReadManifest());
+  manifest_in_doubt_ = false;
   return {};
 }
 
@@ -159,6 +162,9 @@ void AppendLog::Prepare() {
   wanted_ = false;
   phase_ = Phase::kPreparing;
   record_.Begin(env_.steady_now);
+  // The new files must not take the names of any that are listed.
+  if (const Outcome<> read = manifest_in_doubt_ ? ReadManifest() : Outcome<>(); !read)
+    return Conclude(read);
   planned_ = {.base = manifest_.NextBase(directory_.stem())};
   if (!enabled_) {
     const Manifest::Part base = *planned_.base;
@@ -220,13 +226,12 @@ Worker::Job AppendLog::ListingJob() const {
           snapshot = snapshots_.path()]() -> Outcome<> {
     // A first log must not be found without its origin. An older log may not supersede the
     // snapshot, so the origin must not say so until that log has been replaced.
-    const bool is_first =
-        !MayExist(directory.manifest_path()) && !MayExist(directory.single_file_path());
+    const bool is_first = !EBB_TRY(directory.HasLog());
     if (is_first) EBB_TRY(directory.WriteOrigin(id, snapshot));
     EBB_TRY(directory.WriteManifest(planned));
-    if (!is_first) EBB_TRY(directory.WriteOrigin(id, snapshot));
-    directory.Sweep(planned);
-    return {};
+    Outcome<> noted = is_first ? Outcome<>() : directory.WriteOrigin(id, snapshot);
+    directory.Sweep(planned);  // Even if that failed, or each retry would leave a base behind.
+    return noted;
   };
 }
 
@@ -238,36 +243,34 @@ void AppendLog::Conclude(const Outcome<>& outcome) {
     return;
   }
   log::Warning("The rewrite of the log failed: {}", outcome.error());
-  RemoveFile(DraftOf(directory_.PathOf(*planned_.base)));
+  if (reached == Phase::kWritingBase) env_.files.Remove(DraftOf(directory_.PathOf(*planned_.base)));
   if (!appender.listed()) appender.GiveUp(outcome.error());
-  // The new manifest may be in place, and the next base must not take the name of the one it lists.
-  if (reached == Phase::kListing) manifest_ = directory_.ReadManifest().value_or(manifest_);
 }
 
 void AppendLog::Abandon() {
   if (child_.IsFor(Purpose::kLogBase)) {
     child_.Kill();
-    RemoveFile(DraftOf(directory_.PathOf(*planned_.base)));
+    env_.files.Remove(DraftOf(directory_.PathOf(*planned_.base)));
   }
-  if (phase_ == Phase::kListing) {
-    worker_.Drain();
-    manifest_ = directory_.ReadManifest().value_or(manifest_);
-  }
+  if (phase_ == Phase::kListing) worker_.Drain();
   ++attempt_;
   phase_ = Phase::kIdle;
   record_.began.reset();
 }
 
 void AppendLog::RunStep(Worker::Job job, std::function<void()> next) {
+  manifest_in_doubt_ = true;
   worker_.Run(std::move(job),
               [this, attempt = attempt_, next = std::move(next)](const Outcome<>& outcome) {
                 if (attempt != attempt_) return;
+                manifest_in_doubt_ = !outcome;
                 outcome ? next() : Conclude(outcome);
               });
 }
 
 Outcome<> AppendLog::AppendTo(const Manifest::Part& increment) {
-  appender.SwitchTo(EBB_TRY(OpenFile(directory_.PathOf(increment), O_WRONLY | O_APPEND)));
+  appender.SwitchTo(
+      EBB_TRY(env_.files.OpenFile(directory_.PathOf(increment), O_WRONLY | O_APPEND)));
   return {};
 }
 
@@ -276,7 +279,9 @@ Outcome<> AppendLog::RewriteNow() {
   planned_ = {manifest_.NextBase(directory_.stem()), {manifest_.NextIncrement(directory_.stem())}};
   EBB_TRY(directory_.CreateEmpty(planned_.increments.back()));
   EBB_TRY(dataset_.WriteFile(Purpose::kLogBase, directory_.PathOf(*planned_.base)));
+  manifest_in_doubt_ = true;
   EBB_TRY(ListingJob()());
+  manifest_in_doubt_ = false;
   manifest_ = planned_;
   appender.Suspend();
   EBB_TRY(AppendTo(manifest_.increments.back()));

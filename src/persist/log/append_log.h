@@ -23,7 +23,7 @@ class AppendLog {
 
   // Fails if another server writes the log's directory. Whatever begins to write there calls it.
   Outcome<> Claim();
-  bool ExistsOnDisk() const;
+  Outcome<bool> ExistsOnDisk() const { return directory_.HasLog(); }
   // Fails if the snapshot beside it may hold what it lacks.
   Outcome<> CheckOrigin() const;
   // Loads the files, and cuts off a torn tail. Requires: as for ReplayLog().
@@ -70,6 +70,7 @@ class AppendLog {
     return appender.listed() || (enabled_ && phase_ == Phase::kListing && !appender.has_gap());
   }
   Outcome<> ReadDirectory();
+  Outcome<> ReadManifest();
   bool IsRewriteDue() const;
   void Prepare();
   void Fork();
@@ -92,7 +93,8 @@ class AppendLog {
   NameLock lock_{"appenddirname"};
   LogDirectory directory_;
   Manifest manifest_;
-  Manifest planned_;  // What the rewrite will leave.
+  bool manifest_in_doubt_ = false;  // A step that may replace it has not reported success.
+  Manifest planned_;                // What the rewrite will leave.
   std::string id_;
   bool enabled_ = false;
   bool wanted_ = false;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/file.h"
 #include "base/log.h"
 
 namespace ebb {
@@ -112,7 +113,7 @@ void Appender::Consume(std::string_view records) {
 // the next start-up finds it torn.
 std::string_view Appender::WriteSome(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = write(file_->get(), bytes.data(), bytes.size());
+    const ssize_t count = env_.files.Write(file_->get(), bytes);
     if (count < 0) {
       RefuseWrites(SystemProblem("cannot write").error());
       break;
@@ -144,9 +145,9 @@ void Appender::RetryUnwritten() {
 
 Worker::Job Appender::SyncJob() {
   earlier_files_.push_back(file_);
-  return [files = std::exchange(earlier_files_, {})]() -> Outcome<> {
+  return [&disk = env_.files, files = std::exchange(earlier_files_, {})]() -> Outcome<> {
     for (const File& file : files) {
-      if (fdatasync(file->get()) != 0) return SystemProblem("cannot sync");
+      if (disk.SyncData(file->get()) != 0) return SystemProblem("cannot sync");
     }
     return {};
   };

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "base/file.h"
 #include "config/config.h"
-#include "persist/files.h"
 #include "persist/log/manifest.h"
 #include "persist/rdb/snapshot.h"
 
@@ -20,7 +20,7 @@ namespace ebb {
 // before the origin hears of it.
 class LogDirectory {
  public:
-  explicit LogDirectory(const Config& config);
+  LogDirectory(const FileSystem& files, const Config& config);
 
   const std::string& stem() const { return stem_; }
   Path PathOf(const Manifest::Part& part) const { return directory_ / part.name; }
@@ -28,7 +28,12 @@ class LogDirectory {
   // Where Redis 6 keeps its whole log.
   Path single_file_path() const { return directory_.parent_path() / stem_; }
 
-  static Outcome<Manifest> ReadManifest(const Path& path);
+  // Whether there is a log, in either layout.
+  Outcome<bool> HasLog() const;
+  // Makes durable what a process that died may have left unsynced: the directory and its names.
+  Outcome<> Sync() const;
+
+  static Outcome<Manifest> ReadManifest(const FileSystem& files, const Path& path);
   // Empty if there is none.
   Outcome<Manifest> ReadManifest() const;
   Outcome<> WriteManifest(const Manifest& manifest) const;
@@ -41,7 +46,7 @@ class LogDirectory {
   void Sweep(const Manifest& manifest) const;
 
   // Empty if the log has no origin, as when Redis wrote it.
-  std::string ReadId() const;
+  Outcome<std::string> ReadId() const;
   // Marks the snapshot that is about to replace `previous`.
   void Stamp(rdb::AuxFields& aux, const std::string& id, const Path& previous) const;
   Outcome<> WriteOrigin(const std::string& id, const Path& snapshot) const;
@@ -62,9 +67,10 @@ class LogDirectory {
   };
 
   Path origin_path() const { return directory_ / (stem_ + ".origin"); }
-  Origin ReadOrigin() const;
+  Outcome<Origin> ReadOrigin() const;
   Outcome<> Create() const;
 
+  const FileSystem* files_;
   Path directory_;
   std::string stem_;
 };

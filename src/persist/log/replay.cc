@@ -10,6 +10,7 @@
 
 #include "base/text/format.h"
 #include "dispatch/batch.h"
+#include "persist/file_input.h"
 
 namespace ebb {
 namespace {
@@ -121,15 +122,13 @@ class Replayer {
 };
 
 // After a power cut, a file may end in blocks that were never written, which read as zeros.
-Outcome<uint64_t> SizeWithoutBlankEnd(const Path& path) {
-  const Descriptor file = EBB_TRY(OpenFile(path, O_RDONLY));
+Outcome<uint64_t> SizeWithoutBlankEnd(const FileSystem& files, const Path& path, uint64_t size) {
+  const Descriptor file = EBB_TRY(files.OpenFile(path, O_RDONLY));
   std::string block;
-  for (uint64_t size = SizeOfFile(path); size > 0;) {
+  while (size > 0) {
     block.resize(std::min<uint64_t>(size, 64 << 10));
     size -= block.size();
-    if (pread(file.get(), block.data(), block.size(), static_cast<off_t>(size)) < 0) {
-      return SystemProblem("cannot read");
-    }
+    if (files.ReadAt(file.get(), block, size) < 0) return SystemProblem("cannot read");
     if (const size_t last = block.find_last_not_of('\0'); last != std::string::npos) {
       return size + last + 1;
     }
@@ -137,16 +136,17 @@ Outcome<uint64_t> SizeWithoutBlankEnd(const Path& path) {
   return 0;
 }
 
-Outcome<bool> StartsWithSnapshot(const Path& path) {
-  rdb::Input in = EBB_TRY(ReadInSteps(path, 1));
-  const char first = in.Fixed<char>().value_or('\0');
+Outcome<bool> StartsWithSnapshot(const FileSystem& files, const Path& path) {
+  const Descriptor file = EBB_TRY(files.OpenFile(path, O_RDONLY));
+  char first = '\0';
+  if (files.Read(file.get(), {&first, 1}) < 0) return SystemProblem("cannot read");
   return first >= 'A' && first <= 'Z';
 }
 
 Outcome<uint64_t> ReplayFile(Env& env, Store& store, Dispatcher& dispatcher, Dataset& dataset,
-                             const Path& path, bool is_first) {
-  const bool has_snapshot = is_first && EBB_TRY(StartsWithSnapshot(path));
-  const uint64_t size = has_snapshot ? SizeOfFile(path) : EBB_TRY(SizeWithoutBlankEnd(path));
+                             const Path& path, uint64_t size, bool is_first) {
+  const bool has_snapshot = is_first && EBB_TRY(StartsWithSnapshot(env.files, path));
+  if (!has_snapshot) size = EBB_TRY(SizeWithoutBlankEnd(env.files, path, size));
   rdb::Input in = EBB_TRY(dataset.Open(path, size));
   if (has_snapshot) {
     rdb::Snapshot snapshot = EBB_TRY(rdb::ReadSnapshot(in, store.partition.keyspace));
@@ -168,24 +168,26 @@ Outcome<std::optional<TornTail>> ReplayLog(Env& env, Store& store, Dispatcher& d
                                            Dataset& dataset, std::span<const Path> files) {
   std::optional<TornTail> torn;
   for (const Path& path : files) {
-    if (torn && SizeOfFile(path) > 0) {
+    const Outcome<uint64_t> size = env.files.SizeOf(path);
+    if (!size) return Problem("cannot load " + path.string() + ": " + size.error());
+    if (torn && *size > 0) {
       return Problem(Format("cannot load {}: at offset {}: it is cut short, yet {} follows it",
                             torn->path.string(), torn->offset, path.filename().string()));
     }
     const Outcome<uint64_t> end =
-        ReplayFile(env, store, dispatcher, dataset, path, &path == files.data());
+        ReplayFile(env, store, dispatcher, dataset, path, *size, &path == files.data());
     if (!end) return Problem("cannot load " + path.string() + ": " + end.error());
-    if (*end < SizeOfFile(path)) torn = {path, *end};
+    if (*end < *size) torn = {path, *end, *size - *end};
   }
   return torn;
 }
 
 // A damaged length can look like a torn tail, so the bytes are kept for a person to judge.
-Outcome<> CutOff(const TornTail& tail) {
-  const Descriptor file = EBB_TRY(OpenFile(tail.path, O_RDWR));
+Outcome<> CutOff(const FileSystem& files, const TornTail& tail) {
+  const Descriptor file = EBB_TRY(files.OpenFile(tail.path, O_RDWR));
   // A full disk tears logs too, and must not keep the server from starting.
-  std::ignore = CopyFile(tail.path, tail.path.string() + ".torn", tail.offset);
-  if (ftruncate(file.get(), static_cast<off_t>(tail.offset)) != 0 || fsync(file.get()) != 0) {
+  std::ignore = files.Copy(tail.path, tail.path.string() + ".torn", tail.offset);
+  if (files.Truncate(file.get(), tail.offset) != 0 || files.Sync(file.get()) != 0) {
     return SystemProblem("cannot shorten " + tail.path.string());
   }
   return {};

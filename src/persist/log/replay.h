@@ -17,6 +17,7 @@ Outcome<uint64_t> ReplayCommands(Env& env, Store& store, Dispatcher& dispatcher,
 struct TornTail {
   Path path;
   uint64_t offset;
+  uint64_t size;
 };
 
 // Loads the files of a log, each of which may start with a snapshot, and changes none of them. Only
@@ -26,6 +27,6 @@ Outcome<std::optional<TornTail>> ReplayLog(Env& env, Store& store, Dispatcher& d
                                            Dataset& dataset, std::span<const Path> files);
 
 // Moves the tail to a file beside its own, whose name ends in ".torn".
-Outcome<> CutOff(const TornTail& tail);
+Outcome<> CutOff(const FileSystem& files, const TornTail& tail);
 
 }  // namespace ebb

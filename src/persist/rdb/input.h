@@ -60,6 +60,9 @@ class Input {
   // Of all that has been taken from a source.
   uint64_t ChecksumSoFar();
 
+  // Why the source failed. Empty if it has not, though the data may be damaged.
+  const std::string& failure() const { return failure_; }
+
  private:
   Result<uint64_t> LengthAfter(uint8_t first);
   Result<std::string_view> StringAfter(uint8_t first);

@@ -77,8 +77,7 @@ class Parser {
       if (Eat("...")) repeats = true;
       else if (Eat("[")) AppendGroup(sequence, /*optional=*/true);
       else if (Eat("<") || Eat("(")) AppendGroup(sequence, /*optional=*/false);
-      else if (rest_.empty() || kSequenceEnds.find(rest_.front()) != std::string_view::npos)
-        return sequence;
+      else if (rest_.empty() || kSequenceEnds.contains(rest_.front())) return sequence;
       else sequence.push_back(Word());
     }
   }

@@ -12,7 +12,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   // An include would make the run depend on this machine's files.
-  if (absl::AsciiStrToLower(std::string(text)).find("include") != std::string::npos) return -1;
+  if (absl::AsciiStrToLower(std::string(text)).contains("include")) return -1;
 
   ebb::Settings loaded;
   if (!ebb::ConfigReader(loaded).ReadText(text, "input")) return 0;

@@ -33,6 +33,12 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 add_compile_options("$<$<CONFIG:Release>:-ffunction-sections;-fdata-sections>")
 add_link_options("$<$<CONFIG:Release>:LINKER:--as-needed,--gc-sections,-z,pack-relative-relocs>")
 
+# GCC would copy and clear with `rep`, which is slow to start, and keys and values are mostly short.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mstringop-strategy=libcall)
+  add_link_options(-mstringop-strategy=libcall)
+endif()
+
 # GCC keeps a profile for each object, named by the object's path within the build.
 if(EBB_PROFILE STREQUAL "generate")
   add_compile_options(-fprofile-generate=${PROJECT_BINARY_DIR}/profile

@@ -22,9 +22,11 @@ constexpr int kReplicateToAll = 3;
 constexpr std::string_view kValkeyVersion = "9.1.0";
 
 ScriptRun& CurrentRun(lua_State* lua) {
-  auto* run = dynamic_cast<ScriptRun*>(&lua::Sandbox::Of(lua).supervisor());
-  if (run == nullptr) RaiseReply(lua, "ERR This function can only be called by a running script");
-  return *run;
+  // Not dynamic_cast, for which GCC calls the library even though the class is final.
+  lua::Supervisor& supervisor = lua::Sandbox::Of(lua).supervisor();
+  if (typeid(supervisor) != typeid(ScriptRun))
+    RaiseReply(lua, "ERR This function can only be called by a running script");
+  return static_cast<ScriptRun&>(supervisor);
 }
 
 // A function's arguments as a command's words. Strings are viewed where Lua holds them.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <ranges>
+#include <typeinfo>
 
 #include "acl/user.h"
 #include "base/log.h"

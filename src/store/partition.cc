@@ -47,7 +47,12 @@ void Partition::RunUpkeep(Nanos slice) {
   };
   if (expirer.TimeUntilDue(env_.steady_now) == Nanos::zero()) {
     const Nanos began = env_.clock.Stopwatch();
-    run([&](Budget& budget) { expirer.Run(budget, env_.steady_now); });
+    // A key that moves into a feed takes new pages and leaves a hole in an old one. Under a limit,
+    // compaction must close the holes as fast as they come.
+    const bool yields =
+        compactor.running() && env_.config.maxmemory != 0 && keyspace.rules().any_feeds();
+    Budget budget(env_.clock, yields ? slice / 4 : slice);
+    expirer.Run(budget, env_.steady_now);
     env_.latency_log.Note("expire-cycle", env_.clock.Stopwatch() - began);
   }
   if (storage.freer.pending() > 0) run([&](Budget& budget) { storage.freer.Run(budget); });

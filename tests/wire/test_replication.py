@@ -256,8 +256,10 @@ def test_random_writes_and_broken_links_leave_a_chain_equal(start_server, primar
                 cutter, kind = chance.choice(cuts)
                 cutter("CLIENT", "KILL", "TYPE", kind)
         if turn % 4 == 3:
-            writer("CLIENT", "KILL", "TYPE", "replica")
-            writer("SET", "past-the-backlog", "x" * (2 << 20))
+            # In one step, or the replica may be back before the backlog is overrun.
+            cut = "CLIENT", "KILL", "TYPE", "replica"
+            overrun = "SET", "past-the-backlog", "x" * (2 << 20)
+            writer.pipeline([("MULTI",), cut, overrun, ("EXEC",)])
             writer("DEL", "past-the-backlog")
         time.sleep(2 * LONGEST_LIFE_MS / 1000)
         catch_up(replica, primary)

@@ -153,7 +153,8 @@ def test_a_chain_of_replicas_has_the_primarys_rules(start_server: Start) -> None
 def test_replicas_of_a_peer_keep_their_rules_and_the_promoted_one_shares_them(
     start_server: Start, start_peer: Start
 ) -> None:
-    peer = start_peer(*NO_SYNC_DELAY)
+    # A ping after the promotion would put the sibling ahead of the heir.
+    peer = start_peer(*NO_SYNC_DELAY, "--repl-ping-replica-period", 3600)
     heir, sibling = start_server("--rule", "a ttl 1s"), start_server("--rule", "b ttl 2s")
     follow(heir, peer)
     follow(sibling, peer)

@@ -153,11 +153,15 @@ def test_a_chain_of_replicas_has_the_primarys_rules(start_server: Start) -> None
 def test_replicas_of_a_peer_keep_their_rules_and_the_promoted_one_shares_them(
     start_server: Start, start_peer: Start
 ) -> None:
-    # A ping after the promotion would put the sibling ahead of the heir.
-    peer = start_peer(*NO_SYNC_DELAY, "--repl-ping-replica-period", 3600)
+    peer = start_peer(*NO_SYNC_DELAY, "--repl-ping-replica-period", 1)
     heir, sibling = start_server("--rule", "a ttl 1s"), start_server("--rule", "b ttl 2s")
     follow(heir, peer)
     follow(sibling, peer)
+    # A ping that the heir missed would put the sibling ahead. The first comes whatever the period.
+    source = peer.connect()
+    wait_until(lambda: source.info("replication")["master_repl_offset"] != "0")
+    source("CONFIG", "SET", "repl-ping-replica-period", 3600)
+    catch_up(heir, peer)
     heir.connect().pipeline([("MULTI",), ("REPLICAOF", "NO", "ONE"), ("EXEC",)])
     follow(sibling, heir)
     assert syncs(heir) == (0, 1)
